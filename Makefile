@@ -1,0 +1,44 @@
+PYTHON ?= python3
+BIN := .venv/bin
+INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
+
+.PHONY: run test check bench reference pins
+
+run: .venv/.run
+	$(BIN)/slopelab $(ARGS)
+
+test: .venv/.test
+	$(BIN)/pytest $(ARGS)
+
+check: .venv/.check node_modules/.package-lock.json
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+	$(BIN)/python -m app.reference --openapi build/openapi.json
+	npm run --silent check
+
+bench: .venv/.test
+	$(BIN)/python -m benchmarks $(ARGS)
+
+reference: .venv/.run
+	$(BIN)/python -m app.reference --markdown docs/reference.md
+
+# Needs uv.
+pins:
+	uv pip compile pyproject.toml --quiet --all-extras --universal --python-version 3.11 \
+		--no-header --no-annotate --output-file constraints.txt
+
+$(BIN)/python:
+	$(PYTHON) -m venv .venv
+
+.venv/.run: pyproject.toml constraints.txt | $(BIN)/python
+	$(INSTALL) --editable .
+	touch $@
+
+.venv/.test .venv/.check: .venv/.%: pyproject.toml constraints.txt | $(BIN)/python
+	$(INSTALL) --editable ".[$*]"
+	touch $@ .venv/.run
+
+node_modules/.package-lock.json: package-lock.json
+	npm ci --no-audit --no-fund

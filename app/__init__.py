@@ -1,0 +1,1 @@
+"""The web app: parameters in, typed results and pages out."""

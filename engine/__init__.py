@@ -1,0 +1,1 @@
+"""The mathematics, in NumPy alone: no web, no words for users, no global random state."""

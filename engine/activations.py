@@ -1,0 +1,118 @@
+"""Activation functions. Each returns its value g(z) beside its slope g'(z)."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from engine.arrays import Array
+
+LEAK = 0.01
+SELU_ALPHA = 1.6732632423543772
+SELU_LAMBDA = 1.0507009873554805
+GELU_LINEAR = 2 * math.sqrt(2 / math.pi)
+GELU_CUBIC = 0.044715 * GELU_LINEAR
+
+
+@dataclass(frozen=True)
+class Tail:
+    """The sign and natural logarithm of a quantity where it is too small for a float."""
+
+    sign: int
+    log: Callable[[Array], Array]
+
+
+@dataclass(frozen=True)
+class Activation:
+    name: str
+    evaluate: Callable[[Array], tuple[Array, Array]]
+    is_homogeneous: bool = False  # g(c·z) = c·g(z) for c > 0
+    bounds: tuple[float, float] | None = None
+    flat_beyond: float | None = None  # the |z| at which the slope is a tenth of its peak
+    value_tail: Tail | None = None
+    slope_tail: Tail | None = None
+
+
+def _decay(t: Array) -> Array:
+    """exp(t) for t <= 0, reaching zero before the subnormal floats, which are slow to multiply."""
+    floor = t.dtype.type(-66 if t.dtype == np.float32 else -530)
+    result: Array = np.exp(np.maximum(t, floor))
+    result -= np.exp(floor)
+    return result
+
+
+def _linear(z: Array) -> tuple[Array, Array]:
+    return z, np.ones_like(z)
+
+
+def _relu(z: Array) -> tuple[Array, Array]:
+    slope = (z > 0).astype(z.dtype)
+    return z * slope, slope
+
+
+def _leaky_relu(z: Array) -> tuple[Array, Array]:
+    slope = np.maximum((z > 0).astype(z.dtype), LEAK)
+    return z * slope, slope
+
+
+def _tanh(z: Array) -> tuple[Array, Array]:
+    # The slope comes from z, because 1 − tanh² rounds to zero long before the slope is zero.
+    e = _decay(-2 * np.abs(z))
+    return np.tanh(z), 4 * e / (1 + e) ** 2
+
+
+def _sigmoid(z: Array) -> tuple[Array, Array]:
+    e = _decay(-np.abs(z))
+    larger = 1 / (1 + e)
+    smaller = e * larger
+    return np.where(z > 0, larger, smaller), smaller * larger
+
+
+def _gelu(z: Array) -> tuple[Array, Array]:
+    """The tanh form of Hendrycks and Gimpel (2016), written as z·sigmoid(cubic in z)."""
+    near = np.clip(z, -30, 30)
+    gate, gate_slope = _sigmoid(near * (GELU_LINEAR + GELU_CUBIC * near**2))
+    return z * gate, gate + near * gate_slope * (GELU_LINEAR + 3 * GELU_CUBIC * near**2)
+
+
+def _gelu_log_value(z: Array) -> Array:
+    return np.asarray(np.log(-z) + GELU_LINEAR * z + GELU_CUBIC * z**3)
+
+
+def _gelu_log_slope(z: Array) -> Array:
+    return np.asarray(_gelu_log_value(z) + np.log(1 / z + GELU_LINEAR + 3 * GELU_CUBIC * z**2))
+
+
+def _selu(z: Array) -> tuple[Array, Array]:
+    negative = np.minimum(z, 0)
+    value = np.maximum(z, 0) + SELU_ALPHA * np.expm1(negative)
+    slope = np.where(z > 0, 1, SELU_ALPHA * _decay(negative))
+    return SELU_LAMBDA * value, SELU_LAMBDA * slope
+
+
+ACTIVATIONS = {
+    activation.name: activation
+    for activation in (
+        Activation("linear", _linear, is_homogeneous=True),
+        Activation("relu", _relu, is_homogeneous=True),
+        Activation("leaky_relu", _leaky_relu, is_homogeneous=True),
+        Activation(
+            "tanh",
+            _tanh,
+            bounds=(-1, 1),
+            flat_beyond=math.acosh(math.sqrt(10)),
+            slope_tail=Tail(1, lambda z: math.log(4) - 2 * np.abs(z)),
+        ),
+        Activation(
+            "sigmoid",
+            _sigmoid,
+            bounds=(0, 1),
+            flat_beyond=2 * math.acosh(math.sqrt(10)),
+            value_tail=Tail(1, lambda z: z),
+            slope_tail=Tail(1, lambda z: -np.abs(z)),
+        ),
+        Activation("gelu", _gelu, value_tail=Tail(-1, _gelu_log_value), slope_tail=Tail(-1, _gelu_log_slope)),
+        Activation("selu", _selu, slope_tail=Tail(1, lambda z: math.log(SELU_LAMBDA * SELU_ALPHA) + z)),
+    )
+}

@@ -1,0 +1,108 @@
+"""Initialization schemes. Each is W = √variance(fan_in, fan_out) · sample, of shape (fan_in, fan_out)."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import TypeAlias
+
+import numpy as np
+from numpy.random import Generator
+
+from engine.arrays import Array
+
+Shape: TypeAlias = tuple[int, ...]
+Sampler: TypeAlias = Callable[[Generator, Shape], Array]
+
+# The standard deviation of a standard normal that is cut at ±2.
+TRUNCATED_STD = 0.87962566103423978
+
+
+@dataclass(frozen=True)
+class Initializer:
+    name: str
+    sample: Sampler
+    variance: Callable[[int, int], float]
+    has_theory: bool = True  # zero-mean, uncorrelated entries, as the variance recursion assumes
+    is_random: bool = True
+    is_diagonal: bool = False
+    bias_variance: Callable[[int], float] | None = None  # of uniform biases that the scheme draws too
+    draw_cost: float = 1  # relative to drawing normals
+
+
+def normal(rng: Generator, shape: Shape) -> Array:
+    return rng.standard_normal(shape, dtype=np.float32)
+
+
+def uniform(rng: Generator, shape: Shape) -> Array:
+    return (2 * rng.random(shape, dtype=np.float32) - 1) * math.sqrt(3)
+
+
+def _truncated_normal(rng: Generator, shape: Shape) -> Array:
+    values = normal(rng, shape)
+    while (outside := np.abs(values) > 2).any():
+        values[outside] = normal(rng, (int(outside.sum()),))
+    return values / TRUNCATED_STD
+
+
+def _orthogonal(rng: Generator, shape: Shape) -> Array:
+    """Saxe et al. (2014). Without the signs of R's diagonal, Q would not be uniformly distributed."""
+    q, r = np.linalg.qr(normal(rng, (max(shape), min(shape))))
+    q *= np.sign(np.diag(r)) * math.sqrt(max(shape))
+    return q if shape[0] >= shape[1] else q.T
+
+
+def _positive(rng: Generator, shape: Shape) -> Array:
+    return rng.random(shape, dtype=np.float32)
+
+
+def _eye(rng: Generator, shape: Shape) -> Array:
+    return np.eye(shape[0], shape[1], dtype=np.float32)
+
+
+def _ones(rng: Generator, shape: Shape) -> Array:
+    return np.ones(shape, dtype=np.float32)
+
+
+def _lecun(fan_in: int, fan_out: int) -> float:
+    return 1 / fan_in
+
+
+def _he(fan_in: int, fan_out: int) -> float:
+    return 2 / fan_in
+
+
+def _glorot(fan_in: int, fan_out: int) -> float:
+    return 2 / (fan_in + fan_out)
+
+
+def _one(fan_in: int, fan_out: int) -> float:
+    return 1
+
+
+INITIALIZERS = {
+    initializer.name: initializer
+    for initializer in (
+        Initializer("identity", _eye, _one, has_theory=False, is_random=False, is_diagonal=True),
+        Initializer("lecun_normal", normal, _lecun),
+        Initializer("lecun_truncated", _truncated_normal, _lecun, draw_cost=1.5),
+        Initializer("he_normal", normal, _he),
+        Initializer("he_uniform", uniform, _he),
+        Initializer("he_truncated", _truncated_normal, _he, draw_cost=1.5),
+        Initializer("he_fan_out", normal, lambda fan_in, fan_out: 2 / fan_out),
+        Initializer("glorot_normal", normal, _glorot),
+        Initializer("glorot_uniform", uniform, _glorot),
+        Initializer("glorot_truncated", _truncated_normal, _glorot, draw_cost=1.5),
+        Initializer("orthogonal", _orthogonal, lambda fan_in, fan_out: 1 / max(fan_in, fan_out), draw_cost=7),
+        Initializer(
+            "pytorch_default",
+            uniform,
+            lambda fan_in, fan_out: 1 / (3 * fan_in),
+            bias_variance=lambda fan_in: 1 / (3 * fan_in),
+        ),
+        Initializer("unit_normal", normal, _one),
+        Initializer("zeros", _ones, lambda fan_in, fan_out: 0, is_random=False),
+        Initializer("constant", _ones, _one, has_theory=False, is_random=False),
+        Initializer("rand", _positive, _he, has_theory=False),
+        Initializer("variance_as_std", normal, lambda fan_in, fan_out: _he(fan_in, fan_out) ** 2),
+    )
+}

@@ -1,0 +1,174 @@
+"""The cost surface of a linear model with two inputs, over a plane through its optimum."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from engine.arrays import Array
+from engine.curvature import Curvature
+from engine.losses import Loss
+from engine.scalers import Scaling, is_constant, standardize
+
+# Which of (w1, w2, b) move. The third stays at its optimum.
+PLANES = {"weights": (0, 1), "bias": (0, 2)}
+# Separable classes have no optimum, so the fit with this L2 penalty stands in for one.
+SEPARABLE_PENALTY = 1e-3
+WINDOW_ASPECT = 1.5
+# A bowl this many times longer than wide is drawn with an axis stretched.
+THINNEST_DRAWN = 12
+USUAL_START = (-1.0, -0.5)
+
+
+@dataclass(frozen=True, eq=False)
+class Fit:
+    """The best model. It is one function of the data, whatever coordinates it is written in."""
+
+    standard: Scaling
+    parameters: Array  # (w1, w2, b) on standardized inputs
+    outputs: Array  # z for each training row
+    is_separable: bool
+
+
+@dataclass(frozen=True, eq=False)
+class Bowl:
+    """The cost as a function of an offset from the optimum, in one scaling's coordinates."""
+
+    loss: Loss
+    columns: Array  # the inputs of the two moving parameters, (m, 2)
+    target: Array
+    fit: Fit
+    parameters: Array  # (w1, w2, b) at the optimum
+    centre: Array  # the two of them that move
+    lowest_cost: float
+    curvature: Curvature  # of the plane, at the optimum
+    full_curvature: Curvature
+    start_matrix: Array  # turns a start in standardized units into an offset
+
+    @property
+    def floor(self) -> float:
+        """The cost that descent approaches."""
+        return 0 if self.fit.is_separable else self.lowest_cost
+
+    def gap(self, offsets: Array) -> Array:
+        """The cost above the floor, for offsets of shape (..., 2)."""
+        if self.loss.is_quadratic:
+            return np.asarray(np.sum((offsets @ self.curvature.root.T) ** 2, axis=-1) / 2)
+        costs = self.loss.value(self.fit.outputs + offsets @ self.columns.T, self.target)
+        return np.asarray(np.maximum(costs.mean(axis=-1) - self.floor, 0))
+
+    def gradient(self, offsets: Array) -> Array:
+        if self.loss.is_quadratic:
+            return np.asarray(offsets @ self.curvature.root.T @ self.curvature.root)
+        slopes = self.loss.slope(self.fit.outputs + offsets @ self.columns.T, self.target)
+        return np.asarray(slopes @ self.columns / len(self.target))
+
+
+@dataclass(frozen=True)
+class Surface:
+    x: Array
+    y: Array
+    cost: Array  # [iy][ix]
+    stretch: float  # how many times longer a unit of x is drawn than a unit of y
+    finest_gap: float  # contours nearer the floor than this fall between the grid's points
+
+
+def with_ones(rows: Array) -> Array:
+    return np.column_stack([rows, np.ones(len(rows))])
+
+
+def fit_model(rows: Array, target: Array, loss: Loss) -> Fit:
+    standard = standardize(rows)
+    design = with_ones(standard.transform(rows) * ~is_constant(rows))
+    if loss.is_quadratic:
+        parameters, converged = np.linalg.lstsq(design, target, rcond=1e-12)[0], True
+    else:
+        parameters, converged = _newton(design, target, loss, penalty=0)
+        if not converged:
+            parameters, _ = _newton(design, target, loss, SEPARABLE_PENALTY)
+    return Fit(standard, parameters, design @ parameters, is_separable=not converged)
+
+
+def _newton(design: Array, target: Array, loss: Loss, penalty: float) -> tuple[Array, bool]:
+    def cost(parameters: Array) -> float:
+        return float(loss.value(design @ parameters, target).mean() + penalty * parameters @ parameters / 2)
+
+    parameters = np.zeros(design.shape[1])
+    for _ in range(25):
+        z = design @ parameters
+        gradient = design.T @ loss.slope(z, target) / len(z) + penalty * parameters
+        hessian = design.T * loss.curvature(z) @ design / len(z) + penalty * np.eye(len(parameters))
+        step = np.linalg.lstsq(hessian, gradient, rcond=1e-14)[0]
+        if np.abs(step).max() < 1e-9 * (1 + np.abs(parameters).max()):
+            return parameters - step, True
+        ceiling = cost(parameters) * (1 + 1e-12)
+        while cost(parameters - step) > ceiling:
+            step /= 2
+        parameters = parameters - step
+    return parameters, False
+
+
+def make_bowl(rows: Array, target: Array, loss: Loss, fit: Fit, scaling: Scaling, plane: str) -> Bowl:
+    # `rewrite` turns (w1, w2, b) on standardized inputs into the same model on this scaling's inputs.
+    rewrite = np.eye(3)
+    rewrite[:2, :2] = np.diag(scaling.scale / fit.standard.scale)
+    if scaling.matrix is not None:
+        rewrite[:2, :2] = np.linalg.solve(scaling.matrix, rewrite[:2, :2])
+    rewrite[2, :2] = fit.standard.transform(scaling.shift)
+
+    moving = list(PLANES[plane])
+    design = with_ones(scaling.transform(rows))
+    # Rounding leaves a centred constant column not quite zero.
+    design[:, :2] *= ~(is_constant(rows) & (scaling.shift != 0))
+    weighted = design * np.sqrt(loss.curvature(fit.outputs))[:, None]
+    parameters = rewrite @ fit.parameters
+    unit = 2 if loss.needs_classes else float(target.std())
+    return Bowl(
+        loss=loss,
+        columns=design[:, moving],
+        target=target,
+        fit=fit,
+        parameters=parameters,
+        centre=parameters[moving],
+        lowest_cost=float(loss.value(fit.outputs, target).mean()),
+        curvature=Curvature.of(weighted[:, moving]),
+        full_curvature=Curvature.of(weighted),
+        start_matrix=unit * rewrite[np.ix_(moving, moving)],
+    )
+
+
+def surface(bowl: Bowl, start: Array, points: int = 61) -> Surface:
+    """A window on the optimum. It holds the usual start's zigzag, and grows only to take in `start`."""
+    usual = bowl.start_matrix @ USUAL_START
+    mirrored = usual - 2 * (usual @ bowl.curvature.steepest) * bowl.curvature.steepest
+    reach = np.max([1.3 * np.abs(usual), 1.3 * np.abs(mirrored), np.abs(start)], axis=0)
+    steepness = np.linalg.norm(bowl.curvature.root, axis=0)
+    stretch = _stretch(float(steepness[0] / steepness[1])) if steepness.all() else 1
+    half_height = max(reach[1], reach[0] * stretch / WINDOW_ASPECT)
+    halves = np.array([half_height * WINDOW_ASPECT / stretch, half_height])
+    dx, dy = np.linspace(-halves, halves, points).T
+    if bowl.loss.is_quadratic:
+        cost = bowl.floor + bowl.gap(np.stack(np.meshgrid(dx, dy), axis=-1))
+    else:
+        cost = _cost_by_rows(bowl, dx, dy)
+    cell = np.max(steepness * halves) * 2 / (points - 1)
+    return Surface(bowl.centre[0] + dx, bowl.centre[1] + dy, cost, stretch, float(2 * cell) ** 2 / 2)
+
+
+def _stretch(thinness: float) -> float:
+    """A round factor that leaves the bowl visibly long, or 1 if it can be drawn as it is."""
+    if thinness < 1 / THINNEST_DRAWN:
+        return 1 / _stretch(1 / thinness)
+    if thinness <= THINNEST_DRAWN:
+        return 1
+    wanted = 2 * thinness / THINNEST_DRAWN
+    decade = 10.0 ** math.floor(math.log10(wanted))
+    return max(digit * decade for digit in (1, 2, 5) if digit * decade <= wanted * (1 + 1e-12))
+
+
+def _cost_by_rows(bowl: Bowl, dx: Array, dy: Array) -> Array:
+    """One row of the grid at a time, in float32, which keeps the work inside the processor's cache."""
+    along_x = (bowl.fit.outputs + np.outer(dx, bowl.columns[:, 0])).astype(np.float32)
+    along_y = np.outer(dy, bowl.columns[:, 1]).astype(np.float32)
+    target = bowl.target.astype(np.float32)
+    return np.array([bowl.loss.value(along_x + row, target).mean(axis=1) for row in along_y], dtype=float)

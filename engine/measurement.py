@@ -1,0 +1,177 @@
+"""Send a batch through many independent networks, and measure each layer."""
+
+import math
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from engine.activations import Activation
+from engine.arrays import Array
+from engine.initializers import normal
+from engine.network import Draw, Network, Role, build_layers, draw
+from engine.scaled import Scaled, largest, log10
+from engine.stack import Visit, backward, forward
+
+HISTOGRAM_LAYERS = 6
+HISTOGRAM_BINS = 41
+# Trials run together, for speed, in groups that hold about this many numbers.
+GROUP_SIZE = 4_000_000
+
+
+@dataclass(frozen=True)
+class Flow:
+    """log10 of the RMS by layer, along the last axis. −inf is exactly zero."""
+
+    activations: Array  # a[0] to a[L]
+    gradients: Array  # ∂J/∂a[0] to ∂J/∂a[L]
+    weight_gradients: Array  # ∂J/∂W[1] to ∂J/∂W[L]
+
+
+@dataclass(frozen=True)
+class Histogram:
+    layer: int
+    log10_unit: float  # the centres are in units of 10^this
+    centres: Array
+    shares: Array
+
+
+@dataclass(frozen=True)
+class Measurement(Flow):
+    """Every array has one row for each trial."""
+
+    activation_std: Array  # log10, a[0] to a[L]
+    dead: Array  # the share of units with no slope for any example, layers 1 to L
+    saturated: Array  # the share of activations on a flat end, layers 1 to L
+    distinct_units: int  # at the last layer of the first network
+    histograms: tuple[Histogram, ...]  # of the first network
+
+    def rescaled(self, factor: float) -> "Measurement":
+        """The measurement of a scale-free network after its weights are multiplied by `factor`."""
+        step = math.log10(factor)
+        rise = step * np.arange(self.activations.shape[-1])
+        return replace(
+            self,
+            activations=self.activations + rise,
+            activation_std=self.activation_std + rise,
+            gradients=self.gradients + rise[::-1],
+            weight_gradients=self.weight_gradients + rise[-2],
+            histograms=tuple(replace(h, log10_unit=h.log10_unit + step * h.layer) for h in self.histograms),
+        )
+
+
+def measure(
+    network: Network, batch: int, trials: int, seed: int, rows: Array | None = None, source: Draw = draw
+) -> Measurement:
+    """Inputs are standard normal, or drawn from `rows`. A standard normal gradient enters at a[L]."""
+    held = sum(fan_out * (2 * batch + fan_in) for fan_in, fan_out in network.fans)
+    group = max(1, GROUP_SIZE // held)
+    parts = [
+        _measure_group(network, batch, range(first, min(first + group, trials)), seed, rows, source)
+        for first in range(0, trials, group)
+    ]
+    by_trial = {
+        name: np.concatenate([getattr(part, name) for part in parts])
+        for name, value in vars(parts[0]).items()
+        if isinstance(value, np.ndarray)
+    }
+    return Measurement(**{**vars(parts[0]), **by_trial})
+
+
+def _measure_group(
+    network: Network, batch: int, trials: range, seed: int, rows: Array | None, source: Draw
+) -> Measurement:
+    if rows is None:
+        inputs = source(normal, (batch, network.widths[0]), seed, trials, 0, Role.INPUT)
+    else:
+        picks = draw(
+            lambda rng, shape: rng.integers(len(rows), size=shape), (batch,), seed, trials, 0, Role.INPUT
+        )
+        inputs = rows[picks]
+    entering = source(normal, (batch, network.widths[-1]), seed, trials, 0, Role.GRADIENT)
+    # A diagonal matrix never mixes units, so they drift further apart than float32 can span.
+    precision = np.float64 if network.initializer.is_diagonal else np.float32
+    x, da = _scaled(inputs, precision), _scaled(entering, precision)
+
+    visits = list(forward(build_layers(network, seed, trials, source), x))
+    gradients, weight_gradients = [_row_squares(da)], []
+    for visit, dz, da_in in backward(visits, da):
+        gradients.append(_row_squares(da_in))
+        weight_gradients.append(_weight_gradient_rms(visit.a_in, dz))
+
+    signals = [x, *(visit.a for visit in visits)]
+    shown = np.unique(np.linspace(1, network.depth, HISTOGRAM_LAYERS).round().astype(int))
+    return Measurement(
+        activations=_rms([_row_squares(a) for a in signals]),
+        gradients=_rms(gradients[::-1]),
+        weight_gradients=np.stack(weight_gradients[::-1], axis=-1),
+        activation_std=np.stack([_std(a) for a in signals], axis=-1),
+        dead=np.stack([_dead_share(visit) for visit in visits], axis=-1),
+        saturated=np.stack([_saturated_share(visit) for visit in visits], axis=-1),
+        distinct_units=_distinct_units(signals[-1].values[0]),
+        histograms=tuple(_histogram(int(layer), signals[layer], network.activation) for layer in shown),
+    )
+
+
+def _scaled(values: Array, precision: type[np.floating]) -> Scaled:
+    balanced = Scaled(values.astype(np.float64)).balanced()
+    return Scaled(balanced.values.astype(precision), balanced.exponent)
+
+
+def _row_squares(signal: Scaled) -> tuple[Array, Array]:
+    return signal.squares[..., 0] / signal.values.shape[-1], signal.exponent[..., 0]
+
+
+def _rms(row_squares: list[tuple[Array, Array]]) -> Array:
+    """(trials, layers), from each layer's mean square and exponent of every row."""
+    squares, exponents = (np.stack(part, axis=1) for part in zip(*row_squares, strict=True))
+    logs = log10(squares) + 2 * exponents
+    top = largest(logs, axis=-1)
+    return np.asarray(top[..., 0] + log10(np.mean(10.0 ** (logs - top), axis=-1))) / 2
+
+
+def _log10_rms_by_trial(values: Array) -> Array:
+    flat = values.reshape(len(values), -1)
+    return log10(np.vecdot(flat, flat) / flat.shape[1]) / 2
+
+
+def _weight_gradient_rms(a_in: Scaled, dz: Scaled) -> Array:
+    weighted = Scaled(dz.values, dz.exponent + a_in.exponent)
+    unit = largest(weighted.exponent, axis=1)
+    return np.asarray(unit[:, 0, 0] + _log10_rms_by_trial(a_in.values.mT @ weighted.in_units(unit)))
+
+
+def _std(a: Scaled) -> Array:
+    unit = largest(a.exponent, axis=1)
+    values = a.in_units(unit)
+    return np.asarray(unit[:, 0, 0] + _log10_rms_by_trial(values - values.mean(axis=(1, 2), keepdims=True)))
+
+
+def _dead_share(visit: Visit[Scaled]) -> Array:
+    if not visit.layer.activation.is_homogeneous:  # a curved activation's slope is small, never zero
+        return np.zeros(len(visit.a.values))
+    alive = np.isfinite(visit.a.exponent).mT.astype(visit.slope.values.dtype) @ visit.slope.values
+    return np.asarray((alive[:, 0] == 0).mean(axis=-1))
+
+
+def _saturated_share(visit: Visit[Scaled]) -> Array:
+    activation = visit.layer.activation
+    if activation.flat_beyond is None:
+        return np.zeros(len(visit.a.values))
+    flat_slope = float(activation.evaluate(np.array([activation.flat_beyond]))[1][0])
+    return np.asarray((visit.slope.in_units(0) < flat_slope).mean(axis=(1, 2)))
+
+
+def _distinct_units(values: Array) -> int:
+    """Units whose outputs differ by more than rounding."""
+    fingerprints = np.sort(np.cos(np.arange(len(values))) @ values)
+    return 1 + int(np.sum(np.diff(fingerprints) > 1e-6 * np.abs(fingerprints).max()))
+
+
+def _histogram(layer: int, a: Scaled, activation: Activation) -> Histogram:
+    first = Scaled(a.values[0], a.exponent[0])
+    unit = 0.0 if activation.bounds else float(largest(first.exponent, axis=0)[0, 0])
+    values = first.in_units(unit).astype(np.float64)
+    reach = 3.5 * float(np.sqrt(np.mean(values**2))) or 1.0
+    low, high = activation.bounds or (-reach, reach)
+    counts, edges = np.histogram(np.clip(values, low, high), HISTOGRAM_BINS, (low, high))
+    return Histogram(layer, unit, (edges[:-1] + edges[1:]) / 2, counts / values.size)

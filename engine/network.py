@@ -1,0 +1,84 @@
+"""The description of a network, and its seeded random draws."""
+
+import math
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from enum import IntEnum
+from itertools import pairwise
+from typing import TypeAlias
+
+import numpy as np
+
+from engine.activations import Activation
+from engine.arrays import Array
+from engine.initializers import Initializer, Sampler, Shape, normal, uniform
+from engine.stack import Layer
+
+
+class Role(IntEnum):
+    """Keeps the random streams of one layer apart. Saved links depend on these numbers."""
+
+    WEIGHTS = 0
+    BIAS = 1
+    SCHEME_BIAS = 2
+    INPUT = 3
+    GRADIENT = 4
+    BATCHES = 5
+
+
+@dataclass(frozen=True)
+class Network:
+    widths: tuple[int, ...]  # n^[0], the input, to n^[L]
+    activation: Activation
+    initializer: Initializer
+    weight_scale: float = 1
+    bias_std: float = 0
+
+    @property
+    def depth(self) -> int:
+        return len(self.widths) - 1
+
+    @property
+    def fans(self) -> list[tuple[int, int]]:
+        return list(pairwise(self.widths))
+
+    @property
+    def is_scale_free(self) -> bool:
+        """Whether multiplying the weights by c multiplies layer l's activations by exactly c^l."""
+        has_bias = self.bias_std > 0 or self.initializer.bias_variance is not None
+        return self.activation.is_homogeneous and not has_bias
+
+    def gain(self, fan_in: int, fan_out: int) -> float:
+        """What the scheme's sample is multiplied by: for a zero-mean scheme, the weights' std."""
+        return self.weight_scale * math.sqrt(self.initializer.variance(fan_in, fan_out))
+
+    def bias_variance(self, fan_in: int) -> float:
+        own = self.initializer.bias_variance
+        return self.bias_std**2 + (own(fan_in) if own else 0)
+
+
+def draw(sample: Sampler, shape: Shape, seed: int, trials: range, layer: int, role: Role) -> Array:
+    """One sample for each trial. A layer has its own stream, so a deeper stack extends a shallower one."""
+    return np.stack([sample(np.random.default_rng([seed, trial, layer, role]), shape) for trial in trials])
+
+
+# `draw`, or a caching wrapper of it. What it returns is never written to.
+Draw: TypeAlias = Callable[[Sampler, Shape, int, range, int, Role], Array]
+
+
+def build_layers(network: Network, seed: int, trials: range, source: Draw = draw) -> Iterator[Layer]:
+    """The layers of several independent networks at once: weights are (trials, fan_in, fan_out)."""
+    scheme = network.initializer
+    for index, (fan_in, fan_out) in enumerate(network.fans, start=1):
+        if scheme.is_random:
+            weights = source(scheme.sample, (fan_in, fan_out), seed, trials, index, Role.WEIGHTS)
+        elif index == 1 or weights.shape[1:] != (fan_in, fan_out):
+            weights = source(scheme.sample, (fan_in, fan_out), 0, range(1), 0, Role.WEIGHTS)
+        biases = []
+        if network.bias_std > 0:
+            biases.append(network.bias_std * source(normal, (1, fan_out), seed, trials, index, Role.BIAS))
+        if scheme.bias_variance:
+            sample = source(uniform, (1, fan_out), seed, trials, index, Role.SCHEME_BIAS)
+            biases.append(math.sqrt(scheme.bias_variance(fan_in)) * sample)
+        bias = np.sum(biases, axis=0) if biases else None
+        yield Layer(weights, bias, network.activation, network.gain(fan_in, fan_out))

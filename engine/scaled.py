@@ -1,0 +1,103 @@
+"""Arrays whose size can leave the float range: well-scaled values, and a log10 factor for each row.
+
+A row is one example's vector in one network, so shapes are (networks, batch, units).
+"""
+
+from __future__ import annotations
+
+import math
+from functools import cached_property
+
+import numpy as np
+
+from engine.activations import Activation, Tail
+from engine.arrays import Array
+
+# Beyond 1e±12 every activation is linear or flat to within rounding.
+CURVED_DECADES = 12
+# A row whose squared norm is below this lies wholly in an activation's tail.
+TAIL_SQUARE = 1e-34
+# Sizes below exp(this) count as zero.
+LOWEST_LOG = -1e9
+
+
+def log10(values: Array | float) -> Array:
+    """log10 in double precision, with −inf for zero."""
+    with np.errstate(divide="ignore"):
+        return np.asarray(np.log10(values, dtype=np.float64))
+
+
+def largest(log10_sizes: Array, axis: int) -> Array:
+    """The largest along an axis, or 0 where all are −inf, so that subtracting it is always safe."""
+    top = log10_sizes.max(axis=axis, keepdims=True)
+    return np.where(top == -np.inf, 0, top)
+
+
+class Scaled:
+    """values · 10^exponent, with the operators that a forward and a backward pass need."""
+
+    def __init__(self, values: Array, exponent: Array | None = None) -> None:
+        self.values = values
+        self.exponent = np.zeros((*values.shape[:-1], 1)) if exponent is None else exponent
+
+    @cached_property
+    def squares(self) -> Array:
+        """The squared norm of each row of `values`."""
+        return np.asarray(np.vecdot(self.values, self.values)[..., None])
+
+    def balanced(self) -> Scaled:
+        """The same numbers, with rows of `values` near unit length, and exponent −inf on zero rows."""
+        if self.squares.min() > 1e-4 and self.squares.max() < 1e6:
+            return self
+        # The peak, unlike the norm, cannot underflow.
+        peak = np.abs(self.values).max(axis=-1, keepdims=True)
+        return Scaled(self.values / np.where(peak > 0, peak, 1), self.exponent + log10(peak))
+
+    def in_units(self, exponent: Array | float) -> Array:
+        """Plain numbers, in units of 10^exponent. Rows that are negligible in that unit become zero."""
+        relative = self.exponent - exponent
+        if not relative.any():
+            return self.values
+        factor = np.where(relative > -20, 10.0**relative, 0)
+        return np.asarray(self.values * factor.astype(self.values.dtype))
+
+    def __matmul__(self, matrix: Array) -> Scaled:
+        return Scaled(self.values @ matrix, self.exponent).balanced()
+
+    def __mul__(self, other: Scaled | float) -> Scaled:
+        if isinstance(other, Scaled):
+            return Scaled(self.values * other.values, self.exponent + other.exponent).balanced()
+        return Scaled(self.values, self.exponent + log10(other))
+
+    def __add__(self, bias: Array) -> Scaled:
+        unit = np.maximum(self.exponent, log10(np.abs(bias).max(axis=-1, keepdims=True)))
+        bias_in_units = Scaled(bias).in_units(unit)
+        return Scaled(self.in_units(unit) + bias_in_units, unit).balanced()
+
+    def activate(self, activation: Activation) -> tuple[Scaled, Scaled]:
+        """g(z) and g'(z)."""
+        if activation.is_homogeneous:
+            value, slope = activation.evaluate(self.values)
+            return Scaled(value, self.exponent).balanced(), Scaled(slope)
+        within = np.clip(self.exponent, -CURVED_DECADES, CURVED_DECADES)
+        z = self.values * (10.0**within).astype(self.values.dtype)
+        value, slope = activation.evaluate(z)
+        a = _with_tail(Scaled(value), z, activation.value_tail).balanced()
+        if (within != self.exponent).any():
+            # A row that g scales in proportion at the clipped size is scaled in proportion beyond it.
+            proportional = np.abs(a.exponent + log10(a.squares) / 2 - within) < CURVED_DECADES / 2
+            a = Scaled(a.values, a.exponent + np.where(proportional, self.exponent - within, 0))
+        return a, _with_tail(Scaled(slope), z, activation.slope_tail).balanced()
+
+
+def _with_tail(plain: Scaled, z: Array, tail: Tail | None) -> Scaled:
+    """Recompute, through logarithms, the rows that underflowed far out on an activation's tail."""
+    if tail is None or plain.squares.min() >= TAIL_SQUARE:
+        return plain
+    rows = (plain.squares[..., 0] < TAIL_SQUARE) & (np.abs(z).min(axis=-1) > 1)
+    logs = tail.log(z[rows].astype(np.float64))
+    top = logs.max(axis=-1, keepdims=True)
+    values, exponent = plain.values.copy(), plain.exponent.copy()
+    values[rows] = np.where((logs > top - 60) & (top > LOWEST_LOG), tail.sign * np.exp(logs - top), 0)
+    exponent[rows] = top / math.log(10)
+    return Scaled(values, exponent)

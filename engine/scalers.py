@@ -1,0 +1,102 @@
+"""Input scalers. Each is fitted on the training rows and then applied to any rows."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from engine.arrays import Array
+
+EPSILON = float(np.finfo(float).eps)
+# A standardized column is a mix of earlier ones if less than this much of it is left over.
+DEPENDENT_BELOW = 1e-10
+
+
+@dataclass(frozen=True)
+class Scaling:
+    """x' = (x − shift)/scale, and then times `matrix` if there is one."""
+
+    shift: Array
+    scale: Array
+    matrix: Array | None = None
+
+    def transform(self, rows: Array) -> Array:
+        scaled = (rows - self.shift) / self.scale
+        return np.asarray(scaled if self.matrix is None else scaled @ self.matrix)
+
+    def inverse(self, rows: Array) -> Array:
+        scaled = rows if self.matrix is None else np.linalg.solve(self.matrix.T, rows.T).T
+        return np.asarray(scaled * self.scale + self.shift)
+
+
+@dataclass(frozen=True)
+class Scaler:
+    name: str
+    fit: Callable[[Array], Scaling]
+    is_mistake: bool = False
+
+
+def is_constant(rows: Array) -> Array:
+    """Which columns vary by no more than the rounding error of their mean (Chan, Golub and LeVeque)."""
+    m, variance = len(rows), rows.var(axis=0)
+    return np.asarray(variance <= m * EPSILON * variance + (m * rows.mean(axis=0) * EPSILON) ** 2)
+
+
+def _unchanged(rows: Array) -> Scaling:
+    return Scaling(np.zeros(rows.shape[1]), np.ones(rows.shape[1]))
+
+
+def _center(rows: Array) -> Scaling:
+    return Scaling(rows.mean(axis=0), np.ones(rows.shape[1]))
+
+
+def standardize(rows: Array) -> Scaling:
+    return Scaling(rows.mean(axis=0), np.where(is_constant(rows), 1, rows.std(axis=0)))
+
+
+def _variance(rows: Array) -> Scaling:
+    standard = standardize(rows)
+    return Scaling(standard.shift, standard.scale**2)
+
+
+def _minmax(rows: Array) -> Scaling:
+    return Scaling(rows.min(axis=0), np.where(is_constant(rows), 1, np.ptp(rows, axis=0)))
+
+
+def _robust(rows: Array) -> Scaling:
+    lower, median, upper = np.percentile(rows, [25, 50, 75], axis=0)
+    return Scaling(median, np.where(upper - lower > 10 * EPSILON * np.abs(median), upper - lower, 1))
+
+
+def _whiten(rows: Array) -> Scaling:
+    """Standardize, then take out of each column what the earlier ones explain (Gram-Schmidt).
+
+    Unlike a rotation to principal axes this leaves the first column itself, so w1 keeps its meaning.
+    """
+    standard = standardize(rows)
+    varying = standard.transform(rows) * ~is_constant(rows)
+    # R has the same inner products between columns as the rows do, and is small.
+    columns = np.linalg.qr(varying / np.sqrt(len(rows)), mode="r")
+    matrix = np.eye(rows.shape[1])
+    for index in range(len(matrix)):
+        length = np.linalg.norm(columns[:, index])
+        if length > DEPENDENT_BELOW:
+            overlap = columns[:, index] @ columns[:, index + 1 :] / length
+            for array in (columns, matrix):
+                array[:, index] /= length
+                array[:, index + 1 :] -= np.outer(array[:, index], overlap)
+    return Scaling(standard.shift, standard.scale, matrix)
+
+
+SCALERS = {
+    scaler.name: scaler
+    for scaler in (
+        Scaler("standard", standardize),
+        Scaler("center", _center),
+        Scaler("minmax", _minmax),
+        Scaler("robust", _robust),
+        Scaler("whiten", _whiten),
+        Scaler("variance", _variance, is_mistake=True),
+        Scaler("none", _unchanged),
+    )
+}
