@@ -23,7 +23,7 @@ class Curvature:
     @classmethod
     def of(cls, columns: Array) -> "Curvature":
         """By QR, because forming AᵀA would square the rounding error."""
-        root = np.linalg.qr(columns / math.sqrt(len(columns)), mode="r")
+        root = np.asarray(np.linalg.qr(columns / math.sqrt(len(columns)), mode="r"))
         _, values, directions = np.linalg.svd(root)
         lengths = np.linalg.norm(root, axis=0)
         smallest = 0.0

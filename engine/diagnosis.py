@@ -45,7 +45,7 @@ def percentile(log10_sizes: Array, share: float) -> Array:
     below, above, weight = ordered[math.floor(position)], ordered[math.ceil(position)], position % 1
     with np.errstate(invalid="ignore"):
         between = below + weight * (above - below)
-    return np.where(np.isfinite(below), between, above if weight >= 0.5 else below)
+    return np.asarray(np.where(np.isfinite(below), between, above if weight >= 0.5 else below))
 
 
 def trends(measurement: Measurement) -> tuple[Trend, Trend]:

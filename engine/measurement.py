@@ -126,12 +126,12 @@ def _rms(row_squares: list[tuple[Array, Array]]) -> Array:
     squares, exponents = (np.stack(part, axis=1) for part in zip(*row_squares, strict=True))
     logs = log10(squares) + 2 * exponents
     top = largest(logs, axis=-1)
-    return np.asarray(top[..., 0] + log10(np.mean(10.0 ** (logs - top), axis=-1))) / 2
+    return np.asarray((top[..., 0] + log10(np.mean(10.0 ** (logs - top), axis=-1))) / 2)
 
 
 def _log10_rms_by_trial(values: Array) -> Array:
     flat = values.reshape(len(values), -1)
-    return log10(np.vecdot(flat, flat) / flat.shape[1]) / 2
+    return np.asarray(log10(np.vecdot(flat, flat) / flat.shape[1]) / 2)
 
 
 def _weight_gradient_rms(a_in: Scaled, dz: Scaled) -> Array:

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import math
 from functools import cached_property
+from typing import final
 
 import numpy as np
 
@@ -33,6 +34,7 @@ def largest(log10_sizes: Array, axis: int) -> Array:
     return np.where(top == -np.inf, 0, top)
 
 
+@final
 class Scaled:
     """values · 10^exponent, with the operators that a forward and a backward pass need."""
 

@@ -76,7 +76,7 @@ def _whiten(rows: Array) -> Scaling:
     standard = standardize(rows)
     varying = standard.transform(rows) * ~is_constant(rows)
     # R has the same inner products between columns as the rows do, and is small.
-    columns = np.linalg.qr(varying / np.sqrt(len(rows)), mode="r")
+    columns = np.asarray(np.linalg.qr(varying / np.sqrt(len(rows)), mode="r"))
     matrix = np.eye(rows.shape[1])
     for index in range(len(matrix)):
         length = np.linalg.norm(columns[:, index])
