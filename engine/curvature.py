@@ -41,11 +41,12 @@ class Curvature:
 
     @property
     def max_stable_rate(self) -> float:
-        return 2 / self.largest
+        """On a level plane no rate moves anything, so any number will do."""
+        return 2 / (self.largest or 1)
 
     @property
     def best_rate(self) -> float:
-        return 2 / (self.largest + (self.smallest or self.largest))
+        return 2 / (self.largest + self.smallest) if self.smallest else self.max_stable_rate / 2
 
     def log_contractions(self, rate: float) -> tuple[float, float]:
         """ln|1 − ηλ|, the change of the error in one step, along the steepest and the flattest axis."""

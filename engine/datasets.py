@@ -99,6 +99,7 @@ def two_classes(values: Array, are_words: bool) -> tuple[Array, float]:
     if are_words:
         chosen = distinct[-1] if len(distinct) == 2 else distinct[0]
         return (values == chosen).astype(float), float(chosen)
-    median = np.median(values)
-    threshold = distinct[:-1][-1] if median == distinct[-1] or len(distinct) == 2 else median
+    threshold = np.median(values)
+    if len(distinct) == 2 or threshold == distinct[-1] > distinct[0]:
+        threshold = distinct[-2]
     return (values > threshold).astype(float), float(threshold)

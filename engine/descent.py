@@ -35,8 +35,8 @@ def descend(bowl: Bowl, start: Array, steps: int, rate: float | None = None) -> 
         rate = best_rate(bowl, start)
     simulated = steps if bowl.loss.is_quadratic else max(steps, TRIAL_STEPS)
     offsets, gaps = _walk(bowl, start, rate, simulated)
-    if gaps[0] == 0:
-        return Descent(rate, offsets[: steps + 1], gaps[: steps + 1], 0, False, "converged")
+    if gaps[0] == 0:  # only rounding could move it
+        return Descent(rate, np.tile(start, (steps + 1, 1)), np.zeros(steps + 1), 0, False, "converged")
 
     if bowl.loss.is_quadratic:
         curvature = bowl.curvature
@@ -51,7 +51,7 @@ def descend(bowl: Bowl, start: Array, steps: int, rate: float | None = None) -> 
         and not (bowl.fit.is_separable and gaps[-1] < gaps[0])
     ):
         status = "diverged"
-    end = 1 + min(steps, int(np.argmax(np.append(gaps / gaps[0] > RUNAWAY, True))))
+    end = 1 + min(steps, int(np.argmax(np.append(gaps > RUNAWAY * gaps[0], True))))
     is_estimate = not bowl.loss.is_quadratic and needed is not None and needed > simulated
     return Descent(rate, offsets[:end], gaps[:end], needed, is_estimate, status)
 
@@ -90,4 +90,10 @@ def _steps_from(bowl: Bowl, gaps: Array, rate: float) -> int | None:
         return None
     steep, flat = bowl.curvature.log_contractions(rate)
     more = bowl.curvature.steps_to_converge(rate, float(steep > flat), goal / gaps[-1])
-    return None if more is None else len(gaps) - 1 + more
+    if more is None:
+        return None
+    # Far out the cost is a cone, not a bowl, and progress never gets faster than it now is.
+    progress = (gaps[-3] - gaps[-1]) / 2
+    if progress > 0:
+        more = max(more, math.ceil((gaps[-1] - goal) / progress))
+    return len(gaps) - 1 + more

@@ -6,14 +6,17 @@ from dataclasses import dataclass
 import numpy as np
 
 from engine.arrays import Array
-from engine.curvature import Curvature
+from engine.curvature import SINGULAR_BELOW, Curvature
 from engine.losses import Loss
-from engine.scalers import Scaling, is_constant, standardize
+from engine.scalers import DEPENDENT_BELOW, Scaling, is_constant, standardize
 
 # Which of (w1, w2, b) move. The third stays at its optimum.
 PLANES = {"weights": (0, 1), "bias": (0, 2)}
 # Separable classes have no optimum, so the fit with this L2 penalty stands in for one.
 SEPARABLE_PENALTY = 1e-3
+NEWTON_STEPS = 50
+# A gap this small is lost in the rounding of the cost, but the bowl is quadratic there.
+QUADRATIC_BELOW = 1e-10
 WINDOW_ASPECT = 1.5
 # A bowl this many times longer than wide is drawn with an axis stretched.
 THINNEST_DRAWN = 12
@@ -47,15 +50,17 @@ class Bowl:
 
     @property
     def floor(self) -> float:
-        """The cost that descent approaches."""
+        """What gaps are measured from: the optimum's cost, or zero where there is no optimum."""
         return 0 if self.fit.is_separable else self.lowest_cost
 
     def gap(self, offsets: Array) -> Array:
         """The cost above the floor, for offsets of shape (..., 2)."""
+        quadratic = np.asarray(np.sum((offsets @ self.curvature.root.T) ** 2, axis=-1) / 2)
         if self.loss.is_quadratic:
-            return np.asarray(np.sum((offsets @ self.curvature.root.T) ** 2, axis=-1) / 2)
+            return quadratic
         costs = self.loss.value(self.fit.outputs + offsets @ self.columns.T, self.target)
-        return np.asarray(np.maximum(costs.mean(axis=-1) - self.floor, 0))
+        gaps = np.asarray(costs.mean(axis=-1) - self.floor)
+        return gaps if self.fit.is_separable else np.where(gaps < QUADRATIC_BELOW, quadratic, gaps)
 
     def gradient(self, offsets: Array) -> Array:
         if self.loss.is_quadratic:
@@ -79,27 +84,39 @@ def with_ones(rows: Array) -> Array:
 
 def fit_model(rows: Array, target: Array, loss: Loss) -> Fit:
     standard = standardize(rows)
-    design = with_ones(standard.transform(rows) * ~is_constant(rows))
+    varies = np.append(~is_constant(rows), True)
+    design = with_ones(standard.transform(rows)) * varies
+    # Fit on uncorrelated mixes of the columns, leaving out any mix that is always zero.
+    _, sizes, directions = np.linalg.svd(design / math.sqrt(len(design)), full_matrices=False)
+    kept = sizes > SINGULAR_BELOW * sizes[0]
+    mixes = directions[kept].T / sizes[kept]
     if loss.is_quadratic:
-        parameters, converged = np.linalg.lstsq(design, target, rcond=1e-12)[0], True
+        best, converged = np.linalg.lstsq(design @ mixes, target)[0], True
     else:
-        parameters, converged = _newton(design, target, loss, penalty=0)
-        if not converged:
-            parameters, _ = _newton(design, target, loss, SEPARABLE_PENALTY)
-    return Fit(standard, parameters, design @ parameters, is_separable=not converged)
+        best, converged = _newton(design @ mixes, target, loss, penalty=0)
+    parameters = mixes @ best if converged else _newton(design, target, loss, SEPARABLE_PENALTY)[0]
+    return Fit(standard, np.where(varies, parameters, 0), design @ parameters, is_separable=not converged)
 
 
 def _newton(design: Array, target: Array, loss: Loss, penalty: float) -> tuple[Array, bool]:
+    """The parameters reached, and whether they are an optimum.
+
+    Where a line separates the classes, even with some rows on it, every step moves some output by
+    at least 1 while the curvature across the line fades away. So a small step proves an optimum.
+    """
+
     def cost(parameters: Array) -> float:
         return float(loss.value(design @ parameters, target).mean() + penalty * parameters @ parameters / 2)
 
     parameters = np.zeros(design.shape[1])
-    for _ in range(25):
+    for _ in range(NEWTON_STEPS):
         z = design @ parameters
         gradient = design.T @ loss.slope(z, target) / len(z) + penalty * parameters
         hessian = design.T * loss.curvature(z) @ design / len(z) + penalty * np.eye(len(parameters))
-        step = np.linalg.lstsq(hessian, gradient, rcond=1e-14)[0]
-        if np.abs(step).max() < 1e-9 * (1 + np.abs(parameters).max()):
+        step, _, rank, _ = np.linalg.lstsq(hessian, gradient, rcond=1e-14)
+        if rank < len(parameters):
+            break
+        if (np.abs(design @ step) < 1e-7 * (1 + np.abs(z))).all():
             return parameters - step, True
         ceiling = cost(parameters) * (1 + 1e-12)
         while cost(parameters - step) > ceiling:
@@ -120,9 +137,11 @@ def make_bowl(rows: Array, target: Array, loss: Loss, fit: Fit, scaling: Scaling
     design = with_ones(scaling.transform(rows))
     # Rounding leaves a centred constant column not quite zero.
     design[:, :2] *= ~(is_constant(rows) & (scaling.shift != 0))
+    if scaling.matrix is not None:  # and likewise a column that whitening has explained away
+        design[:, :2] *= design[:, :2].std(axis=0) > DEPENDENT_BELOW
     weighted = design * np.sqrt(loss.curvature(fit.outputs))[:, None]
     parameters = rewrite @ fit.parameters
-    unit = 2 if loss.needs_classes else float(target.std())
+    unit = 2 if loss.needs_classes else _spread(target)
     return Bowl(
         loss=loss,
         columns=design[:, moving],
@@ -137,13 +156,22 @@ def make_bowl(rows: Array, target: Array, loss: Loss, fit: Fit, scaling: Scaling
     )
 
 
+def _spread(target: Array) -> float:
+    """The standard deviation, or for a constant target its size, so that the window has an area."""
+    return (abs(float(target[0])) or 1) if is_constant(target) else float(target.std())
+
+
 def surface(bowl: Bowl, start: Array, points: int = 61) -> Surface:
     """A window on the optimum. It holds the usual start's zigzag, and grows only to take in `start`."""
     usual = bowl.start_matrix @ USUAL_START
     mirrored = usual - 2 * (usual @ bowl.curvature.steepest) * bowl.curvature.steepest
     reach = np.max([1.3 * np.abs(usual), 1.3 * np.abs(mirrored), np.abs(start)], axis=0)
     steepness = np.linalg.norm(bowl.curvature.root, axis=0)
-    stretch = _stretch(float(steepness[0] / steepness[1])) if steepness.all() else 1
+    if steepness.all():
+        stretch = _stretch(float(steepness[0] / steepness[1]))
+    else:  # a trough has no proportions, so the parameters' own units set them
+        units = np.abs(np.diag(bowl.start_matrix))
+        stretch = _stretch(float(units[1] / units[0]))
     half_height = max(reach[1], reach[0] * stretch / WINDOW_ASPECT)
     halves = np.array([half_height * WINDOW_ASPECT / stretch, half_height])
     dx, dy = np.linspace(-halves, halves, points).T

@@ -24,8 +24,10 @@ def _logistic_value(z: Array, y: Array) -> Array:
     return np.asarray(np.maximum(against, 0) + np.log1p(np.exp(-np.minimum(np.abs(z), 60))))
 
 
-def _probability(z: Array) -> Array:
-    return np.asarray((1 + np.tanh(z / 2)) / 2)
+def _logistic_slope(z: Array, y: Array) -> Array:
+    """sigmoid(z) − y, without the subtraction, which would round a confident answer's slope to zero."""
+    sign = 2 * y - 1
+    return np.asarray(-sign / (1 + np.exp(np.minimum(sign * z, 600))))
 
 
 def _logistic_curvature(z: Array) -> Array:
@@ -47,7 +49,7 @@ LOSSES = {
         Loss(
             "logistic",
             value=_logistic_value,
-            slope=lambda z, y: _probability(z) - y,
+            slope=_logistic_slope,
             curvature=_logistic_curvature,
             error=lambda z, y: float(np.mean((z > 0) != y)),
             needs_classes=True,
