@@ -1,6 +1,7 @@
 """Send a batch through many independent networks, and measure each layer."""
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -10,7 +11,7 @@ from engine.arrays import Array
 from engine.initializers import normal
 from engine.network import Draw, Network, Role, build_layers, draw
 from engine.scaled import Scaled, largest, log10
-from engine.stack import Visit, backward, forward
+from engine.stack import Layer, Visit, backward, forward
 
 HISTOGRAM_LAYERS = 6
 HISTOGRAM_BINS = 41
@@ -88,13 +89,18 @@ def _measure_group(
         )
         inputs = rows[picks]
     entering = source(normal, (batch, network.widths[-1]), seed, trials, 0, Role.GRADIENT)
+    layers = build_layers(network, seed, trials, source)
     # A diagonal matrix never mixes units, so they drift further apart than float32 can span.
     precision = np.float64 if network.initializer.is_diagonal else np.float32
     x, da = _scaled(inputs, precision), _scaled(entering, precision)
+    if network.initializer.is_diagonal and not network.is_scale_free:
+        visits, steps = _pass_unit_by_unit(list(layers), network.widths, inputs, entering)
+    else:
+        visits = list(forward(layers, x))
+        steps = backward(visits, da)
 
-    visits = list(forward(build_layers(network, seed, trials, source), x))
     gradients, weight_gradients = [_row_squares(da)], []
-    for visit, dz, da_in in backward(visits, da):
+    for visit, dz, da_in in steps:
         gradients.append(_row_squares(da_in))
         weight_gradients.append(_weight_gradient_rms(visit.a_in, dz))
 
@@ -107,8 +113,44 @@ def _measure_group(
         activation_std=np.stack([_std(a) for a in signals], axis=-1),
         dead=np.stack([_dead_share(visit) for visit in visits], axis=-1),
         saturated=np.stack([_saturated_share(visit) for visit in visits], axis=-1),
-        distinct_units=_distinct_units(signals[-1].values[0]),
+        distinct_units=_distinct_units(visits[-1]),
         histograms=tuple(_histogram(int(layer), signals[layer], network.activation) for layer in shown),
+    )
+
+
+def _pass_unit_by_unit(
+    layers: list[Layer], widths: tuple[int, ...], inputs: Array, entering: Array
+) -> tuple[list[Visit[Scaled]], Iterator[tuple[Visit[Scaled], Scaled, Scaled]]]:
+    """Both passes through diagonal layers, with each unit as a network of width 1.
+
+    One unit can explode while the next stays on the activation's bend, or at the size of its bias.
+    A factor shared by the row would round the small one to zero, and give it the wrong slope.
+    """
+
+    def apart(values: Array) -> Array:
+        """From (trials, rows, units) to (trials, units, rows, 1), with zeros up to the widest layer."""
+        units = np.zeros((len(values), max(widths), values.shape[1], 1))
+        units[:, : values.shape[2], :, 0] = values.mT
+        return units
+
+    def together(signal: Scaled, width: int) -> Scaled:
+        units = Scaled(signal.values[:, :width], signal.exponent[:, :width])
+        unit = largest(units.exponent, axis=1)
+        return Scaled(units.in_units(unit)[..., 0].mT, unit[:, 0]).balanced()
+
+    def one_wide(layer: Layer) -> Layer:
+        diagonal = layer.weights.diagonal(axis1=1, axis2=2)[:, None]
+        return replace(layer, weights=apart(diagonal), bias=None if layer.bias is None else apart(layer.bias))
+
+    narrow = list(forward(map(one_wide, layers), Scaled(apart(inputs)).balanced()))
+    visits, a_in = [], _scaled(inputs, np.float64)
+    for layer, visit, width in zip(layers, narrow, widths[1:], strict=True):
+        visits.append(Visit(layer, a_in, together(visit.slope, width), together(visit.a, width)))
+        a_in = visits[-1].a
+    steps = zip(visits[::-1], backward(narrow, Scaled(apart(entering)).balanced()), strict=True)
+    return visits, (
+        (visit, together(dz, visit.a.values.shape[-1]), together(da, visit.a_in.values.shape[-1]))
+        for visit, (_, dz, da) in steps
     )
 
 
@@ -149,8 +191,7 @@ def _std(a: Scaled) -> Array:
 def _dead_share(visit: Visit[Scaled]) -> Array:
     if not visit.layer.activation.is_homogeneous:  # a curved activation's slope is small, never zero
         return np.zeros(len(visit.a.values))
-    alive = np.isfinite(visit.a.exponent).mT.astype(visit.slope.values.dtype) @ visit.slope.values
-    return np.asarray((alive[:, 0] == 0).mean(axis=-1))
+    return np.asarray(1 - visit.slope.values.any(axis=1).mean(axis=-1))
 
 
 def _saturated_share(visit: Visit[Scaled]) -> Array:
@@ -161,10 +202,15 @@ def _saturated_share(visit: Visit[Scaled]) -> Array:
     return np.asarray((visit.slope.in_units(0) < flat_slope).mean(axis=(1, 2)))
 
 
-def _distinct_units(values: Array) -> int:
+def _distinct_units(visit: Visit[Scaled]) -> int:
     """Units whose outputs differ by more than rounding."""
-    fingerprints = np.sort(np.cos(np.arange(len(values))) @ values)
-    return 1 + int(np.sum(np.diff(fingerprints) > 1e-6 * np.abs(fingerprints).max()))
+    weights, values = visit.layer.weights[0], visit.a.values[0]
+    if visit.layer.bias is None and (weights == weights[:, :1]).all():
+        return 1  # even where a sum cancels, so that the order of its terms shows in the outputs
+    # Sorting by any mix of the rows brings equal units side by side.
+    units = values[:, np.argsort(np.cos(np.arange(len(values))) @ values)]
+    rounding = 100 * np.finfo(values.dtype).eps * np.abs(values).max(axis=1, keepdims=True)
+    return 1 + int((np.abs(np.diff(units)) > rounding).any(axis=0).sum())
 
 
 def _histogram(layer: int, a: Scaled, activation: Activation) -> Histogram:

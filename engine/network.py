@@ -76,7 +76,8 @@ def build_layers(network: Network, seed: int, trials: range, source: Draw = draw
             weights = source(scheme.sample, (fan_in, fan_out), 0, range(1), 0, Role.WEIGHTS)
         biases = []
         if network.bias_std > 0:
-            biases.append(network.bias_std * source(normal, (1, fan_out), seed, trials, index, Role.BIAS))
+            sample = source(normal, (1, fan_out), seed, trials, index, Role.BIAS)
+            biases.append(network.bias_std * sample.astype(float))  # float32 would lose a tiny bias
         if scheme.bias_variance:
             sample = source(uniform, (1, fan_out), seed, trials, index, Role.SCHEME_BIAS)
             biases.append(math.sqrt(scheme.bias_variance(fan_in)) * sample)

@@ -69,12 +69,15 @@ class Scaled:
     def __mul__(self, other: Scaled | float) -> Scaled:
         if isinstance(other, Scaled):
             return Scaled(self.values * other.values, self.exponent + other.exponent).balanced()
-        return Scaled(self.values, self.exponent + log10(other))
+        values = self.values if other else np.zeros_like(self.values)
+        return Scaled(values, self.exponent + log10(other))
 
     def __add__(self, bias: Array) -> Scaled:
-        unit = np.maximum(self.exponent, log10(np.abs(bias).max(axis=-1, keepdims=True)))
-        bias_in_units = Scaled(bias).in_units(unit)
-        return Scaled(self.in_units(unit) + bias_in_units, unit).balanced()
+        peak = np.abs(bias).max(axis=-1, keepdims=True)
+        other = Scaled((bias / np.where(peak > 0, peak, 1)).astype(self.values.dtype), log10(peak))
+        unit = np.maximum(self.exponent, other.exponent)
+        unit[unit == -np.inf] = 0
+        return Scaled(self.in_units(unit) + other.in_units(unit), unit).balanced()
 
     def activate(self, activation: Activation) -> tuple[Scaled, Scaled]:
         """g(z) and g'(z)."""

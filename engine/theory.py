@@ -66,15 +66,18 @@ def _mean_field(network: Network, batch: int, input_square: float) -> Flow:
         reach = 0 if network.activation.is_homogeneous else 2 * CURVED_DECADES
         within = min(max(log_q, -reach), reach)
         log_value, log_slope = moments_at(within)
+        if network.activation.bounds and log_q > within:  # the share of z that meets a slope is ∝ 1/√q
+            log_slope -= (log_q - within) / 2
         is_proportional = abs(log_value - within) < CURVED_DECADES
         return log_value + (log_q - within if is_proportional else 0), log_slope
 
     forward, slopes, factors = [float(log10(input_square))], [], []
     for fan_in, fan_out in network.fans:
-        gain, bias = network.gain(fan_in, fan_out), network.bias_variance(fan_in)
+        gain = network.gain(fan_in, fan_out)
+        bias = math.sqrt(network.bias_variance(fan_in)) or network.bias_std  # whose square can underflow
         log_variance = 2 * math.log10(gain) if gain else -math.inf
         log_q = math.log10(fan_in) + log_variance + forward[-1]
-        log_value, log_slope = log_moments(float(log10_sum(log_q, math.log10(bias))) if bias else log_q)
+        log_value, log_slope = log_moments(float(log10_sum(log_q, 2 * math.log10(bias))) if bias else log_q)
         forward.append(log_value)
         slopes.append(log_slope)
         factors.append(math.log10(fan_out) + log_variance + log_slope)
@@ -90,5 +93,8 @@ def _diagonal(network: Network, batch: int) -> Flow:
     kept = np.append(0, log10_sum(2 * layers * below, 2 * layers * above) - math.log10(2)) / 2
     forward = kept + np.arange(network.depth + 1) * math.log10(network.weight_scale)
     # Entry (i, j) of ∂J/∂W[l] pairs unit i on the way in with unit j on the way back.
-    weights = kept[:-1] + kept[:0:-1] + (network.depth - 1) * math.log10(network.weight_scale)
-    return Flow(forward, forward[::-1], weights + math.log10(batch) / 2)
+    # For one entry in n, i is j, which meets every slope of a single sign.
+    n = network.widths[0]
+    pairs = log10_sum(2 * (kept[:-1] + kept[:0:-1]) + log10(n - 1), 2 * kept[-1]) - math.log10(n)
+    weights = (pairs + math.log10(batch)) / 2 + (network.depth - 1) * math.log10(network.weight_scale)
+    return Flow(forward, forward[::-1], weights)
