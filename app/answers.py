@@ -1,0 +1,40 @@
+"""From a lesson's query, as it stands in a URL, to its answer."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from app.controls import Several
+from app.language import N_
+from app.lesson import AnyLesson, Result
+from app.query import Query, Refusal
+
+
+def figures_control(lesson: AnyLesson) -> Several:
+    help = N_("The figures whose numbers are wanted. Parts that only other figures need are null. Left out: all.")
+    options = {figure.name: figure.title for figure in lesson.figures}
+    return Several(N_("Figures"), help, options, most=len(options))
+
+
+@dataclass(frozen=True)
+class Question:
+    lesson: AnyLesson
+    query: Query  # resolved
+    figures: tuple[str, ...]
+
+    @classmethod
+    def read(cls, lesson: AnyLesson, given: Mapping[str, Any]) -> "Question":
+        settings = dict(given)
+        wanted = settings.pop("figures", None)
+        try:
+            chosen = figures_control(lesson).validate(wanted)
+        except ValueError as error:
+            raise Refusal("figures", f"figures {error}") from None
+        figures = tuple(name for name in lesson.figure_named if chosen is None or name in str(chosen).split(","))
+        return cls(lesson, lesson.query.read(settings).resolved(), figures)
+
+    def answer(self) -> Result:
+        result = self.lesson.run(self.query, self.figures)
+        result.display = {name: note for name, note in result.display.items() if name in self.figures}
+        result.controls = self.query.control_states() | result.controls
+        return result

@@ -1,0 +1,69 @@
+"""The `slopelab` command."""
+
+import argparse
+import os
+import threading
+import webbrowser
+from collections.abc import Callable, Sequence
+from importlib.metadata import version
+
+import uvicorn
+
+# Time for answers under way to finish after SIGTERM. A training stream is then cut.
+SHUTDOWN_SECONDS = 5
+
+
+def _whole_number(low: int, high: int) -> Callable[[str], int]:
+    def read(text: str) -> int:
+        if not (text.isdecimal() and low <= int(text) <= high):
+            raise argparse.ArgumentTypeError(f"must be a whole number from {low} to {high}, not {text!r}")
+        return int(text)
+
+    return read
+
+
+def make_parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(prog="slopelab", description="Serve the Slopelab lessons.")
+    parser.add_argument("--version", action="version", version=f"%(prog)s {version('slopelab')}")
+    parser.add_argument("--host", default=os.environ.get("HOST") or "127.0.0.1", help="default: $HOST, or 127.0.0.1")
+    parser.add_argument(
+        "--port",
+        type=_whole_number(1, 65535),
+        default=os.environ.get("PORT") or "8000",
+        help="default: $PORT, or 8000",
+    )
+    parser.add_argument(
+        "--workers",
+        type=_whole_number(1, 256),
+        default=os.environ.get("WEB_CONCURRENCY") or "1",
+        help="processes, at most one for each core; default: $WEB_CONCURRENCY, or 1",
+    )
+    parser.add_argument("--open", action="store_true", help="open the app in a browser")
+    return parser
+
+
+def serve(host: str, port: int, workers: int, open_browser: bool) -> None:
+    shown_host = "localhost" if host in ("0.0.0.0", "::") else f"[{host}]" if ":" in host else host
+    url = f"http://{shown_host}:{port}/"
+    print(f"Slopelab is starting at {url} (Ctrl+C stops it)", flush=True)
+    if open_browser:
+        opener = threading.Timer(1.5, webbrowser.open, [url])
+        opener.daemon = True
+        opener.start()
+    uvicorn.run(
+        "app.main:create_app",
+        factory=True,
+        host=host,
+        port=port,
+        workers=workers,
+        # No access log: queries can hold the column names of a visitor's table.
+        access_log=False,
+        log_level="warning",
+        server_header=False,
+        timeout_graceful_shutdown=SHUTDOWN_SECONDS,
+    )
+
+
+def main(argv: Sequence[str] | None = None) -> None:
+    arguments = make_parser().parse_args(argv)
+    serve(arguments.host, arguments.port, arguments.workers, arguments.open)

@@ -1,0 +1,253 @@
+"""Vanishing and exploding signals in a deep stack."""
+
+import math
+from collections.abc import Collection
+from typing import Annotated, Literal, Self
+
+import numpy as np
+from pydantic import Field
+
+from app import parameters as p
+from app.labels import VERDICT_LABELS
+from app.language import N_, _
+from app.lesson import Figure, Lesson, Note, Preset, Record, Result
+from app.notation import magnitude, magnitude_tex, mathml, multiple, percent
+from app.stacks import Band, StackQuery, band, logs
+from app.verdicts import backward_sentence, forward_sentence
+from engine.diagnosis import Trend, Verdict, float_limits, percentile, trends
+from engine.initializers import INITIALIZERS
+from engine.measurement import Measurement
+from engine.network import Network
+
+
+class DepthQuery(StackQuery):
+    init: Annotated[str, p.INIT] = "identity"
+    weight_scale: Annotated[float | None, p.WEIGHT_SCALE] = None
+    compare_scale: Annotated[float | Literal["off"] | None, p.COMPARE_SCALE] = None
+
+    def networks(self) -> list[Network]:
+        return [self.network(self.init, self.weight_scale or 1)]
+
+    def resolved(self) -> Self:
+        if INITIALIZERS[self.init].is_diagonal:  # the course's example
+            return super().resolved().with_defaults(weight_scale=1.5, compare_scale=0.5)
+        return super().resolved().with_defaults(weight_scale=1.0, compare_scale="off")
+
+
+class Verdicts(Record):
+    forward: Verdict
+    backward: Verdict
+
+
+class Factors(Record):
+    forward: float | None
+    backward: float | None
+
+
+class FloatEvent(Record):
+    direction: Literal["forward", "backward"]
+    format: str
+    event: Literal["overflow", "underflow"]
+    layer: int
+    log10_limit: float
+
+
+class Curves(Record):
+    weight_scale: float
+    activation_log10_rms: Band
+    gradient_log10_rms: Band
+    weight_gradient_log10_rms: Band
+    verdict: Verdicts
+    log10_factor_per_layer: Factors
+    float_limits: list[FloatEvent] = Field(description="Where the median RMS first leaves each format's range.")
+
+
+class Distribution(Record):
+    layer: int
+    log10_unit: float = Field(description="The centres are in units of 10 to this power.")
+    centres: list[float]
+    shares: list[float]
+
+
+class DepthResult(Curves, Result):
+    widths: list[int]
+    activation_log10_std: list[float | None]
+    dead_share: list[float] = Field(description="Of units with no slope for any example, layers 1 to depth.")
+    saturated_share: list[float] = Field(description="Of activations where the slope is under a tenth of its peak.")
+    histograms: list[Distribution] = Field(description="Of the first network.")
+    compared: Curves | None = Field(description="The same networks at compare_scale.")
+
+
+def _curves(query: DepthQuery, network: Network, measurement: Measurement) -> Curves:
+    theory = query.predict(network)
+    forward, backward = trends(measurement)
+    ahead = float_limits(percentile(measurement.activations, 0.5))
+    back = float_limits(percentile(measurement.gradients, 0.5)[::-1])
+    per_layer = logs(np.array([forward.log10_per_layer, backward.log10_per_layer]))
+    return Curves(
+        weight_scale=network.weight_scale,
+        activation_log10_rms=band(measurement.activations, theory.activations if theory else None),
+        gradient_log10_rms=band(measurement.gradients, theory.gradients if theory else None),
+        weight_gradient_log10_rms=band(measurement.weight_gradients, theory.weight_gradients if theory else None),
+        verdict=Verdicts(forward=forward.verdict, backward=backward.verdict),
+        log10_factor_per_layer=Factors(forward=per_layer[0], backward=per_layer[1]),
+        float_limits=[
+            *(FloatEvent(direction="forward", layer=limit.layers_passed, **vars(limit)) for limit in ahead),
+            *(
+                FloatEvent(direction="backward", layer=network.depth - limit.layers_passed, **vars(limit))
+                for limit in back
+            ),
+        ],
+    )
+
+
+def run(query: DepthQuery, figures: Collection[str]) -> DepthResult:
+    (network,) = query.networks()
+    measurement = query.measure(network)
+    compared = None
+    if isinstance(query.compare_scale, float):
+        second = query.network(query.init, query.compare_scale)
+        compared = _curves(query, second, query.measure(second))
+    result = DepthResult(
+        **dict(_curves(query, network, measurement)),
+        settings=query.settings(),
+        widths=list(network.widths),
+        activation_log10_std=logs(percentile(measurement.activation_std, 0.5)),
+        dead_share=measurement.dead.mean(axis=0).tolist(),
+        saturated_share=measurement.saturated.mean(axis=0).tolist(),
+        histograms=[
+            Distribution(layer=h.layer, log10_unit=h.log10_unit, centres=h.centres.tolist(), shares=h.shares.tolist())
+            for h in measurement.histograms
+        ],
+        compared=compared,
+    )
+    result.display = {
+        "flow": _flow_note(result, network, *trends(measurement)),
+        "weight_gradients": _weight_gradient_note(result, network),
+        "distributions": _distribution_note(result),
+        "units": _unit_note(result),
+    }
+    return result
+
+
+def _flow_note(result: DepthResult, network: Network, forward: Trend, backward: Trend) -> Note:
+    sentences = [
+        forward_sentence(forward, network.depth, result.saturated_share[-1]),
+        backward_sentence(backward),
+    ]
+    labels = {
+        "forward": _("Activations, forward: {verdict}").format(verdict=_(VERDICT_LABELS[forward.verdict])),
+        "backward": _("Gradients, backward: {verdict}").format(verdict=_(VERDICT_LABELS[backward.verdict])),
+        **_curve_labels(result, network),
+    }
+    if result.compared:
+        first, *_rest, last = result.compared.activation_log10_rms.median
+        total = -math.inf if last is None else last - (first or 0)
+        sentence = _("At scale {scale} the activations end at {total} instead.")
+        sentences.append(sentence.format(scale=f"{result.compared.weight_scale:g}", total=multiple(total)))
+    return Note(caption=" ".join(sentences), labels=labels, formula="".join(map(mathml, _formulas(result, network))))
+
+
+def _curve_labels(result: DepthResult, network: Network) -> dict[str, str]:
+    label = "W = {scale}·I" if network.initializer.is_diagonal else _("scale {scale}")
+    if result.compared is None and not network.initializer.is_diagonal:
+        return {"main": _("measured")}
+    curves = {"main": result, "compared": result.compared}
+    return {key: label.format(scale=f"{curve.weight_scale:g}") for key, curve in curves.items() if curve}
+
+
+def _formulas(result: DepthResult, network: Network) -> list[str]:
+    """The course's formula where it holds, and else the layer's equation with its numbers."""
+    slopes = network.activation.evaluate(np.array([-1.0, 1.0]))[1]
+    if network.initializer.is_diagonal and network.is_scale_free and (slopes == 1).all():
+        return [
+            rf"\hat y = W^{{[L]}} \cdot {scale:g}^{{{network.depth} - 1}} \cdot x"
+            rf" = W^{{[L]}} \cdot {magnitude_tex((network.depth - 1) * math.log10(scale))} \cdot x"
+            for scale in (curve.weight_scale for curve in (result, result.compared) if curve)
+        ]
+    formulas = [r"a^{[l]} = g(W^{[l]} a^{[l-1]} + b^{[l]})"]
+    gain = network.gain(*network.fans[0])
+    if network.initializer.has_theory and gain > 0:
+        spread = magnitude_tex(math.log10(network.widths[0] * gain**2))
+        formulas.append(rf"n^{{[0]}} \cdot \mathrm{{Var}}(W^{{[1]}}) = {spread}")
+    return formulas
+
+
+def _size(log10_size: float | None) -> str:
+    return magnitude(-math.inf if log10_size is None else log10_size)
+
+
+def _weight_gradient_note(result: DepthResult, network: Network) -> Note:
+    sizes = result.weight_gradient_log10_rms.median
+    caption = _("The weights' gradient has RMS {first} in the first layer and {last} in the last.")
+    sentences = [caption.format(first=_size(sizes[0]), last=_size(sizes[-1]))]
+    first, last = sizes[0], sizes[-1]
+    if first is not None and last is not None and abs(first - last) < 1 and abs(first) > 3:
+        sentences.append(_("The curve is level, but level is not healthy: look at its height."))
+    return Note(caption=" ".join(sentences), labels=_curve_labels(result, network))
+
+
+def _distribution_note(result: DepthResult) -> Note:
+    spread = result.activation_log10_std
+    caption = _("The activations' standard deviation is {first} after layer 1 and {last} after layer {depth}.")
+    return Note(
+        caption=caption.format(first=_size(spread[1]), last=_size(spread[-1]), depth=len(spread) - 1),
+        labels={str(h.layer): _("layer {layer}").format(layer=h.layer) for h in result.histograms},
+    )
+
+
+def _unit_note(result: DepthResult) -> Note:
+    caption = _(
+        "In the last layer {dead} of the units are dead (no example gives them a slope), "
+        "and {saturated} of the activations are saturated (under a tenth of the peak slope)."
+    )
+    return Note(
+        caption=caption.format(dead=percent(result.dead_share[-1]), saturated=percent(result.saturated_share[-1]))
+    )
+
+
+_SLIDERS = ("depth", "weight_scale", "init")
+
+LESSON = Lesson(
+    slug="depth",
+    order=3,
+    name=N_("Depth"),
+    title=N_("Vanishing and exploding signals"),
+    summary=N_("Every layer multiplies the signal. A factor a little off 1 compounds into nothing, or into overflow."),
+    query=DepthQuery,
+    result=DepthResult,
+    run=run,
+    figures=(
+        Figure("flow", N_("How large is the signal at each layer?"), _SLIDERS, panels=2, height=390),
+        Figure("weight_gradients", N_("How large is the update that each layer gets?"), _SLIDERS, height=300),
+        Figure("distributions", N_("What values do the activations take?"), _SLIDERS, panels=2, height=280),
+        Figure("units", N_("How many units have stopped responding?"), _SLIDERS, height=260),
+    ),
+    front_controls=("depth", "weight_scale", "init", "activation"),
+    folded_controls={
+        N_("Network"): ("width", "shape", "widths", "bias_std", "compare_scale"),
+        N_("Input and trials"): ("dataset", "scaler", "batch", "trials", "seed"),
+    },
+    presets=(
+        Preset("course", N_("1.5·I and 0.5·I"), {}),
+        Preset("linear", N_("Random linear"), {"init": "lecun_normal", "weight_scale": 1.5, "compare_scale": 0.5}),
+        Preset("relu_fades", N_("ReLU fades with 1/n"), {"init": "lecun_normal", "activation": "relu"}),
+        Preset("relu_holds", N_("ReLU holds with 2/n"), {"init": "he_normal", "activation": "relu"}),
+        Preset("tanh", N_("tanh saturates"), {"init": "unit_normal", "activation": "tanh"}),
+        Preset("sigmoid", N_("Sigmoid loses the gradient"), {"init": "glorot_normal", "activation": "sigmoid"}),
+        Preset("thousand", N_("1,000 layers"), {"depth": 1000, "trials": 1}),
+    ),
+    words={
+        "layer": N_("layer l"),
+        "rms": N_("size (RMS)"),
+        "weight_rms": N_("RMS of ∂J/∂W"),
+        "theory": N_("theory"),
+        "zero": N_("exactly 0"),
+        "overflow": N_("{format} overflows: layer {layer}"),
+        "underflow": N_("{format} reaches 0: layer {layer}"),
+        "activation": N_("activation"),
+        "share": N_("share"),
+        "dead": N_("dead"),
+        "saturated": N_("saturated"),
+    },
+)

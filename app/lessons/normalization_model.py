@@ -1,0 +1,160 @@
+"""The normalization lesson's query and answer."""
+
+from typing import Annotated, Literal, Self
+
+from pydantic import Field
+
+from app import parameters as p
+from app.lesson import Record, Result
+from app.query import ControlState, Query, hide
+from app.sources import Source, source_named
+from engine.datasets import synthetic
+from engine.descent import Status
+from engine.landscape import USUAL_START
+from engine.losses import LOSSES
+from engine.study import MOST_SAMPLED_ROWS
+
+SYNTHETIC_CONTROLS = ("scale_ratio", "offset", "correlation", "noise", "m")
+
+
+class NormalizationQuery(Query):
+    dataset: Annotated[str, p.SURFACE_DATASET] = "synthetic"
+    x1: Annotated[str | None, p.X1] = None
+    x2: Annotated[str | None, p.X2] = None
+    target: Annotated[str | None, p.TARGET] = None
+    scale_ratio: Annotated[float, p.SCALE_RATIO] = 4
+    offset: Annotated[float, p.OFFSET] = 0.5
+    correlation: Annotated[float, p.CORRELATION] = 0.1
+    noise: Annotated[float, p.NOISE] = 0.5
+    m: Annotated[int, p.EXAMPLES] = 200
+    scaler: Annotated[str, p.SCALER] = "standard"
+    loss: Annotated[str | None, p.LOSS] = None
+    plane: Annotated[str, p.PLANE] = "weights"
+    raw_rate: Annotated[float | Literal["best"], p.RAW_RATE] = "best"
+    normalized_rate: Annotated[float | Literal["best"], p.NORMALIZED_RATE] = "best"
+    steps: Annotated[int, p.DESCENT_STEPS] = 100
+    start_x: Annotated[float, p.START_X] = USUAL_START[0]
+    start_y: Annotated[float, p.START_Y] = USUAL_START[1]
+    test_fraction: Annotated[float, p.TEST_FRACTION] = 0.2
+    split: Annotated[str, p.SPLIT] = "random"
+    test_scaling: Annotated[str, p.TEST_SCALING] = "train"
+    seed: Annotated[int, p.SEED] = 0
+    view: Annotated[str, p.VIEW] = "contour"
+    at_step: Annotated[int, p.AT_STEP] = int(p.AT_STEP.high)
+
+    def source(self) -> Source:
+        if self.dataset != "synthetic":
+            return source_named(self.dataset)
+        recipe = (self.m, self.scale_ratio, self.offset, self.correlation, self.noise, self.seed)
+        return Source(recipe, synthetic(*recipe), "x1", "x2", "y", "y", ["x1", "x2"])
+
+    @property
+    def columns(self) -> tuple[str, str, str]:
+        """x1, x2 and the target of a resolved query."""
+        return self.x1 or "", self.x2 or "", self.target or ""
+
+    def resolved(self) -> Self:
+        source = self.source()
+        query = self.with_defaults(x1=source.x1, x2=source.x2, target=source.target)
+        x1, x2, target = query.columns
+        source.require("x1", x1, source.table.numeric)
+        source.require("x2", x2, source.table.numeric)
+        source.require("target", target, list(source.table.columns))
+        return query.with_defaults(loss="logistic" if source.holds_classes(target) else "squared")
+
+    def control_states(self) -> dict[str, ControlState]:
+        table = self.source().table
+        is_synthetic = self.dataset == "synthetic"
+        features = ControlState(options={name: name for name in table.numeric}, hidden=is_synthetic)
+        return {
+            "x1": features,
+            "x2": features,
+            "target": ControlState(options={name: name for name in table.columns}, hidden=is_synthetic),
+            "at_step": ControlState(stops=list(range(self.steps + 1))),
+            **({} if is_synthetic else hide(*SYNTHETIC_CONTROLS)),
+        }
+
+    def milliseconds(self) -> float:
+        if LOSSES[self.loss or "squared"].is_quadratic:
+            return 10
+        return min(len(self.source().table), MOST_SAMPLED_ROWS) * (0.05 + self.steps / 20_000)
+
+
+class Optimum(Record):
+    weights: list[float]
+    bias: float
+    cost: float
+
+
+class SurfaceGrid(Record):
+    x: list[float]
+    y: list[float]
+    cost: list[list[float]] = Field(description="cost[iy][ix]")
+    stretch: float = Field(description="How many times longer a unit of x is drawn than a unit of y.")
+    floor: float = Field(description="The cost that descent approaches.")
+    finest_gap: float = Field(description="Contours nearer the floor than this fall between grid points.")
+
+
+class Path(Record):
+    x: list[float]
+    y: list[float]
+    cost: list[float]
+    log10_gap: list[float | None] = Field(description="The gap to the floor, as a share of the first.")
+
+
+class SideResult(Record):
+    shift: list[float]
+    scale: list[float]
+    matrix: list[list[float]] | None = Field(description="Whitening: x' = ((x − shift)/scale) @ matrix.")
+    optimum: Optimum
+    centre: list[float] = Field(description="The optimum on the plane drawn.")
+    to_start: list[list[float]] = Field(description="(start_x, start_y) = to_start @ (point − centre).")
+    condition_number: float | None
+    full_condition_number: float | None
+    max_stable_rate: float
+    surface: SurfaceGrid | None
+    path: Path
+    learning_rate: float
+    steps_to_converge: int | None = Field(description="Null if descent never converges.")
+    steps_are_estimated: bool = Field(description="Logistic loss: counted on with the curvature at the optimum.")
+    status: Status
+
+
+class Points(Record):
+    x: list[float]
+    y: list[float]
+
+
+class Stage(Record):
+    """The data at one step of normalizing. `mean` and `std` are of all the training rows."""
+
+    train: Points
+    test: Points
+    mean: list[float]
+    std: list[float]
+
+
+class TestScore(Record):
+    cost: float
+    error: float = Field(description="RMS error for the squared loss; the share misclassified for the logistic.")
+    outputs: list[float] = Field(description="w·x + b for the test rows drawn.")
+
+
+class TestResult(Record):
+    by_training_statistics: TestScore
+    by_own_statistics: TestScore
+    targets: list[float]
+
+
+class NormalizationResult(Result):
+    rows_used: int = Field(description="Training and test rows together.")
+    rows_dropped: int = Field(description="For a missing value in a chosen column.")
+    rows_train: int
+    rows_test: int
+    rows_on_surface: int = Field(description="The training rows, or for the logistic loss a sample of them.")
+    separable: bool = Field(description="Logistic loss has no optimum then; a lightly penalized fit stands in.")
+    raw: SideResult
+    normalized: SideResult
+    standardized_condition_number: float | None
+    stages: list[Stage] | None = Field(description="Raw, shifted, and scaled.")
+    test: TestResult | None

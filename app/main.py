@@ -1,0 +1,80 @@
+"""Puts the app together."""
+
+import os
+from importlib.metadata import version
+
+from fastapi import FastAPI, Request, Response
+from fastapi.responses import JSONResponse
+from starlette.exceptions import HTTPException
+from threadpoolctl import threadpool_limits
+
+from app import assets
+from app.api import api_router
+from app.language import _
+from app.lessons import all_lessons
+from app.middleware import Surroundings, is_api
+from app.pages import own_path, page, page_router
+from app.query import Problems, Refusal
+from app.stacks import COST_LIMIT, LAYER_COST, MOST_ACTIVATIONS
+from app.workload import VisitorLeft
+
+DESCRIPTION = f"""
+Every parameter has a default, and the same query gives the same answer. `/<lesson>` takes the same query as
+`/api/<lesson>`. A default that is not shown depends on other parameters; the answer's `settings` spell it out.
+A bad or too costly value gets a 422 that names the parameter. Divergence, overflow and dead networks are
+results, not errors. A size that can leave the float range travels as log10, where null is exactly zero.
+
+A stack may cost up to {COST_LIMIT:,}: the sum over trials and layers of n_out·(n_in + 2·batch) + {LAYER_COST:,},
+where n_in counts up to double for truncated and orthogonal draws. Its widths times the batch may add up to
+{MOST_ACTIVATIONS:,}.
+"""
+
+
+def create_app() -> FastAPI:
+    # BLAS counts the machine's cores, not the container's, and its threads then fight each other.
+    threadpool_limits(1)
+    app = FastAPI(
+        title="Slopelab",
+        version=version("slopelab"),
+        description=DESCRIPTION,
+        docs_url=None,  # the stock pages load from another host
+        redoc_url=None,
+        redirect_slashes=False,  # its redirect would lose a proxy's prefix
+    )
+    for router in (api_router(), page_router(), assets.router):
+        app.include_router(router)
+    app.add_middleware(Surroundings, frame_ancestors=os.environ.get("SLOPELAB_FRAME_ANCESTORS"))
+
+    @app.exception_handler(Refusal)
+    async def refuse(request: Request, refusal: Refusal) -> Response:
+        if is_api(request):
+            headers = {"Cache-Control": "no-store"} | ({"Retry-After": "1"} if refusal.status == 503 else {})
+            return JSONResponse(Problems(detail=refusal.problems).model_dump(), refusal.status, headers)
+        return _error_page(request, refusal)
+
+    @app.exception_handler(HTTPException)
+    async def fail(request: Request, error: HTTPException) -> Response:
+        message = _("There is nothing at this address.") if error.status_code == 404 else error.detail
+        response = await refuse(request, Refusal("", message, error.status_code))
+        response.headers.update(error.headers or {})
+        return response
+
+    @app.exception_handler(VisitorLeft)
+    async def drop(request: Request, departure: VisitorLeft) -> Response:
+        return Response(status_code=499)
+
+    return app
+
+
+def _error_page(request: Request, refusal: Refusal) -> Response:
+    path = own_path(request)
+    at_fault = {problem.loc[1] for problem in refusal.problems}
+    sound = {name: value for name, value in request.query_params.items() if name not in at_fault}
+    return page(
+        request,
+        "error.html",
+        refusal.status,
+        messages=[problem.msg for problem in refusal.problems],
+        lesson=all_lessons().get(path.rstrip("/")),
+        sound=sound if sound and len(sound) < len(request.query_params) else None,
+    )

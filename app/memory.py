@@ -1,0 +1,62 @@
+"""Caches, each bounded in bytes. Nothing depends on a hit, so workers need share nothing."""
+
+import threading
+from collections.abc import Callable, Hashable
+from dataclasses import is_dataclass
+from typing import Any, TypeVar
+
+import numpy as np
+from cachetools import TTLCache
+
+MEGABYTE = 2**20
+KEPT_SECONDS = 30 * 60
+# A key, an object's header and the cache's own links.
+OVERHEAD = 600
+
+T = TypeVar("T")
+
+
+def size_of(value: Any) -> int:
+    """Roughly, counting arrays, bytes and text wherever records and containers hold them."""
+    if isinstance(value, np.ndarray):
+        return 120 + value.nbytes
+    if isinstance(value, bytes | str):
+        return 60 + len(value)
+    if is_dataclass(value):
+        value = vars(value)
+    if isinstance(value, dict):
+        value = list(value.values())
+    return 60 + sum(map(size_of, value)) if isinstance(value, list | tuple) else 30
+
+
+class Memory:
+    def __init__(self, megabytes: int) -> None:
+        self._entries: TTLCache[Hashable, Any] = TTLCache(
+            megabytes * MEGABYTE, KEPT_SECONDS, getsizeof=lambda value: OVERHEAD + size_of(value)
+        )
+        self._lock = threading.Lock()
+
+    def get(self, key: Hashable) -> Any:
+        with self._lock:
+            return self._entries.get(key)
+
+    def put(self, key: Hashable, value: Any) -> None:
+        if self._entries.getsizeof(value) <= self._entries.maxsize:
+            with self._lock:
+                self._entries[key] = value
+
+    def recall(self, key: Hashable, compute: Callable[[], T]) -> T:
+        value: T | None = self.get(key)
+        if value is None:
+            value = compute()
+            self.put(key, value)
+        return value
+
+    def clear(self) -> None:
+        with self._lock:
+            self._entries.clear()
+
+
+DRAWS = Memory(megabytes=72)
+COMPUTED = Memory(megabytes=40)
+ANSWERS = Memory(megabytes=8)

@@ -1,0 +1,56 @@
+"""Numbers and formulas as readers see them."""
+
+import math
+from functools import lru_cache
+
+from latex2mathml.converter import convert
+
+_SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
+
+
+def _scientific(log10_size: float) -> tuple[str, int]:
+    exponent = math.floor(log10_size + 0.0022)  # 9.95 and up would round to 10
+    return f"{10 ** (log10_size - exponent):.2g}", exponent
+
+
+def magnitude(log10_size: float, digits: int = 3) -> str:
+    """10^log10_size, which may be far outside the float range: 0.71, 32,768 or 1.2×10¹⁷⁶."""
+    if log10_size == -math.inf:
+        return "0"
+    if -3.0001 < log10_size < 7:
+        size = 10**log10_size
+        return f"{size:,.0f}" if size >= 10**digits - 0.5 else f"{size:.{digits}g}"
+    mantissa, exponent = _scientific(log10_size)
+    power = "10" + str(exponent).translate(_SUPERSCRIPTS)
+    return power if mantissa == "1" else f"{mantissa}×{power}"
+
+
+def magnitude_tex(log10_size: float) -> str:
+    if -3 < log10_size < 7:
+        return rf"\text{{{magnitude(log10_size)}}}"
+    mantissa, exponent = _scientific(log10_size)
+    return rf"{mantissa} \times 10^{{{exponent}}}"
+
+
+def number(value: float | None, digits: int = 3) -> str:
+    """None stands for infinity, as it does in a condition number or a count of steps."""
+    if value is None:
+        return "∞"
+    return ("−" if value < 0 else "") + magnitude(math.log10(abs(value)) if value else -math.inf, digits)
+
+
+def multiple(log10_size: float) -> str:
+    """How many times as large: 32,768× or 1/32,768."""
+    if -7 < log10_size < -1:
+        return "1/" + magnitude(-log10_size)
+    return magnitude(log10_size) + ("×" if -3 < log10_size < 7 else "")
+
+
+def percent(share: float) -> str:
+    return f"{share:.0%}"
+
+
+@lru_cache(maxsize=512)
+def mathml(tex: str, display: str = "inline") -> str:
+    """For the project's own formulas only: the converter does not escape text."""
+    return str(convert(tex, display=display))

@@ -1,0 +1,65 @@
+"""The HTML routes. Every link is relative, so the app works under any path behind a proxy."""
+
+import gzip
+from collections.abc import Mapping
+from typing import Any
+
+from fastapi import APIRouter, Request, Response
+
+from app.assets import accepts_gzip
+from app.language import CATALOGUES
+from app.lesson import AnyLesson
+from app.lessons import all_lessons
+from app.query import Query
+from app.reference import reference_sections
+from app.rendering import Stage, address, render
+
+PAGE_METHODS = ["GET", "HEAD"]
+
+
+def own_path(request: Request) -> str:
+    """Without the leading slash, and without the prefix that a proxy serves the app under."""
+    return str(request.scope["path"]).removeprefix(request.scope.get("root_path", "")).lstrip("/")
+
+
+def page(request: Request, template: str, status: int = 200, **context: Any) -> Response:
+    root = "../" * own_path(request).count("/") or "./"
+    language = request.query_params.get("lang")
+    kept = {"lang": language} if language in CATALOGUES else {}
+
+    def link(path: str, settings: Mapping[str, Any] | None = None) -> str:
+        return address(root + path, {**(settings or {}), **kept})
+
+    def in_language(code: str) -> str:
+        return address("", {**request.query_params, "lang": code})
+
+    html = render(template, root=root, link=link, in_language=in_language, **context).encode()
+    headers = {"Cache-Control": "no-cache", "Vary": "Accept-Language, Accept-Encoding"}
+    if accepts_gzip(request):
+        html, headers["Content-Encoding"] = gzip.compress(html, compresslevel=4), "gzip"
+    return Response(html, status, headers, "text/html")
+
+
+def page_router() -> APIRouter:
+    router = APIRouter(include_in_schema=False)
+
+    @router.api_route("/", methods=PAGE_METHODS)
+    async def home(request: Request) -> Response:
+        Query.read({name: value for name, value in request.query_params.items() if name == "lang"})
+        first = next(iter(all_lessons().values()))
+        return page(request, "home.html", stage=Stage.read(first, {}, [first.figures[0].name]))
+
+    @router.api_route("/docs", methods=PAGE_METHODS)
+    async def reference(request: Request) -> Response:
+        document = request.app.openapi()
+        return page(request, "reference.html", document=document, sections=reference_sections(document))
+
+    for lesson in all_lessons().values():
+        _add_lesson(router, lesson)
+    return router
+
+
+def _add_lesson(router: APIRouter, lesson: AnyLesson) -> None:
+    @router.api_route(f"/{lesson.slug}", methods=PAGE_METHODS)
+    async def show(request: Request) -> Response:
+        return page(request, "lesson.html", stage=Stage.read(lesson, request.query_params))

@@ -1,0 +1,114 @@
+"""The Jinja environment, and what a page's script is told about its lesson."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cache
+from importlib.resources import files
+from typing import Any
+from urllib.parse import urlencode
+
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from jinja2.ext import Extension
+
+from app.assets import asset_path
+from app.controls import Control, Number, Value
+from app.language import LANGUAGE_NAMES, N_, _, current_language, ngettext
+from app.lesson import AnyLesson
+from app.lessons import all_lessons
+from app.notation import mathml
+from app.query import ControlState, Query
+
+PAGE_WORDS = {
+    "offline": N_("The server does not answer. The figure shows the last result, and will catch up by itself."),
+    "busy": N_("The server is busy. Trying again…"),
+    "failed": N_("The server could not compute this."),
+    "copied": N_("Copied"),
+    "copy": N_("Copy"),
+    "play": N_("Play"),
+    "pause": N_("Pause"),
+    "series": N_("series"),
+}
+
+
+class Formulas(Extension):
+    """Typesets $inline$ and $$displayed$$ TeX in the lessons' prose, once, as a template is compiled."""
+
+    def preprocess(self, source: str, name: str | None, filename: str | None = None) -> str:
+        if not (name or "").startswith("lessons/"):
+            return source
+        source = re.sub(r"\$\$(.+?)\$\$", lambda match: mathml(match[1], "block"), source, flags=re.DOTALL)
+        return re.sub(r"\$(.+?)\$", lambda match: mathml(match[1]), source, flags=re.DOTALL)
+
+
+@cache
+def environment() -> Environment:
+    jinja = Environment(
+        loader=FileSystemLoader(str(files("app.templates"))),
+        autoescape=True,
+        undefined=StrictUndefined,
+        extensions=["jinja2.ext.i18n", Formulas],
+        trim_blocks=True,
+        lstrip_blocks=True,
+        auto_reload=False,
+    )
+    jinja.globals.update(
+        gettext=_, ngettext=ngettext, asset_path=asset_path, lessons=all_lessons(), languages=LANGUAGE_NAMES
+    )
+    return jinja
+
+
+def render(template: str, **context: Any) -> str:
+    return environment().get_template(template).render(language=current_language.get(), **context)
+
+
+def address(path: str, settings: Mapping[str, Any]) -> str:
+    return f"{path}?{urlencode(settings, safe=',')}" if settings else path
+
+
+@dataclass(frozen=True)
+class Stage:
+    """A lesson as one page shows it."""
+
+    lesson: AnyLesson
+    query: Query  # resolved
+    given: Mapping[str, Value]  # what the URL set; the rest follows the other settings
+    figures: Sequence[str]
+
+    @classmethod
+    def read(cls, lesson: AnyLesson, given: Mapping[str, Any], figures: Sequence[str] | None = None) -> "Stage":
+        query = lesson.query.read(given)
+        typed = {name: value for name, value in query.settings().items() if name in given}
+        return cls(lesson, query.resolved(), typed, figures or list(lesson.figure_named))
+
+    def control(self, name: str) -> tuple[Control, Value | str, ControlState]:
+        state = self.query.control_states().get(name, ControlState())
+        return self.lesson.query.controls()[name], self.query.settings().get(name, ""), state
+
+    def config(self, root: str, **extra: Any) -> dict[str, Any]:
+        """The `Config` of static/js/types.js."""
+        return {
+            "root": root,
+            "lesson": self.lesson.slug,
+            "language": current_language.get(),
+            "keptLanguage": self.query.lang,
+            "drawings": f"./lessons/{self.lesson.slug}.js",
+            "given": self.given,
+            "settings": self.query.settings(),
+            "defaults": self.lesson.query().settings(),
+            "controls": {name: _describe(control) for name, control in self.lesson.query.controls().items()},
+            "states": {name: state.model_dump() for name, state in self.query.control_states().items()},
+            "words": {key: _(text) for key, text in (PAGE_WORDS | dict(self.lesson.words)).items()},
+            **extra,
+        }
+
+
+def _describe(control: Control) -> dict[str, Any]:
+    description: dict[str, Any] = {
+        "label": _(control.label),
+        "resets": control.resets,
+        "isLocal": control.is_local,
+    }
+    if isinstance(control, Number):
+        description |= {"stops": list(control.stops), "keyword": control.keyword and control.keyword[0]}
+    return description

@@ -1,0 +1,50 @@
+"""A table as the lessons see it, with the columns that they open on."""
+
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass
+from functools import cache
+
+import numpy as np
+
+from app.language import _
+from app.query import Refusal
+from engine.arrays import Array
+from engine.datasets import BUNDLED, Table
+
+FEWEST_ROWS = 4
+
+
+@dataclass(frozen=True, eq=False)
+class Source:
+    key: Hashable  # equal keys mean equal tables
+    table: Table
+    x1: str
+    x2: str
+    target: str
+    label: str  # the column of classes, for training
+    features: Sequence[str]
+
+    def require(self, parameter: str, name: str, among: Sequence[str]) -> None:
+        if name not in among:
+            listed = ", ".join(among[:30]) + ("…" if len(among) > 30 else "")
+            message = _("{parameter} must be one of the columns {columns}, not “{name}”.")
+            raise Refusal(parameter, message.format(parameter=parameter, columns=listed, name=name[:80]))
+
+    def holds_classes(self, name: str) -> bool:
+        """Whether a column is words, or numbers with just two values."""
+        values = self.table.columns[name]
+        between = (values > np.nanmin(values)) & (values < np.nanmax(values))
+        return name in self.table.words or not between.any()
+
+    def complete_rows(self, names: Sequence[str]) -> Array:
+        rows = self.table.complete_rows(names)
+        if len(rows) < FEWEST_ROWS:
+            message = _("Only {count} rows have a value in every chosen column. At least {fewest} are needed.")
+            raise Refusal("dataset", message.format(count=len(rows), fewest=FEWEST_ROWS))
+        return rows
+
+
+@cache
+def source_named(name: str) -> Source:
+    data = BUNDLED[name]
+    return Source(name, data.table, data.x1, data.x2, data.target, data.label, data.features)

@@ -1,0 +1,103 @@
+"""Who computes when. Sliders come first, queues are bounded, and work for a visitor who left is dropped."""
+
+import asyncio
+import contextvars
+import threading
+import time
+from collections.abc import Awaitable, Callable
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+from app.language import _
+from app.query import Refusal
+
+T = TypeVar("T")
+
+# Work forecast to take longer than this many milliseconds leaves the quick queue to the sliders.
+QUICK_MILLISECONDS = 120
+# While sliders are waiting, background work gets one turn of this length after each pause.
+TURN_SECONDS = 0.005
+PAUSE_SECONDS = 0.1
+
+_no_slider_waits = threading.Event()
+_no_slider_waits.set()
+
+
+class VisitorLeft(Exception):
+    pass
+
+
+@dataclass
+class _Job:
+    is_background: bool
+    is_abandoned: bool = False
+    turn_ends: float = 0
+
+
+_current_job: contextvars.ContextVar[_Job | None] = contextvars.ContextVar("job", default=None)
+
+
+def checkpoint() -> None:
+    """Long computations call this often, to stop if nobody is waiting and to let sliders pass."""
+    job = _current_job.get()
+    if job is None:
+        return
+    if job.is_background and not _no_slider_waits.is_set() and time.monotonic() > job.turn_ends:
+        _no_slider_waits.wait(PAUSE_SECONDS)
+        job.turn_ends = time.monotonic() + TURN_SECONDS
+    if job.is_abandoned:
+        raise VisitorLeft
+
+
+def busy() -> Refusal:
+    return Refusal("", _("The server is busy. Trying again shortly will work."), status=503)
+
+
+class Lane:
+    """One thread and its queue. More threads would only contend for the interpreter; add workers instead."""
+
+    def __init__(self, name: str, places: int, is_background: bool) -> None:
+        self._thread = ThreadPoolExecutor(1, name)
+        self.places = places
+        self.taken = 0
+        self._is_background = is_background
+
+    async def run(self, work: Callable[[], T], departure: Callable[[], Awaitable[None]] | None = None) -> T:
+        """`departure` returns when the visitor leaves."""
+        if self.taken >= self.places:
+            raise busy()
+        job = _Job(self._is_background)
+
+        def perform() -> T:
+            _current_job.set(job)
+            checkpoint()
+            return work()
+
+        self._count(+1)
+        done = asyncio.wrap_future(self._thread.submit(contextvars.copy_context().run, perform))
+        gone = asyncio.ensure_future(departure() if departure else asyncio.Future[None]())
+        try:
+            either: list[asyncio.Future[Any]] = [done, gone]
+            await asyncio.wait(either, return_when=asyncio.FIRST_COMPLETED)
+            if not done.done():
+                raise VisitorLeft
+            return done.result()
+        finally:
+            job.is_abandoned = True
+            done.cancel()
+            gone.cancel()
+            self._count(-1)
+
+    def _count(self, change: int) -> None:
+        self.taken += change
+        if not self._is_background:
+            (_no_slider_waits.clear if self.taken else _no_slider_waits.set)()
+
+
+QUICK = Lane("quick", places=48, is_background=False)
+SLOW = Lane("slow", places=6, is_background=True)
+
+
+def lane_for(milliseconds: float) -> Lane:
+    return QUICK if milliseconds <= QUICK_MILLISECONDS else SLOW

@@ -1,0 +1,36 @@
+/** Keeps the address bar, and the links that depend on it, in step with the experiment. */
+/** @import {Experiment} from "./experiment.js" */
+/** @import {Settings} from "./types.js" */
+import { all, queryString } from "./dom.js";
+
+// Safari refuses more than 100 changes of address in ten seconds.
+const ADDRESS_DELAY_MS = 150;
+
+/**
+ * A link that spells out every setting, so that no later change of default alters it.
+ * @param {Experiment} experiment
+ * @param {string} [path] From the app's root.
+ * @param {Settings} [extra]
+ */
+export function fullLink(experiment, path = experiment.config.lesson, extra = {}) {
+  const { root, keptLanguage } = experiment.config;
+  const query = queryString({ ...experiment.settings, ...(keptLanguage ? { lang: keptLanguage } : {}), ...extra });
+  return new URL(`${root}${path}?${query}`, location.href).href;
+}
+
+/** @param {Experiment} experiment */
+export function keepAddress(experiment) {
+  let timer = 0;
+  const write = () => {
+    timer = 0;
+    // Refused settings stay out of the address, so that a reload opens the last picture.
+    if (experiment.problem) return;
+    history.replaceState(null, "", fullLink(experiment) + location.hash);
+    for (const link of all(document, "[data-language]", HTMLAnchorElement)) {
+      link.href = fullLink(experiment, undefined, { lang: link.dataset.language ?? "" });
+    }
+  };
+  experiment.addEventListener("result", () => {
+    if (!timer) timer = setTimeout(write, ADDRESS_DELAY_MS);
+  });
+}

@@ -1,0 +1,79 @@
+/**
+ * @template {Element} E
+ * @param {ParentNode} parent
+ * @param {string} selector
+ * @param {new () => E} type
+ * @returns {E}
+ */
+export function one(parent, selector, type) {
+  const found = parent.querySelector(selector);
+  if (!(found instanceof type)) throw new Error(`The page has no ${selector}`);
+  return found;
+}
+
+/**
+ * @template {Element} E
+ * @param {ParentNode} parent
+ * @param {string} selector
+ * @param {new () => E} type
+ * @returns {E[]}
+ */
+export function all(parent, selector, type) {
+  return /** @type {E[]} */ ([...parent.querySelectorAll(selector)].filter((found) => found instanceof type));
+}
+
+/**
+ * Children that are strings become text, never markup.
+ * @template {keyof HTMLElementTagNameMap} Tag
+ * @param {Tag} tag
+ * @param {Partial<HTMLElementTagNameMap[Tag]>} [properties]
+ * @param {...(Node | string)} children
+ */
+export function make(tag, properties = {}, ...children) {
+  const element = Object.assign(document.createElement(tag), properties);
+  element.append(...children);
+  return element;
+}
+
+/**
+ * A table that scrolls by itself if it is wider than the page.
+ * @param {string[][]} rows The first is the header.
+ * @param {string} label
+ */
+export function makeTable([header = [], ...rows], label) {
+  const table = make(
+    "table",
+    {},
+    make("tr", {}, ...header.map((cell) => make("th", { scope: "col" }, cell))),
+    ...rows.map((row) => make("tr", {}, ...row.map((cell) => make("td", {}, cell)))),
+  );
+  return make("div", { className: "scrolls", tabIndex: 0, role: "group", ariaLabel: label }, table);
+}
+
+/**
+ * @param {HTMLButtonElement} button
+ * @param {() => string} text
+ * @param {Record<string, string>} words
+ */
+export function copyOnClick(button, text, words) {
+  const label = button.textContent;
+  button.addEventListener("click", async () => {
+    try {
+      await navigator.clipboard.writeText(text());
+    } catch {
+      // Browsers give no clipboard to plain http, which is how many departments host.
+      prompt(words.copy, text());
+      return;
+    }
+    button.textContent = words.copied;
+    setTimeout(() => {
+      button.textContent = label;
+    }, 1500);
+  });
+}
+
+/** @param {Record<string, string | number>} settings */
+export function queryString(settings) {
+  const pairs = Object.entries(settings).map(([name, value]) => [name, String(value)]);
+  return new URLSearchParams(pairs).toString().replaceAll("%2C", ",");
+}

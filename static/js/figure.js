@@ -1,0 +1,139 @@
+/** @import {Experiment} from "./experiment.js" */
+/** @import {Chart, Drawing, Range, Result, Spec, View} from "./types.js" */
+import { one } from "./dom.js";
+import { showNote } from "./note.js";
+import { readPalette } from "./palette.js";
+
+export const PLOTLY_CONFIG = { displayModeBar: false, displaylogo: false, showSendToCloud: false, showTips: false };
+
+/**
+ * Plotly reads a little HTML in its texts, and a label may be a user's column name.
+ * @param {Record<string, string>} texts
+ */
+function escaped(texts) {
+  const entries = Object.entries(texts).map(([key, text]) => [
+    key,
+    text.replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll(">", "&gt;").replaceAll("\n", "<br>"),
+  ]);
+  return Object.fromEntries(entries);
+}
+
+/** One section of templates/figure.html. It draws only while in view, and at most once a frame. */
+export class Figure {
+  #isVisible = false;
+  #isQueued = false;
+  #isListening = false;
+  #palette = readPalette();
+  /** @type {Map<string, Range>} */
+  #ranges = new Map();
+  /** @type {Result | null} The last result that had this figure's numbers. */
+  result = null;
+
+  /**
+   * @param {HTMLElement} element
+   * @param {Drawing<any>} drawing
+   * @param {Experiment} experiment
+   */
+  constructor(element, drawing, experiment) {
+    this.element = element;
+    this.name = element.dataset.figure ?? "";
+    this.plot = one(element, ".plot", HTMLElement);
+    this.drawing = drawing;
+    this.experiment = experiment;
+
+    experiment.addEventListener("result", () => this.#queue());
+    new ResizeObserver(() => this.#queue()).observe(this.plot);
+    matchMedia("(prefers-color-scheme: dark)").addEventListener("change", () => {
+      this.#palette = readPalette();
+      this.#queue();
+    });
+    new IntersectionObserver((entries) => {
+      this.#isVisible = entries.at(-1)?.isIntersecting ?? false;
+      experiment.show(this.name, this.#isVisible);
+      this.#queue();
+    }).observe(element);
+  }
+
+  /**
+   * @param {Result} result
+   * @param {Partial<View>} [overrides]
+   * @returns {Chart}
+   */
+  chart(result, overrides = {}) {
+    return this.drawing.draw(result, {
+      width: this.plot.clientWidth,
+      height: this.plot.clientHeight,
+      em: Number.parseFloat(getComputedStyle(this.plot).fontSize),
+      palette: this.#palette,
+      words: escaped({ ...this.experiment.config.words, ...result.display[this.name].labels }),
+      settings: this.experiment.settings,
+      hold: (_axis, wanted) => wanted,
+      ...overrides,
+    });
+  }
+
+  #queue() {
+    if (this.#isQueued || !this.#isVisible) return;
+    this.#isQueued = true;
+    requestAnimationFrame(() => {
+      this.#isQueued = false;
+      this.#draw();
+    });
+  }
+
+  async #draw() {
+    if (this.experiment.result?.display[this.name]) this.result = this.experiment.result;
+    if (!this.result) return;
+    showNote(this.element, this.result.display[this.name], this.experiment.config);
+    if (!this.plot.clientWidth || !this.plot.clientHeight) return;
+    const { data, layout } = this.chart(this.result, { hold: (...request) => this.#hold(...request) });
+    await Plotly.react(this.plot, data, layout, PLOTLY_CONFIG);
+    this.#listen();
+    this.element.dispatchEvent(new Event("drawn", { bubbles: true }));
+  }
+
+  /**
+   * During a drag an axis stays as it is while the curve fits, and then grows in one roomy jump.
+   * @param {string} axis
+   * @param {Range} wanted
+   * @param {Range} [roomy]
+   * @returns {Range}
+   */
+  #hold(axis, wanted, roomy = wanted) {
+    const held = this.#ranges.get(axis);
+    let range = wanted;
+    if (held && this.experiment.isDragging) {
+      range = [wanted[0] < held[0] ? roomy[0] : held[0], wanted[1] > held[1] ? roomy[1] : held[1]];
+    }
+    this.#ranges.set(axis, range);
+    return [...range];
+  }
+
+  #listen() {
+    if (this.#isListening || !this.drawing.click) return;
+    this.#isListening = true;
+    const plot = /** @type {PlotlyElement} */ (this.plot);
+    /** @param {Spec} point */
+    const choose = (point) => {
+      const changes = this.drawing.click?.(this.result, point);
+      if (changes) this.element.dispatchEvent(new CustomEvent("chosen", { detail: changes, bubbles: true }));
+    };
+    // A 3-D scene reports a click as the button goes down, when it may yet be the start of a turn.
+    /** @type {Spec | null} */
+    let hovered = null;
+    let pressed = { x: 0, y: 0 };
+    plot.on("plotly_click", ({ points: [point] }) => point.data.scene || choose(point));
+    plot.on("plotly_hover", ({ points: [point] }) => {
+      hovered = point.data.scene ? point : null;
+    });
+    plot.on("plotly_unhover", () => {
+      hovered = null;
+    });
+    plot.addEventListener("pointerdown", (event) => {
+      pressed = event;
+    });
+    plot.addEventListener("pointerup", (event) => {
+      if (hovered && Math.hypot(event.x - pressed.x, event.y - pressed.y) < 4) choose(hovered);
+    });
+  }
+}

@@ -1,0 +1,11 @@
+// The part of plotly.js that the pages use. A classic script loads it before any module runs.
+type PlotlySpec = import("./types.js").Spec;
+
+interface PlotlyElement extends HTMLElement {
+  on(event: string, listener: (event: { points: PlotlySpec[] }) => unknown): void;
+}
+
+declare const Plotly: {
+  react(element: HTMLElement, data: PlotlySpec[], layout: PlotlySpec, config: PlotlySpec): Promise<unknown>;
+  toImage(chart: PlotlySpec, options: PlotlySpec): Promise<string>;
+};

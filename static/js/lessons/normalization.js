@@ -1,0 +1,304 @@
+/** @import {NormalizationResult, SideResult, SurfaceGrid} from "api" */
+/** @import {Drawing, Range, Spec, View} from "../types.js" */
+/** @import {Panel} from "../charts/panels.js" */
+import { countAxis, counting, extent, logTicks, padded } from "../charts/axes.js";
+import { addSizes, placeTags } from "../charts/curves.js";
+import { Panels } from "../charts/panels.js";
+import { faded, mixed } from "../palette.js";
+
+const SIDES = /** @type {const} */ (["raw", "normalized"]);
+const CONTOUR_LEVELS = 9;
+
+/**
+ * The path up to the step that the player shows.
+ * @param {SideResult} side
+ * @param {View} view
+ */
+function pathSoFar({ path }, view) {
+  const count = Number(view.settings.at_step) + 1;
+  return { x: path.x.slice(0, count), y: path.y.slice(0, count), cost: path.cost.slice(0, count) };
+}
+
+/**
+ * @param {Panel} panel
+ * @param {SideResult} side
+ * @param {SurfaceGrid} surface
+ * @param {(typeof SIDES)[number]} key
+ */
+function drawContours(panel, side, surface, key) {
+  const { words, palette, em } = panel.view;
+  const frame = { showgrid: false, mirror: true, constrain: "domain", ticks: "outside", ticklen: em * 0.25 };
+  panel.axes(
+    { title: words.w1, range: extent(surface.x), ...frame },
+    {
+      title: words.y,
+      range: extent(surface.y),
+      ...frame,
+      scaleanchor: `x${panel.suffix}`,
+      scaleratio: 1 / surface.stretch,
+    },
+  );
+  // Plotly spaces levels evenly, so it is given the logarithm of the gap.
+  const z = surface.cost.map((row) =>
+    row.map((cost) => Math.log10(Math.max(cost - surface.floor, 0) + surface.finest_gap)),
+  );
+  const [lowest, highest] = extent(z.flat());
+  const start = lowest + Math.min(0.2, (highest - lowest) / CONTOUR_LEVELS);
+  panel.add({
+    type: "contour",
+    name: words.cost,
+    x: surface.x,
+    y: surface.y,
+    z,
+    contours: { start, end: highest, size: (highest - start) / CONTOUR_LEVELS },
+    colorscale: [
+      [0, mixed(palette.paper, palette[key], 0.55)],
+      [1, palette.paper],
+    ],
+    line: { color: faded(palette[key], 0.75), width: em * 0.07 },
+    showscale: false,
+    hoverinfo: "none",
+    meta: { key, values: surface.cost },
+  });
+  const { x, y } = pathSoFar(side, panel.view);
+  const outline = { color: palette.paper, width: em * 0.1 };
+  panel.add({
+    name: words.step,
+    x,
+    y,
+    mode: "lines+markers",
+    hoverinfo: "skip",
+    line: { color: palette.ink, width: em * 0.11 },
+    marker: { size: em * 0.3 },
+  });
+  panel.add({
+    x: [x[0], side.centre[0], x[x.length - 1]],
+    y: [y[0], side.centre[1], y[y.length - 1]],
+    mode: "markers",
+    marker: {
+      symbol: ["square", "star", "circle"],
+      size: [em * 0.7, em * 1.3, em * 0.6],
+      color: [palette.ink, palette[key], palette.ink],
+      opacity: 1,
+      line: outline,
+    },
+  });
+  const isLeft = x[0] < side.centre[0];
+  const isLow = y[0] < side.centre[1];
+  panel.label(words.start, palette.ink, {
+    x: x[0],
+    y: y[0],
+    yshift: (isLow ? -1 : 1) * em,
+    xshift: (isLeft ? -0.3 : 0.3) * em,
+  });
+  const font = { size: em * 0.9, color: surface.stretch === 1 ? palette.muted : palette.ink };
+  const stretch = words[`${key}_stretch`];
+  panel.corner(surface.stretch === 1 ? stretch : `<b>${stretch}</b>`, {
+    x: 0.99,
+    y: 0.01,
+    xanchor: "right",
+    yanchor: "bottom",
+    font,
+    bgcolor: faded(palette.paper, 0.8),
+  });
+}
+
+/**
+ * @param {Panel} panel
+ * @param {SideResult} side
+ * @param {SurfaceGrid} surface
+ * @param {(typeof SIDES)[number]} key
+ */
+function drawBowl(panel, side, surface, key) {
+  const { words, palette, em } = panel.view;
+  const scene = `scene${panel.suffix}`;
+  const [floor, top] = extent(surface.cost.flat());
+  /** @type {(title: string, range: Range) => Spec} */
+  const axis = (title, range) => ({
+    title: { text: title, font: { size: em } },
+    range,
+    nticks: 4,
+    tickfont: { size: em * 0.8, color: palette.muted },
+    gridcolor: palette.rule,
+    exponentformat: "power",
+    showspikes: false,
+    zeroline: false,
+  });
+  panel.chart.layout[scene] = {
+    domain: panel.domain,
+    xaxis: axis(words.w1, extent(surface.x)),
+    yaxis: axis(words.y, extent(surface.y)),
+    zaxis: axis("J", padded([floor, top], 0.03)),
+    aspectratio: { x: 1.5, y: 1, z: 0.7 },
+    camera: { eye: { x: -1.25, y: -1.05, z: 1.05 }, center: { x: 0, y: 0, z: -0.22 } },
+    dragmode: "turntable",
+    uirevision: "kept",
+  };
+  const size = (top - floor) / 14;
+  const still = { highlight: false };
+  panel.add({
+    type: "surface",
+    scene,
+    name: words.cost,
+    x: surface.x,
+    y: surface.y,
+    z: surface.cost,
+    colorscale: [
+      [0, mixed(palette.paper, palette[key], 0.7)],
+      [1, mixed(palette.paper, palette[key], 0.12)],
+    ],
+    contours: {
+      x: still,
+      y: still,
+      z: { ...still, show: true, start: floor + size / 8, end: top, size, color: palette[key] },
+    },
+    lighting: { ambient: 0.9, diffuse: 0.25, specular: 0 },
+    opacity: 0.88,
+    showscale: false,
+    hoverinfo: "none",
+    meta: { key },
+  });
+  const { x, y, cost } = pathSoFar(side, panel.view);
+  const line = { color: palette.ink, width: em * 0.25 };
+  panel.add({
+    type: "scatter3d",
+    scene,
+    x,
+    y,
+    z: cost,
+    mode: "lines+markers",
+    line,
+    marker: { size: em * 0.18, color: palette.ink },
+  });
+}
+
+/**
+ * Ranges with one scale for both axes, unless that would squash the points into a line.
+ * @param {number[]} xs
+ * @param {number[]} ys
+ * @param {number} aspect
+ * @returns {[Range, Range]}
+ */
+function evenRanges(xs, ys, aspect) {
+  const [x, y] = [padded(extent([...xs, 0]), 0.08), padded(extent([...ys, 0]), 0.08)];
+  const ratio = (x[1] - x[0]) / (y[1] - y[0]) / aspect;
+  if (ratio > 30 || ratio < 1 / 30) return [x, y];
+  return ratio > 1 ? [x, padded(y, (ratio - 1) / 2)] : [padded(x, (1 / ratio - 1) / 2), y];
+}
+
+/** @type {Record<string, Drawing<NormalizationResult>>} */
+export const drawings = {
+  surfaces: {
+    draw(result, view) {
+      const { words, palette } = view;
+      const isFlat = view.settings.view === "contour";
+      const margins = isFlat
+        ? { left: 4.6, right: 0.8, bottom: 2.9, keepsAspect: true }
+        : { left: 0.5, right: 0.5, bottom: 0 };
+      const { all, chart } = new Panels(view, 2, { top: 3.1, ...margins });
+      SIDES.forEach((key, index) => {
+        const side = result[key];
+        const panel = all[index].title(words[key], palette[key], words[`${key}_facts`]);
+        if (side.surface) (isFlat ? drawContours : drawBowl)(panel, side, side.surface, key);
+      });
+      return chart;
+    },
+
+    click(result, point) {
+      const key = SIDES.find((side) => side === point.data.meta.key);
+      if (!key) return null;
+      const { centre, to_start } = result[key];
+      const [start_x, start_y] = to_start.map(
+        ([a, b]) => +(a * (point.x - centre[0]) + b * (point.y - centre[1])).toPrecision(6),
+      );
+      return { start_x, start_y };
+    },
+  },
+
+  convergence: {
+    draw(result, view) {
+      const { words, palette, em } = view;
+      const { all, chart } = new Panels(view, 1, { top: 0.6 });
+      const highest = extent(SIDES.flatMap((key) => result[key].path.log10_gap))[1];
+      const range = view.hold("gap", [-8, Math.max(0.6, Math.min(highest + 0.6, 6))], [-8, 6]);
+      const panel = all[0].axes(countAxis(view, words.step, 0, Number(result.settings.steps)), {
+        title: words.gap,
+        ...logTicks(range, all[0].box.height / (2 * em)),
+      });
+      panel.level(-6, { color: palette.edge, width: 1, dash: "dot" });
+      const tags = SIDES.map((key) => {
+        // Landing exactly on the optimum is a gap of zero: the line leaves through the floor.
+        const gaps = result[key].path.log10_gap.slice(0, Number(view.settings.at_step) + 1).map((gap) => gap ?? -40);
+        addSizes(panel, words[key], counting(gaps.length), gaps, { color: palette[key], width: em * 0.22 });
+        const leaves = gaps.findIndex((gap) => gap < -3.5 || gap > 4.5);
+        const at = leaves < 0 ? gaps.length - 1 : leaves;
+        return { text: `<b>${words[key]}</b>`, colour: palette[key], x: at, y: Math.max(gaps[at], -4) };
+      });
+      placeTags(panel, [
+        ...tags,
+        { text: words.converged, colour: palette.muted, x: Number(result.settings.steps), y: -6 },
+      ]);
+      return chart;
+    },
+  },
+
+  data: {
+    draw(result, view) {
+      const { words, palette, em } = view;
+      const { all, chart } = new Panels(view, 3, { top: 4.4, left: 4.2, right: 0.6, aspect: 1.1 });
+      const colours = [palette.raw, palette.muted, palette.normalized];
+      result.stages?.forEach(({ train, test }, index) => {
+        const panel = all[index].title(words[`title${index}`], colours[index], words[`moments${index}`]);
+        const [x, y] = evenRanges([...train.x, ...test.x], [...train.y, ...test.y], panel.box.width / panel.box.height);
+        const cross = { zeroline: true, zerolinecolor: palette.edge };
+        panel.axes({ title: words.x1, range: x, ...cross }, { title: words.x2, range: y, ...cross });
+        panel.add({
+          name: words.train,
+          ...train,
+          mode: "markers",
+          marker: { color: faded(colours[index], 0.55), size: em * 0.4 },
+        });
+        const marker = { symbol: "x-thin", size: em * 0.42, line: { color: palette.ink, width: em * 0.1 } };
+        panel.add({ name: words.test, ...test, mode: "markers", marker });
+      });
+      return chart;
+    },
+  },
+
+  test_error: {
+    draw({ test }, view) {
+      const { words, palette, em } = view;
+      const { all, chart } = new Panels(view, 2, { top: 3.1 });
+      const ways = [
+        {
+          title: words.by_training,
+          facts: words.right,
+          colour: palette.normalized,
+          score: test?.by_training_statistics,
+        },
+        { title: words.by_own, facts: words.wrong, colour: palette.raw, score: test?.by_own_statistics },
+      ];
+      const targets = test?.targets ?? [];
+      const outputs = ways.flatMap(({ score }) => score?.outputs ?? []);
+      const isClasses = Boolean(words.classes);
+      const span = padded(extent(test ? [...outputs, ...(isClasses ? [0] : targets)] : [0, 1]), 0.08);
+      ways.forEach(({ title, facts, colour, score }, index) => {
+        const truth = isClasses ? { range: [-0.5, 1.5], tickvals: [0, 1] } : { range: span };
+        const panel = all[index]
+          .title(title, colour, facts)
+          .axes({ title: words.truth, ...truth }, { title: words.output, range: span });
+        // A perfect model lies on the diagonal; a classifier changes its answer at zero.
+        const guide = isClasses ? { x: [-0.5, 1.5], y: [0, 0] } : { x: span, y: span };
+        panel.add({ ...guide, line: { color: palette.edge, width: 1.5, dash: "dash" } });
+        panel.add({
+          name: words.test,
+          x: targets,
+          y: score?.outputs ?? [],
+          mode: "markers",
+          marker: { color: faded(colour, 0.7), size: em * 0.55 },
+        });
+      });
+      return chart;
+    },
+  },
+};

@@ -1,0 +1,37 @@
+/** @import {Config, Note} from "./types.js" */
+import { copyOnClick, make, makeTable, one } from "./dom.js";
+
+/** @type {WeakMap<HTMLElement, string>} */
+const shownExtras = new WeakMap();
+
+/**
+ * Puts a figure's sentence, and any formula, table, code and links, under it.
+ * @param {HTMLElement} figure
+ * @param {Note} note
+ * @param {Config} config
+ */
+export function showNote(figure, note, config) {
+  const caption = one(figure, ".caption", HTMLElement);
+  if (caption.textContent !== note.caption) caption.textContent = note.caption;
+
+  const { formula, table, code, links } = note;
+  const extras = JSON.stringify([formula, table, code, links]);
+  if (shownExtras.get(figure) === extras) return;
+  shownExtras.set(figure, extras);
+
+  const title = one(figure, "header > *", HTMLElement).textContent ?? "";
+  /** @type {HTMLElement[]} */
+  const parts = [];
+  if (formula) parts.push(make("div", { className: "formula", innerHTML: formula }));
+  if (table) parts.push(makeTable(table, title));
+  for (const [library, line] of Object.entries(code ?? {})) {
+    const button = make("button", { type: "button", ariaLabel: `${config.words.copy}: ${library}` }, config.words.copy);
+    copyOnClick(button, () => line, config.words);
+    parts.push(make("div", { className: "code" }, make("b", {}, library), make("pre", {}, line), button));
+  }
+  if (links.length) {
+    const anchors = links.map(({ label, href }) => make("a", { className: "button", href: config.root + href }, label));
+    parts.push(make("div", { className: "actions links" }, ...anchors));
+  }
+  one(figure, ".extras", HTMLElement).replaceChildren(...parts);
+}

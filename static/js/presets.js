@@ -1,0 +1,36 @@
+/** @import {Experiment} from "./experiment.js" */
+/** @import {Settings} from "./types.js" */
+import { all } from "./dom.js";
+
+/** @param {string} name */
+export function revealFigure(name) {
+  const figure = document.getElementById(name);
+  const { top = 0 } = figure?.getBoundingClientRect() ?? {};
+  const behavior = matchMedia("(prefers-reduced-motion: reduce)").matches ? "instant" : "smooth";
+  if (top < 0 || top > innerHeight / 2) figure?.scrollIntoView({ behavior });
+}
+
+/**
+ * Presets are plain links. With scripts running they change the figure in place.
+ * @param {Experiment} experiment
+ */
+export function bindPresets(experiment) {
+  for (const link of all(document, "[data-preset]", HTMLAnchorElement)) {
+    /** @type {Settings} */
+    const preset = JSON.parse(link.dataset.preset ?? "");
+    link.addEventListener("click", (event) => {
+      if (event.ctrlKey || event.metaKey || event.shiftKey) return;
+      event.preventDefault();
+      experiment.replace(preset);
+      revealFigure(link.dataset.shows ?? "");
+    });
+    const mark = () => {
+      const { given, config } = experiment;
+      const names = Object.keys({ ...given, ...preset }).filter((name) => !config.controls[name].isLocal);
+      const isSame = names.every((name) => experiment.settings[name] === (preset[name] ?? config.defaults[name]));
+      link.ariaCurrent = isSame ? "true" : null;
+    };
+    mark();
+    experiment.addEventListener("settings", mark);
+  }
+}

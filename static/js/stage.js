@@ -1,0 +1,36 @@
+/** @import {Config, Drawing, Source} from "./types.js" */
+import { bindControls } from "./controls.js";
+import { all, one } from "./dom.js";
+import { Experiment } from "./experiment.js";
+import { Figure } from "./figure.js";
+
+/** @returns {Config} */
+export function readConfig() {
+  return JSON.parse(one(document, "#config", HTMLElement).textContent ?? "");
+}
+
+/**
+ * Brings to life whatever controls and figures the page holds.
+ * @param {Config} config
+ * @param {Source} source
+ */
+export async function openStage(config, source) {
+  const experiment = new Experiment(config, source);
+  bindControls(experiment);
+
+  const notice = one(document, "#notice", HTMLElement);
+  experiment.addEventListener("status", () => {
+    notice.hidden = !experiment.problem;
+    if (notice.textContent !== experiment.problem) notice.textContent = experiment.problem;
+    document.body.classList.toggle("is-stale", Boolean(experiment.problem) || experiment.isWorking);
+  });
+  experiment.addEventListener("result", () => document.body.classList.toggle("is-stale", Boolean(experiment.problem)));
+  document.addEventListener("chosen", (event) => experiment.set(/** @type {CustomEvent} */ (event).detail));
+
+  /** @type {{drawings: Record<string, Drawing<any>>}} */
+  const { drawings } = await import(config.drawings);
+  const figures = all(document, "[data-figure]", HTMLElement).map(
+    (element) => new Figure(element, drawings[element.dataset.figure ?? ""], experiment),
+  );
+  return { experiment, figures };
+}

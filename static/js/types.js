@@ -1,0 +1,54 @@
+/**
+ * Shapes shared between modules. The API's own are generated into build/api.d.ts by `make check`.
+ *
+ * @typedef {string | number} Value
+ * @typedef {Record<string, Value>} Settings
+ * @typedef {import("api").ControlState} ControlState
+ * @typedef {import("api").Note} Note
+ * @typedef {{settings: Settings, display: Record<string, Note>, controls: Record<string, ControlState>}} Result
+ * @typedef {[number, number]} Range
+ * @typedef {Record<string, any>} Spec A Plotly trace, axis, annotation or layout.
+ * @typedef {{data: Spec[], layout: Spec}} Chart
+ *
+ * @typedef {object} Control
+ * @property {string} label
+ * @property {string[]} resets
+ * @property {boolean} isLocal
+ * @property {number[]} [stops]
+ * @property {string | null} [keyword]
+ *
+ * @typedef {object} Config
+ * @property {string} root The app's root, relative to this page.
+ * @property {string} lesson
+ * @property {string} language
+ * @property {string | null} keptLanguage The language, if the URL named it.
+ * @property {string} drawings The module that draws this lesson.
+ * @property {Settings} given
+ * @property {Settings} settings
+ * @property {Settings} defaults
+ * @property {Record<string, Control>} controls
+ * @property {Record<string, ControlState>} states
+ * @property {Record<string, string>} words
+ * @property {boolean} [keepsAddress]
+ *
+ * @typedef {object} View What a drawing may depend on, besides the result.
+ * @property {number} width
+ * @property {number} height
+ * @property {number} em The font size in pixels.
+ * @property {import("./palette.js").Palette} palette
+ * @property {Record<string, string>} words Fixed texts and this figure's labels, escaped for Plotly.
+ * @property {Settings} settings
+ * @property {(axis: string, wanted: Range, roomy?: Range) => Range} hold Keeps an axis still during a drag.
+ *
+ * @typedef {object} Source Where results come from.
+ * @property {(settings: Settings, figures: string[], signal: AbortSignal) => AsyncIterable<Result>} ask
+ */
+
+/**
+ * @template R
+ * @typedef {object} Drawing
+ * @property {(result: R, view: View) => Chart} draw
+ * @property {(result: R, point: Spec) => Settings | null} [click] The settings that a click on a point chooses.
+ */
+
+export {};
