@@ -58,9 +58,23 @@ class Bowl:
         quadratic = np.asarray(np.sum((offsets @ self.curvature.root.T) ** 2, axis=-1) / 2)
         if self.loss.is_quadratic:
             return quadratic
-        costs = self.loss.value(self.fit.outputs + offsets @ self.columns.T, self.target)
-        gaps = np.asarray(costs.mean(axis=-1) - self.floor)
-        return gaps if self.fit.is_separable else np.where(gaps < QUADRATIC_BELOW, quadratic, gaps)
+        if self.fit.is_separable:  # the cost can be far below the rounding error of `cost`
+            z = self.fit.outputs + offsets @ self.columns.T
+            return np.asarray(self.loss.value(z, self.target).mean(axis=-1))
+        gaps = self.cost(offsets) - self.floor
+        return np.where(gaps < QUADRATIC_BELOW, quadratic, gaps)
+
+    def cost(self, offsets: Array, precision: type[np.floating] = np.float64) -> Array:
+        """For offsets of shape (..., 2)."""
+        if self.loss.is_quadratic:
+            return self.floor + self.gap(offsets)
+        design = np.column_stack([self.columns, self.fit.outputs])
+        points = with_ones(offsets.reshape(-1, 2)).T
+        if self.loss.mean_at:
+            costs = self.loss.mean_at(design, points, self.target, precision)
+        else:
+            costs = self.loss.value((design @ points).T, self.target).mean(axis=-1)
+        return costs.reshape(offsets.shape[:-1])
 
     def gradient(self, offsets: Array) -> Array:
         if self.loss.is_quadratic:
@@ -175,10 +189,7 @@ def surface(bowl: Bowl, start: Array, points: int = 61) -> Surface:
     half_height = max(reach[1], reach[0] * stretch / WINDOW_ASPECT)
     halves = np.array([half_height * WINDOW_ASPECT / stretch, half_height])
     dx, dy = np.linspace(-halves, halves, points).T
-    if bowl.loss.is_quadratic:
-        cost = bowl.floor + bowl.gap(np.stack(np.meshgrid(dx, dy), axis=-1))
-    else:
-        cost = _cost_by_rows(bowl, dx, dy)
+    cost = bowl.cost(np.stack(np.meshgrid(dx, dy), axis=-1), np.float32)
     cell = np.max(steepness * halves) * 2 / (points - 1)
     return Surface(bowl.centre[0] + dx, bowl.centre[1] + dy, cost, stretch, float(2 * cell) ** 2 / 2)
 
@@ -192,11 +203,3 @@ def _stretch(thinness: float) -> float:
     wanted = 2 * thinness / THINNEST_DRAWN
     decade = 10.0 ** math.floor(math.log10(wanted))
     return max(digit * decade for digit in (1, 2, 5) if digit * decade <= wanted * (1 + 1e-12))
-
-
-def _cost_by_rows(bowl: Bowl, dx: Array, dy: Array) -> Array:
-    """One row of the grid at a time, in float32, which keeps the work inside the processor's cache."""
-    along_x = (bowl.fit.outputs + np.outer(dx, bowl.columns[:, 0])).astype(np.float32)
-    along_y = np.outer(dy, bowl.columns[:, 1]).astype(np.float32)
-    target = bowl.target.astype(np.float32)
-    return np.array([bowl.loss.value(along_x + row, target).mean(axis=1) for row in along_y], dtype=float)

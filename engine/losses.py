@@ -7,6 +7,10 @@ import numpy as np
 
 from engine.arrays import Array
 
+# A block this size stays in the processor's cache, and a product of this many twos fits in float32.
+BLOCK_EXAMPLES = 100
+BLOCK_POINTS = 512
+
 
 @dataclass(frozen=True)
 class Loss:
@@ -17,6 +21,9 @@ class Loss:
     error: Callable[[Array, Array], float]  # a figure that people can read, over many examples
     is_quadratic: bool = False
     needs_classes: bool = False
+    # A quick mean of `value` over the examples, for each column of z = design @ points. Its error is
+    # absolute, about the epsilon of the float type given.
+    mean_at: Callable[[Array, Array, Array, type[np.floating]], Array] | None = None
 
 
 def _logistic_value(z: Array, y: Array) -> Array:
@@ -24,10 +31,31 @@ def _logistic_value(z: Array, y: Array) -> Array:
     return np.asarray(np.maximum(against, 0) + np.log1p(np.exp(-np.minimum(np.abs(z), 60))))
 
 
+def _logistic_mean_at(design: Array, points: Array, y: Array, precision: type[np.floating]) -> Array:
+    """Logarithms are slow, so take one of the product of (1 + e^−|z|) over a block of examples."""
+    # The data's units cancel between the two factors, and either alone may be too much for float32.
+    reach = np.abs(design).max(axis=0)
+    signed = design * (1 - 2 * y)[:, None] / np.where(reach > 0, reach, 1)
+    points = points * reach[:, None]
+    if np.abs(points).max() < 1e30:
+        signed, points = signed.astype(precision), points.astype(precision)
+    total = np.zeros(points.shape[1])
+    for first in range(0, len(total), BLOCK_POINTS):
+        some = slice(first, first + BLOCK_POINTS)
+        for start in range(0, len(y), BLOCK_EXAMPLES):
+            against = signed[start : start + BLOCK_EXAMPLES] @ points[:, some]
+            e = np.abs(against)
+            against += e  # twice the positive part
+            np.exp(np.negative(e, out=e), out=e)
+            e += 1
+            total[some] += against.sum(axis=0) / 2 + np.log(e.prod(axis=0))
+    return total / len(y)
+
+
 def _logistic_slope(z: Array, y: Array) -> Array:
     """sigmoid(z) − y, without the subtraction, which would round a confident answer's slope to zero."""
     sign = 2 * y - 1
-    return np.asarray(-sign / (1 + np.exp(np.minimum(sign * z, 600))))
+    return np.asarray(sign / (-1 - np.exp(np.minimum(sign * z, 600))))
 
 
 def _logistic_curvature(z: Array) -> Array:
@@ -53,6 +81,7 @@ LOSSES = {
             curvature=_logistic_curvature,
             error=lambda z, y: float(np.mean((z > 0) != y)),
             needs_classes=True,
+            mean_at=_logistic_mean_at,
         ),
     )
 }

@@ -1,3 +1,5 @@
+import math
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
@@ -23,6 +25,18 @@ def test_slope_and_curvature_match_finite_differences(loss):
 def test_huge_outputs_stay_finite(loss):
     z, y = np.array([-1e100, 1e100] * 2), np.array([0.0, 0, 1, 1])
     assert np.isfinite([loss.value(z, y), loss.slope(z, y), loss.curvature(z)]).all()
+
+
+@pytest.mark.parametrize("loss", [loss for loss in LOSSES.values() if loss.mean_at], ids=lambda loss: loss.name)
+@pytest.mark.parametrize("precision", [np.float32, np.float64])
+@pytest.mark.parametrize(("size", "unit"), [(0, 1), (1, 1), (1, 1e60), (1e3, 1e-60), (1e40, 1)])
+def test_the_quick_mean_is_the_mean(loss, precision, size, unit):
+    rng = np.random.default_rng(0)
+    design, points = unit * rng.normal(size=(250, 3)), size / unit * rng.normal(size=(3, 600))
+    y = rng.integers(2, size=250).astype(float)
+    expected = loss.value(design @ points, y[:, None]).mean(axis=0)
+    rounding = math.sqrt(len(y)) * float(np.finfo(precision).eps)
+    assert_allclose(loss.mean_at(design, points, y, precision), expected, rtol=rounding)
 
 
 def test_values_and_errors_match_scikit_learn():
