@@ -37,6 +37,8 @@ class Activation:
 def _decay(t: Array) -> Array:
     """exp(t) for t <= 0, reaching zero before the subnormal floats, which are slow to multiply."""
     floor = t.dtype.type(-66 if t.dtype == np.float32 else -530)
+    if t.min(initial=0) > floor / 2:  # the usual case, where the floor is below the rounding
+        return np.asarray(np.exp(t))
     result: Array = np.exp(np.maximum(t, floor))
     result -= np.exp(floor)
     return result
@@ -59,7 +61,9 @@ def _leaky_relu(z: Array) -> tuple[Array, Array]:
 def _tanh(z: Array) -> tuple[Array, Array]:
     # The slope comes from z, because 1 − tanh² rounds to zero long before the slope is zero.
     e = _decay(-2 * np.abs(z))
-    return np.tanh(z), 4 * e / (1 + e) ** 2
+    e /= np.square(1 + e)
+    e *= 4
+    return np.tanh(z), e
 
 
 def _sigmoid(z: Array) -> tuple[Array, Array]:

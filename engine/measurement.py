@@ -1,8 +1,10 @@
 """Send a batch through many independent networks, and measure each layer."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
+from functools import cache
+from itertools import takewhile
 
 import numpy as np
 
@@ -10,7 +12,7 @@ from engine.activations import Activation
 from engine.arrays import Array
 from engine.initializers import normal
 from engine.network import Draw, Network, Role, build_layers, draw
-from engine.scaled import Scaled, largest, log10
+from engine.scaled import CURVED_DECADES, Scaled, largest, log10
 from engine.stack import Layer, Visit, backward, forward
 
 HISTOGRAM_LAYERS = 6
@@ -84,33 +86,33 @@ def _measure_group(
     if rows is None:
         inputs = source(normal, (batch, network.widths[0]), seed, trials, 0, Role.INPUT)
     else:
-        picks = draw(
-            lambda rng, shape: rng.integers(len(rows), size=shape), (batch,), seed, trials, 0, Role.INPUT
-        )
+        picks = draw(lambda rng, shape: rng.integers(len(rows), size=shape), (batch,), seed, trials, 0, Role.INPUT)
         inputs = rows[picks]
     entering = source(normal, (batch, network.widths[-1]), seed, trials, 0, Role.GRADIENT)
     layers = build_layers(network, seed, trials, source)
     # A diagonal matrix never mixes units, so they drift further apart than float32 can span.
     precision = np.float64 if network.initializer.is_diagonal else np.float32
     x, da = _scaled(inputs, precision), _scaled(entering, precision)
+    passing = forward(layers, x)
     if network.initializer.is_diagonal and not network.is_scale_free:
-        visits, steps = _pass_unit_by_unit(list(layers), network.widths, inputs, entering)
-    else:
-        visits = list(forward(layers, x))
-        steps = backward(visits, da)
+        passing = takewhile(_rows_hold_every_unit, passing)
+    visits = list(passing)
+    steps = backward(visits, da)
+    if len(visits) < network.depth:
+        visits, steps = _pass_unit_by_unit(build_layers(network, seed, trials, source), inputs, entering)
 
     gradients, weight_gradients = [_row_squares(da)], []
     for visit, dz, da_in in steps:
         gradients.append(_row_squares(da_in))
-        weight_gradients.append(_weight_gradient_rms(visit.a_in, dz))
+        weight_gradients.append(_weight_gradient_squares(visit.a_in, dz))
 
     signals = [x, *(visit.a for visit in visits)]
     shown = np.unique(np.linspace(1, network.depth, HISTOGRAM_LAYERS).round().astype(int))
     return Measurement(
         activations=_rms([_row_squares(a) for a in signals]),
         gradients=_rms(gradients[::-1]),
-        weight_gradients=np.stack(weight_gradients[::-1], axis=-1),
-        activation_std=np.stack([_std(a) for a in signals], axis=-1),
+        weight_gradients=_rms(weight_gradients[::-1]),
+        activation_std=_rms([_centred_squares(a) for a in signals]),
         dead=np.stack([_dead_share(visit) for visit in visits], axis=-1),
         saturated=np.stack([_saturated_share(visit) for visit in visits], axis=-1),
         distinct_units=_distinct_units(visits[-1]),
@@ -118,40 +120,54 @@ def _measure_group(
     )
 
 
-def _pass_unit_by_unit(
-    layers: list[Layer], widths: tuple[int, ...], inputs: Array, entering: Array
-) -> tuple[list[Visit[Scaled]], Iterator[tuple[Visit[Scaled], Scaled, Scaled]]]:
-    """Both passes through diagonal layers, with each unit as a network of width 1.
+def _rows_hold_every_unit(visit: Visit[Scaled]) -> bool:
+    """Under diagonal weights one unit can explode or saturate while the next stays on the bend.
 
-    One unit can explode while the next stays on the activation's bend, or at the size of its bias.
-    A factor shared by the row would round the small one to zero, and give it the wrong slope.
+    The factor that their row shares would round the smaller to zero, though it may matter later.
     """
+    if visit.a_in.exponent.max() + log10(visit.layer.gain) > CURVED_DECADES:
+        return False
+    return visit.layer.activation.is_homogeneous or bool(np.abs(visit.slope.in_units(0)).min() > 1e-17)
+
+
+def _pass_unit_by_unit(
+    layers: Iterable[Layer], inputs: Array, entering: Array
+) -> tuple[list[Visit[Scaled]], Iterator[tuple[Visit[Scaled], Scaled, Scaled]]]:
+    """Both passes through multiples of I, slowly, with each unit as a network of width 1."""
 
     def apart(values: Array) -> Array:
-        """From (trials, rows, units) to (trials, units, rows, 1), with zeros up to the widest layer."""
-        units = np.zeros((len(values), max(widths), values.shape[1], 1))
-        units[:, : values.shape[2], :, 0] = values.mT
-        return units
+        """From (trials, rows, units) to (trials, units, rows, 1)."""
+        return values.mT[..., None].astype(float, order="C")
 
-    def together(signal: Scaled, width: int) -> Scaled:
-        units = Scaled(signal.values[:, :width], signal.exponent[:, :width])
+    def together(units: Scaled) -> Scaled:
         unit = largest(units.exponent, axis=1)
         return Scaled(units.in_units(unit)[..., 0].mT, unit[:, 0]).balanced()
 
-    def one_wide(layer: Layer) -> Layer:
-        diagonal = layer.weights.diagonal(axis1=1, axis2=2)[:, None]
-        return replace(layer, weights=apart(diagonal), bias=None if layer.bias is None else apart(layer.bias))
+    def resized(units: Scaled, width: int) -> Scaled:
+        """A rectangular identity drops the last units, or adds units of zero."""
+        values, exponent = units.values[:, :width], units.exponent[:, :width]
+        if missing := width - values.shape[1]:
+            after = ((0, 0), (0, missing), (0, 0), (0, 0))
+            values, exponent = np.pad(values, after), np.pad(exponent, after, constant_values=-np.inf)
+        return Scaled(values, exponent)
 
-    narrow = list(forward(map(one_wide, layers), Scaled(apart(inputs)).balanced()))
-    visits, a_in = [], _scaled(inputs, np.float64)
-    for layer, visit, width in zip(layers, narrow, widths[1:], strict=True):
-        visits.append(Visit(layer, a_in, together(visit.slope, width), together(visit.a, width)))
-        a_in = visits[-1].a
-    steps = zip(visits[::-1], backward(narrow, Scaled(apart(entering)).balanced()), strict=True)
-    return visits, (
-        (visit, together(dz, visit.a.values.shape[-1]), together(da, visit.a_in.values.shape[-1]))
-        for visit, (_, dz, da) in steps
-    )
+    a = Scaled(apart(inputs)).balanced()
+    visits, narrow_visits, a_in = [], [], together(a)
+    for layer in layers:
+        bias = None if layer.bias is None else apart(layer.bias)
+        one_wide = replace(layer, weights=layer.weights[:, :1, :1], bias=bias)
+        [narrow] = forward([one_wide], resized(a, layer.weights.shape[-1]))
+        narrow_visits.append(narrow)
+        visits.append(Visit(layer, a_in, together(narrow.slope), together(narrow.a)))
+        a, a_in = narrow.a, visits[-1].a
+
+    def steps(da: Scaled) -> Iterator[tuple[Visit[Scaled], Scaled, Scaled]]:
+        for visit, narrow in zip(visits[::-1], narrow_visits[::-1], strict=True):
+            [(_, dz, da)] = backward([narrow], da)
+            da = resized(da, visit.layer.weights.shape[-2])
+            yield visit, together(dz), together(da)
+
+    return visits, steps(Scaled(apart(entering)).balanced())
 
 
 def _scaled(values: Array, precision: type[np.floating]) -> Scaled:
@@ -171,35 +187,37 @@ def _rms(row_squares: list[tuple[Array, Array]]) -> Array:
     return np.asarray((top[..., 0] + log10(np.mean(10.0 ** (logs - top), axis=-1))) / 2)
 
 
-def _log10_rms_by_trial(values: Array) -> Array:
-    flat = values.reshape(len(values), -1)
-    return np.asarray(log10(np.vecdot(flat, flat) / flat.shape[1]) / 2)
-
-
-def _weight_gradient_rms(a_in: Scaled, dz: Scaled) -> Array:
+def _weight_gradient_squares(a_in: Scaled, dz: Scaled) -> tuple[Array, Array]:
     weighted = Scaled(dz.values, dz.exponent + a_in.exponent)
     unit = largest(weighted.exponent, axis=1)
-    return np.asarray(unit[:, 0, 0] + _log10_rms_by_trial(a_in.values.mT @ weighted.in_units(unit)))
+    gradient = a_in.values.mT @ weighted.in_units(unit)
+    return _row_squares(Scaled(gradient.reshape(len(unit), 1, -1), unit))
 
 
-def _std(a: Scaled) -> Array:
+def _centred_squares(a: Scaled) -> tuple[Array, Array]:
     unit = largest(a.exponent, axis=1)
-    values = a.in_units(unit)
-    return np.asarray(unit[:, 0, 0] + _log10_rms_by_trial(values - values.mean(axis=(1, 2), keepdims=True)))
+    values = a.in_units(unit).reshape(len(unit), 1, -1)
+    return _row_squares(Scaled(values - values.sum(axis=-1, keepdims=True) / values.shape[-1], unit))
 
 
 def _dead_share(visit: Visit[Scaled]) -> Array:
     if not visit.layer.activation.is_homogeneous:  # a curved activation's slope is small, never zero
         return np.zeros(len(visit.a.values))
-    return np.asarray(1 - visit.slope.values.any(axis=1).mean(axis=-1))
+    slopes = visit.slope.values  # never negative, so a zero sum is all zeros
+    return np.asarray((np.ones(slopes.shape[1], slopes.dtype) @ slopes == 0).mean(axis=-1))
 
 
 def _saturated_share(visit: Visit[Scaled]) -> Array:
     activation = visit.layer.activation
     if activation.flat_beyond is None:
         return np.zeros(len(visit.a.values))
-    flat_slope = float(activation.evaluate(np.array([activation.flat_beyond]))[1][0])
-    return np.asarray((visit.slope.in_units(0) < flat_slope).mean(axis=(1, 2)))
+    is_flat = visit.slope.in_units(0) < _flat_slope(activation)
+    return np.array([np.count_nonzero(trial) / trial.size for trial in is_flat])
+
+
+@cache
+def _flat_slope(activation: Activation) -> float:
+    return float(activation.evaluate(np.array([activation.flat_beyond]))[1][0])
 
 
 def _distinct_units(visit: Visit[Scaled]) -> int:
@@ -216,8 +234,10 @@ def _distinct_units(visit: Visit[Scaled]) -> int:
 def _histogram(layer: int, a: Scaled, activation: Activation) -> Histogram:
     first = Scaled(a.values[0], a.exponent[0])
     unit = 0.0 if activation.bounds else float(largest(first.exponent, axis=0)[0, 0])
-    values = first.in_units(unit).astype(np.float64)
-    reach = 3.5 * float(np.sqrt(np.mean(values**2))) or 1.0
+    values = first.in_units(unit).ravel()
+    reach = 3.5 * math.sqrt(values @ values / values.size) or 1.0
     low, high = activation.bounds or (-reach, reach)
-    counts, edges = np.histogram(np.clip(values, low, high), HISTOGRAM_BINS, (low, high))
-    return Histogram(layer, unit, (edges[:-1] + edges[1:]) / 2, counts / values.size)
+    width = (high - low) / HISTOGRAM_BINS
+    bins = ((values - low) / width).clip(0, HISTOGRAM_BINS - 1).astype(np.intp)
+    centres = low + width * (np.arange(HISTOGRAM_BINS) + 0.5)
+    return Histogram(layer, unit, centres, np.bincount(bins, minlength=HISTOGRAM_BINS) / values.size)

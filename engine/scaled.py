@@ -49,18 +49,19 @@ class Scaled:
 
     def balanced(self) -> Scaled:
         """The same numbers, with rows of `values` near unit length, and exponent −inf on zero rows."""
-        if self.squares.min() > 1e-4 and self.squares.max() < 1e6:
+        least = self.squares.min()
+        if least > 1e-4 and self.squares.max() < 1e6:
             return self
-        # The peak, unlike the norm, cannot underflow.
-        peak = np.abs(self.values).max(axis=-1, keepdims=True)
-        return Scaled(self.values / np.where(peak > 0, peak, 1), self.exponent + log10(peak))
+        # The peak is slower to find than the norm, but cannot underflow.
+        size = np.sqrt(self.squares) if least > 1e-20 else np.abs(self.values).max(axis=-1, keepdims=True)
+        return Scaled(self.values / np.where(size > 0, size, 1), self.exponent + log10(size))
 
     def in_units(self, exponent: Array | float) -> Array:
         """Plain numbers, in units of 10^exponent. Rows that are negligible in that unit become zero."""
         relative = self.exponent - exponent
         if not relative.any():
             return self.values
-        factor = np.where(relative > -20, 10.0**relative, 0)
+        factor = 10.0**relative * (relative > -20)
         return np.asarray(self.values * factor.astype(self.values.dtype))
 
     def __matmul__(self, matrix: Array) -> Scaled:
@@ -70,7 +71,7 @@ class Scaled:
         if isinstance(other, Scaled):
             return Scaled(self.values * other.values, self.exponent + other.exponent).balanced()
         values = self.values if other else np.zeros_like(self.values)
-        return Scaled(values, self.exponent + log10(other))
+        return Scaled(values, self.exponent + (math.log10(other) if other else -math.inf))
 
     def __add__(self, bias: Array) -> Scaled:
         peak = np.abs(bias).max(axis=-1, keepdims=True)
@@ -84,7 +85,7 @@ class Scaled:
         if activation.is_homogeneous:
             value, slope = activation.evaluate(self.values)
             return Scaled(value, self.exponent).balanced(), Scaled(slope)
-        within = np.clip(self.exponent, -CURVED_DECADES, CURVED_DECADES)
+        within = self.exponent.clip(-CURVED_DECADES, CURVED_DECADES)
         z = self.values * (10.0**within).astype(self.values.dtype)
         value, slope = activation.evaluate(z)
         a = _with_tail(Scaled(value), z, activation.value_tail).balanced()

@@ -209,6 +209,7 @@ def test_a_thousand_layers(activation, init, scale, bias_std):
 @pytest.mark.parametrize("activation", ACTIVATIONS)
 def test_units_of_a_diagonal_stack_drift_apart_without_limit(activation, bias_std):
     check_against_loop(network(activation, "identity", [6] * 201, 100, bias_std), trials=1)
+    check_against_loop(network(activation, "identity", [5, 7, 3, 8, 8, 4] * 3, 100, bias_std))
 
 
 @needs_long_double
