@@ -25,8 +25,8 @@ A bad or too costly value gets a 422 that names the parameter. Divergence, overf
 results, not errors. A size that can leave the float range travels as log10, where null is exactly zero.
 
 A stack may cost up to {COST_LIMIT:,}: the sum over trials and layers of n_out·(n_in + 2·batch) + {LAYER_COST:,},
-where n_in counts up to double for truncated and orthogonal draws. Its widths times the batch may add up to
-{MOST_ACTIVATIONS:,}.
+where n_in counts up to double for truncated and orthogonal draws, and the batch double for the identity with a bias
+or a curved activation. Its widths times the batch may add up to {MOST_ACTIVATIONS:,}.
 """
 
 

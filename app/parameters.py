@@ -98,7 +98,7 @@ TEST_SCALING = Buttons(
 
 def _rate(label: str) -> Number:
     help = N_("The learning rate η. The mark is the stable limit 2/λmax.")
-    return Number(label, help, 1e-150, 1e150, log_stops(0.001, 10), keyword=("best", N_("best")))
+    return Number(label, help, 1e-100, 1e100, log_stops(0.001, 10), keyword=("best", N_("best")))
 
 
 def _start(label: str) -> Number:

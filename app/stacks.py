@@ -54,9 +54,14 @@ def cached_draw(*request: Any) -> Array:
     return DRAWS.recall(request, lambda: draw(*request))
 
 
+def batch_weight(network: Network, batch: int) -> int:
+    """A diagonal stack that is not scale-free may have to run unit by unit, in twice the time and memory."""
+    return 2 * batch if network.initializer.is_diagonal and not network.is_scale_free else batch
+
+
 def trial_cost(network: Network, batch: int) -> float:
-    drawing = network.initializer.draw_cost
-    return sum(fan_out * (drawing * fan_in + 2 * batch) + LAYER_COST for fan_in, fan_out in network.fans)
+    drawing, rows = network.initializer.draw_cost, batch_weight(network, batch)
+    return sum(fan_out * (drawing * fan_in + 2 * rows) + LAYER_COST for fan_in, fan_out in network.fans)
 
 
 class StackQuery(Query):
@@ -85,7 +90,8 @@ class StackQuery(Query):
         networks = query.networks()
         cost = sum(trial_cost(network, query.batch) for network in networks)
         query = query.with_defaults(trials=max(1, min(self.usual_trials, int(COST_LIMIT / cost))))
-        excess = max(cost * query.trial_count / COST_LIMIT, sum(networks[0].widths) * query.batch / MOST_ACTIVATIONS)
+        held = max(sum(network.widths) * batch_weight(network, query.batch) for network in networks)
+        excess = max(cost * query.trial_count / COST_LIMIT, held / MOST_ACTIVATIONS)
         if excess > 1:
             message = _("That is {excess} times as much work as one request may take. Reduce {names}.")
             names = ["widths"] if query.shape == "typed" else ["depth", "width"]

@@ -54,9 +54,7 @@ class Curvature:
         # The best rate makes the two equal, and 1 − ηλmax is then too near −1 to compute.
         return flat if rate == self.best_rate else _log_contraction(rate * self.largest), flat
 
-    def steps_to_converge(
-        self, rate: float, steep_share: float = 0, tolerance: float = TOLERANCE
-    ) -> int | None:
+    def steps_to_converge(self, rate: float, steep_share: float = 0, tolerance: float = TOLERANCE) -> int | None:
         """From the closed form. `steep_share` of the gap lies along the steepest axis, the rest flattest."""
         parts = zip((steep_share, 1 - steep_share), self.log_contractions(rate), strict=True)
         modes = [(share, log) for share, log in parts if share > 0]

@@ -45,13 +45,10 @@ def descend(bowl: Bowl, start: Array, steps: int, rate: float | None = None) -> 
     else:
         needed = _steps_from(bowl, gaps, rate)
     status: Status = "converged" if needed is not None and needed <= steps else "slow"
-    if (
-        needed is None
-        and rate > bowl.curvature.max_stable_rate
-        and not (bowl.fit.is_separable and gaps[-1] < gaps[0])
-    ):
+    if needed is None and rate > bowl.curvature.max_stable_rate and not (bowl.fit.is_separable and gaps[-1] < gaps[0]):
         status = "diverged"
     end = 1 + min(steps, int(np.argmax(np.append(gaps > RUNAWAY * gaps[0], True))))
+    end -= not np.isfinite(gaps[end - 1])
     is_estimate = not bowl.loss.is_quadratic and needed is not None and needed > simulated
     return Descent(rate, offsets[:end], gaps[:end], needed, is_estimate, status)
 

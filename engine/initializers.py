@@ -26,7 +26,7 @@ class Initializer:
     is_random: bool = True
     is_diagonal: bool = False
     bias_variance: Callable[[int], float] | None = None  # of uniform biases that the scheme draws too
-    draw_cost: float = 1  # relative to drawing normals
+    draw_cost: float = 1  # what a weight counts for in a cost limit
 
 
 def normal(rng: Generator, shape: Shape) -> Array:
@@ -92,7 +92,7 @@ INITIALIZERS = {
         Initializer("glorot_normal", normal, _glorot),
         Initializer("glorot_uniform", uniform, _glorot),
         Initializer("glorot_truncated", _truncated_normal, _glorot, draw_cost=1.5),
-        Initializer("orthogonal", _orthogonal, lambda fan_in, fan_out: 1 / max(fan_in, fan_out), draw_cost=7),
+        Initializer("orthogonal", _orthogonal, lambda fan_in, fan_out: 1 / max(fan_in, fan_out), draw_cost=2),
         Initializer(
             "pytorch_default",
             uniform,

@@ -182,7 +182,7 @@ def surface(bowl: Bowl, start: Array, points: int = 61) -> Surface:
     reach = np.max([1.3 * np.abs(usual), 1.3 * np.abs(mirrored), np.abs(start)], axis=0)
     steepness = np.linalg.norm(bowl.curvature.root, axis=0)
     if steepness.all():
-        stretch = _stretch(float(steepness[0] / steepness[1]))
+        stretch = _stretch(float(steepness[0] / steepness[1]), bowl.curvature.condition_number)
     else:  # a trough has no proportions, so the parameters' own units set them
         units = np.abs(np.diag(bowl.start_matrix))
         stretch = _stretch(float(units[1] / units[0]))
@@ -194,12 +194,17 @@ def surface(bowl: Bowl, start: Array, points: int = 61) -> Surface:
     return Surface(bowl.centre[0] + dx, bowl.centre[1] + dy, cost, stretch, float(2 * cell) ** 2 / 2)
 
 
-def _stretch(thinness: float) -> float:
-    """A round factor that leaves the bowl visibly long, or 1 if it can be drawn as it is."""
-    if thinness < 1 / THINNEST_DRAWN:
-        return 1 / _stretch(1 / thinness)
-    if thinness <= THINNEST_DRAWN:
+def _stretch(thinness: float, condition_number: float | None = None) -> float:
+    """A round factor that leaves the bowl visibly long, or 1 if it can be drawn as it is.
+
+    `thinness` is the ratio of the axes' steepness. A stretch can remove that much, but not the
+    part of the condition number that comes from a diagonal valley.
+    """
+    if thinness < 1:
+        return 1 / _stretch(1 / thinness, condition_number)
+    length = math.sqrt(condition_number) if condition_number else thinness
+    if length <= THINNEST_DRAWN:
         return 1
-    wanted = 2 * thinness / THINNEST_DRAWN
+    wanted = max(1, min(2 * length / THINNEST_DRAWN, thinness / 1.5))
     decade = 10.0 ** math.floor(math.log10(wanted))
     return max(digit * decade for digit in (1, 2, 5) if digit * decade <= wanted * (1 + 1e-12))

@@ -1,7 +1,6 @@
 """Send a batch through many independent networks, and measure each layer."""
 
 import math
-from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import cache
 from itertools import takewhile
@@ -10,10 +9,11 @@ import numpy as np
 
 from engine.activations import Activation
 from engine.arrays import Array
+from engine.diagonal import pass_unit_by_unit, rows_hold_every_unit
 from engine.initializers import normal
 from engine.network import Draw, Network, Role, build_layers, draw
-from engine.scaled import CURVED_DECADES, Scaled, largest, log10
-from engine.stack import Layer, Visit, backward, forward
+from engine.scaled import Scaled, largest, log10
+from engine.stack import Visit, backward, forward
 
 HISTOGRAM_LAYERS = 6
 HISTOGRAM_BINS = 41
@@ -95,11 +95,11 @@ def _measure_group(
     x, da = _scaled(inputs, precision), _scaled(entering, precision)
     passing = forward(layers, x)
     if network.initializer.is_diagonal and not network.is_scale_free:
-        passing = takewhile(_rows_hold_every_unit, passing)
+        passing = takewhile(rows_hold_every_unit, passing)
     visits = list(passing)
     steps = backward(visits, da)
     if len(visits) < network.depth:
-        visits, steps = _pass_unit_by_unit(build_layers(network, seed, trials, source), inputs, entering)
+        visits, steps = pass_unit_by_unit(build_layers(network, seed, trials, source), inputs, entering)
 
     gradients, weight_gradients = [_row_squares(da)], []
     for visit, dz, da_in in steps:
@@ -118,56 +118,6 @@ def _measure_group(
         distinct_units=_distinct_units(visits[-1]),
         histograms=tuple(_histogram(int(layer), signals[layer], network.activation) for layer in shown),
     )
-
-
-def _rows_hold_every_unit(visit: Visit[Scaled]) -> bool:
-    """Under diagonal weights one unit can explode or saturate while the next stays on the bend.
-
-    The factor that their row shares would round the smaller to zero, though it may matter later.
-    """
-    if visit.a_in.exponent.max() + log10(visit.layer.gain) > CURVED_DECADES:
-        return False
-    return visit.layer.activation.is_homogeneous or bool(np.abs(visit.slope.in_units(0)).min() > 1e-17)
-
-
-def _pass_unit_by_unit(
-    layers: Iterable[Layer], inputs: Array, entering: Array
-) -> tuple[list[Visit[Scaled]], Iterator[tuple[Visit[Scaled], Scaled, Scaled]]]:
-    """Both passes through multiples of I, slowly, with each unit as a network of width 1."""
-
-    def apart(values: Array) -> Array:
-        """From (trials, rows, units) to (trials, units, rows, 1)."""
-        return values.mT[..., None].astype(float, order="C")
-
-    def together(units: Scaled) -> Scaled:
-        unit = largest(units.exponent, axis=1)
-        return Scaled(units.in_units(unit)[..., 0].mT, unit[:, 0]).balanced()
-
-    def resized(units: Scaled, width: int) -> Scaled:
-        """A rectangular identity drops the last units, or adds units of zero."""
-        values, exponent = units.values[:, :width], units.exponent[:, :width]
-        if missing := width - values.shape[1]:
-            after = ((0, 0), (0, missing), (0, 0), (0, 0))
-            values, exponent = np.pad(values, after), np.pad(exponent, after, constant_values=-np.inf)
-        return Scaled(values, exponent)
-
-    a = Scaled(apart(inputs)).balanced()
-    visits, narrow_visits, a_in = [], [], together(a)
-    for layer in layers:
-        bias = None if layer.bias is None else apart(layer.bias)
-        one_wide = replace(layer, weights=layer.weights[:, :1, :1], bias=bias)
-        [narrow] = forward([one_wide], resized(a, layer.weights.shape[-1]))
-        narrow_visits.append(narrow)
-        visits.append(Visit(layer, a_in, together(narrow.slope), together(narrow.a)))
-        a, a_in = narrow.a, visits[-1].a
-
-    def steps(da: Scaled) -> Iterator[tuple[Visit[Scaled], Scaled, Scaled]]:
-        for visit, narrow in zip(visits[::-1], narrow_visits[::-1], strict=True):
-            [(_, dz, da)] = backward([narrow], da)
-            da = resized(da, visit.layer.weights.shape[-2])
-            yield visit, together(dz), together(da)
-
-    return visits, steps(Scaled(apart(entering)).balanced())
 
 
 def _scaled(values: Array, precision: type[np.floating]) -> Scaled:

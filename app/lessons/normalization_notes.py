@@ -110,7 +110,7 @@ def _loss_remarks(
         remarks.append(_("y is 1 where {condition}.").format(condition=condition))
     if result.separable:
         remarks.append(
-            _("A line separates the classes, so the cost has no minimum; the star is a lightly penalized fit.")
+            _("A line separates the classes, or all but a tie, so the cost has no minimum; the star is a lightly penalized fit.")
         )
     elif not LOSSES[query.loss or ""].is_quadratic:
         remarks.append(_("The curvature changes along the path; κ and the limit hold at the optimum."))
@@ -143,7 +143,9 @@ def _convergence_sentence(query: NormalizationQuery, result: NormalizationResult
 def _moments(stage: Stage) -> str:
     # After centring, what is left of the mean is rounding error.
     means = [0 if abs(mean) < 1e-9 * std else mean for mean, std in zip(stage.mean, stage.std, strict=True)]
-    return f"μ = ({number(means[0])}, {number(means[1])})\nσ = ({number(stage.std[0])}, {number(stage.std[1])})"
+    return "\n".join(
+        f"μ{i} = {number(mean)}   σ{i} = {number(std)}" for i, mean, std in zip("₁₂", means, stage.std, strict=True)
+    )
 
 
 def _data_note(query: NormalizationQuery, result: NormalizationResult) -> Note:
@@ -155,10 +157,10 @@ def _data_note(query: NormalizationQuery, result: NormalizationResult) -> Note:
     for index, stage in enumerate(result.stages or []):
         labels |= {f"title{index}": titles[index], f"moments{index}": _moments(stage)}
     sentences = [
-        _("{train} training rows (dots) set the shift, ({shift}), and the scale, ({scale}).").format(
+        _("{train} training rows (dots) set the shift ({shift}) and the scale ({scale}).").format(
             train=number(result.rows_train),
-            shift=", ".join(map(number, result.normalized.shift)),
-            scale=", ".join(map(number, result.normalized.scale)),
+            shift="; ".join(map(number, result.normalized.shift)),
+            scale="; ".join(map(number, result.normalized.scale)),
         )
     ]
     if result.rows_test and query.test_scaling == "train":

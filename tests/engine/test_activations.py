@@ -60,9 +60,7 @@ def test_the_record_describes_the_function(activation):
 @every_activation
 def test_tails_continue_the_function(activation):
     z = -np.geomspace(1, 300, 100)
-    for tail, exact in zip(
-        (activation.value_tail, activation.slope_tail), activation.evaluate(z), strict=True
-    ):
+    for tail, exact in zip((activation.value_tail, activation.slope_tail), activation.evaluate(z), strict=True):
         if tail:
             far = (np.abs(exact) < 1e-17) & (np.abs(exact) > 1e-200)
             assert far.any()

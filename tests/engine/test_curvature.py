@@ -28,9 +28,7 @@ def test_the_smallest_eigenvalue_survives_unequal_scales(sizes):
     assert curvature.smallest * curvature.largest == pytest.approx(determinant, rel=1e-13)
 
 
-@pytest.mark.parametrize(
-    "columns", [COLUMNS[:, [0, 0]] * [1, 0.3], COLUMNS * [1, 0, 1], COLUMNS[:2], 0 * COLUMNS]
-)
+@pytest.mark.parametrize("columns", [COLUMNS[:, [0, 0]] * [1, 0.3], COLUMNS * [1, 0, 1], COLUMNS[:2], 0 * COLUMNS])
 def test_a_singular_hessian_has_no_condition_number_but_usable_rates(columns):
     curvature = Curvature.of(columns)
     assert curvature.condition_number is None

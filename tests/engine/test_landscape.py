@@ -144,9 +144,7 @@ def test_the_penguins_reference_values():
 def test_standardizing_leaves_the_correlation_and_whitening_removes_it():
     rows, y = data(SQUARED, correlation=-0.9)
     r = abs(np.corrcoef(rows.T)[0, 1])
-    assert bowl_of(rows, y, SQUARED, "standard").curvature.condition_number == pytest.approx(
-        (1 + r) / (1 - r)
-    )
+    assert bowl_of(rows, y, SQUARED, "standard").curvature.condition_number == pytest.approx((1 + r) / (1 - r))
     assert bowl_of(rows, y, SQUARED, "whiten").full_curvature.condition_number == pytest.approx(1)
 
 

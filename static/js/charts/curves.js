@@ -63,6 +63,10 @@ export function addBand(panel, band, { name, colour, range, first = 0, theoryCol
     const y = range[0] + 0.03 * (range[1] - range[0]);
     const marked = zeros.filter((_, index) => index % Math.ceil(zeros.length / 30) === 0);
     const marker = { symbol: "x-thin", size: em * 0.5, line: { color: colour, width: em * 0.14 } };
+    const drop = band.median.map((size, index) =>
+      size === null ? y : [index - 1, index + 1].some((near) => band.median[near] === null) ? size : null,
+    );
+    panel.add({ x, y: drop, line: { color: colour, width: em * 0.1, dash: "dot" } });
     panel.add({ x: marked, y: marked.map(() => y), mode: "markers", marker });
   }
 }
@@ -76,7 +80,7 @@ export function addBand(panel, band, { name, colour, range, first = 0, theoryCol
  */
 export function endTag(panel, { text, colour, x, y }, range) {
   if (y != null) return { text, colour, x, y };
-  return { text: `${text}: ${panel.view.words.zero}`, colour, x, y: range[0] + 0.04 * (range[1] - range[0]) };
+  return { text: `${text}: ${panel.view.words.zero}`, colour, x, y: range[0] + 0.12 * (range[1] - range[0]) };
 }
 
 /**

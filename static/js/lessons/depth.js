@@ -9,6 +9,13 @@ import { mixed } from "../palette.js";
 
 /** @typedef {"activation_log10_rms" | "gradient_log10_rms" | "weight_gradient_log10_rms"} Quantity */
 
+/** @type {Record<string, {symbol: string, sign: string}>} */
+const FORMAT_MARKS = {
+  float16: { symbol: "circle-open", sign: "○" },
+  bfloat16: { symbol: "diamond-open", sign: "◇" },
+  float32: { symbol: "square-open", sign: "□" },
+};
+
 /**
  * @param {DepthResult} result
  * @returns {[string, Curves][]} Each curve with the key of its label.
@@ -46,8 +53,6 @@ function drawByLayer(panel, result, quantity, direction, { range, title, first }
   panel.level(0, { color: palette.edge, width: 1 });
   /** @type {Tag[]} */
   const tags = [];
-  /** @type {Tag[]} */
-  const limits = [];
   const end = direction === "forward" ? depth : first;
   for (const [key, curves] of curvesOf(result)) {
     const band = curves[quantity];
@@ -60,26 +65,46 @@ function drawByLayer(panel, result, quantity, direction, { range, title, first }
         range,
       ),
     );
-    for (const limit of first === 0 ? curves.float_limits : []) {
-      if (limit.direction !== direction) continue;
-      const text = words[limit.event].replace("{format}", limit.format).replace("{layer}", String(limit.layer));
-      limits.push({ text, colour: palette.raw, x: limit.layer, y: band.median[limit.layer] ?? limit.log10_limit });
-    }
   }
   const middle = Math.round(first + (depth - first) * (direction === "forward" ? 0.3 : 0.7));
   const theory = result[quantity].theory?.[middle - first];
   if (theory != null) tags.push({ text: `╌ ${words.theory}`, colour: palette.ink, x: middle, y: theory });
-  const marker = { symbol: "circle-open", size: em * 0.8, color: palette.raw, line: { width: em * 0.15 } };
-  panel.add({
-    x: limits.map(({ x }) => x),
-    y: limits.map(({ y }) => y),
-    mode: "markers",
-    marker,
-    text: limits.map(({ text }) => text),
-    hoverinfo: "text",
-  });
-  // A small panel has room to name only the first format to fail.
-  placeTags(panel, [...tags, ...limits.filter(({ text }) => panel.box.height > 13 * em || /^float16/.test(text))]);
+  placeTags(panel, tags);
+}
+
+/**
+ * Marks where each float format gives out, with a key in the corner that a rising or falling curve leaves free.
+ * @param {Panel} panel
+ * @param {DepthResult} result
+ * @param {Quantity} quantity
+ * @param {"forward" | "backward"} direction
+ */
+function markFloatLimits(panel, result, quantity, direction) {
+  const { words, palette, em } = panel.view;
+  for (const event of ["overflow", "underflow"]) {
+    const [limits = []] = curvesOf(result)
+      .map(([, curves]) =>
+        curves.float_limits
+          .filter((limit) => limit.direction === direction && limit.event === event)
+          .map((limit) => ({ ...limit, y: curves[quantity].median[limit.layer], ...FORMAT_MARKS[limit.format] })),
+      )
+      .filter((found) => found.length);
+    if (!limits.length) continue;
+    const symbol = limits.map((limit) => limit.symbol);
+    const marker = { symbol, size: em * 0.85, color: palette.raw, line: { width: em * 0.13 } };
+    panel.add({ x: limits.map(({ layer }) => layer), y: limits.map(({ y }) => y), mode: "markers", marker });
+    const lines = limits.map(({ sign, format, layer }) => `${sign} ${format}: ${layer}`);
+    const [side, isTop] = [direction === "forward" ? "left" : "right", event === "overflow"];
+    // A low panel has room for the first format only.
+    panel.corner([words[event], ...lines.slice(0, panel.box.height > 13 * em ? 3 : 1)].join("<br>"), {
+      x: side === "left" ? 0.015 : 0.995,
+      y: isTop ? 1 : 0.01,
+      xanchor: side,
+      yanchor: isTop ? "top" : "bottom",
+      align: side,
+      font: { size: em * 0.9, color: palette.raw },
+    });
+  }
 }
 
 /** @type {Record<string, Drawing<DepthResult>>} */
@@ -98,6 +123,8 @@ export const drawings = {
         "backward",
         axis,
       );
+      markFloatLimits(all[0], result, "activation_log10_rms", "forward");
+      markFloatLimits(all[1], result, "gradient_log10_rms", "backward");
       return chart;
     },
   },

@@ -130,7 +130,7 @@ function drawBowl(panel, side, surface, key) {
     yaxis: axis(words.y, extent(surface.y)),
     zaxis: axis("J", padded([floor, top], 0.03)),
     aspectratio: { x: 1.5, y: 1, z: 0.7 },
-    camera: { eye: { x: -1.25, y: -1.05, z: 1.05 }, center: { x: 0, y: 0, z: -0.22 } },
+    camera: { eye: { x: -1.4, y: -1.2, z: 1.1 }, center: { x: 0, y: 0, z: -0.22 } },
     dragmode: "turntable",
     uirevision: "kept",
   };
@@ -245,7 +245,7 @@ export const drawings = {
   data: {
     draw(result, view) {
       const { words, palette, em } = view;
-      const { all, chart } = new Panels(view, 3, { top: 4.4, left: 4.2, right: 0.6, aspect: 1.1 });
+      const { all, chart } = new Panels(view, 3, { top: 4.4, left: 4.6, right: 0.6, aspect: 1.1 });
       const colours = [palette.raw, palette.muted, palette.normalized];
       result.stages?.forEach(({ train, test }, index) => {
         const panel = all[index].title(words[`title${index}`], colours[index], words[`moments${index}`]);

@@ -1,0 +1,180 @@
+import re
+from urllib.parse import parse_qsl, urlsplit
+
+import pytest
+from playwright.sync_api import expect
+
+
+def settings_in(url):
+    return dict(parse_qsl(urlsplit(url).query))
+
+
+def type_into(page, name, value):
+    box = page.locator(f"[data-control={name}] [type=number]")
+    box.fill(str(value))
+    box.press("Enter")
+
+
+def grab(page, name):
+    """Presses the slider, and returns a function that drags it to a share of its length."""
+    box = page.locator(f"input[name={name}]").bounding_box()
+
+    def drag_to(share, steps=1):
+        page.mouse.move(box["x"] + share * box["width"], box["y"] + box["height"] / 2, steps=steps)
+
+    drag_to(0.4)
+    page.mouse.down()
+    return drag_to
+
+
+@pytest.mark.parametrize("size", [(1366, 768), (375, 740)])
+def test_every_figure_draws_and_nothing_scrolls_sideways(open_page, plot, lesson, size):
+    page = open_page(f"/{lesson.slug}", viewport={"width": size[0], "height": size[1]})
+    if size[0] > 1000:
+        expect(page.locator(".plot").first).to_be_in_viewport(ratio=1)
+        expect(page.locator(".panel input[type=range]").first).to_be_in_viewport()
+    for name in lesson.figure_named:
+        figure = plot(page, name)
+        assert figure.traces()
+        expect(figure.caption).not_to_be_empty()
+        assert not re.search("NaN|undefined|Infinity", figure.section.inner_text())
+    assert page.evaluate("document.documentElement.scrollWidth") <= size[0]
+
+
+def test_a_slider_moves_the_plot_and_a_reload_gives_the_same_picture(open_page, plot, ask):
+    page = open_page("/depth?init=he_normal&activation=relu")
+    flow = plot(page, "flow")
+    page.locator("input[name=depth]").press("ArrowRight")
+    expect(flow.caption).to_contain_text("32 layers")
+    expect(page).to_have_url(re.compile("depth=32"))
+    answer = ask("depth", init="he_normal", activation="relu", depth=32)
+    drawn = flow.traces()
+    assert drawn[0]["y"] == answer["activation_log10_rms"]["median"]
+    assert settings_in(page.url).keys() == answer["settings"].keys()
+    page.reload()
+    assert plot(page, "flow").traces() == drawn
+
+
+def test_a_drag_has_one_request_in_flight_and_the_last_position_wins(open_page, plot):
+    page = open_page("/depth?init=lecun_normal")
+    flow = plot(page, "flow")
+    page.evaluate("""() => {
+        const real = fetch;
+        Object.assign(window, {open: 0, most: 0, sent: 0});
+        window.fetch = async (...request) => {
+            window.sent++;
+            window.most = Math.max(window.most, ++window.open);
+            await new Promise(resolve => setTimeout(resolve, 60));
+            return real(...request).finally(() => window.open--);
+        };
+    }""")
+    grab(page, "weight_scale")(1, steps=40)
+    page.mouse.up()
+    expect(page).to_have_url(re.compile("weight_scale=100(&|$)"))
+    expect(flow.caption).to_contain_text(re.compile(r"explode, (9\d(\.\d)?|10\d)×"))
+    assert page.evaluate("most") == 1
+    assert page.evaluate("sent") > 1
+
+
+def test_axes_hold_still_during_a_drag_and_fit_after_it(open_page, plot):
+    page = open_page("/depth?depth=100")
+    flow = plot(page, "flow")
+    before = flow.layout()["yaxis"]["range"]
+    grab(page, "depth")(0)
+    expect(flow.caption).to_contain_text("after 1 layer.")
+    assert flow.layout()["yaxis"]["range"] == before
+    page.mouse.up()
+    page.wait_for_function("() => document.querySelector('.plot').layout.yaxis.range[1] < 2")
+
+
+def test_sizes_far_beyond_floats_are_drawn_with_readable_ticks(open_page, plot):
+    flow = plot(open_page("/depth?depth=1000&weight_scale=100&compare_scale=0.001&trials=1"), "flow")
+    low, high = flow.layout()["yaxis"]["range"]
+    assert low < -3000
+    assert high > 2000
+    expect(flow.area).to_contain_text("float32: 20")
+
+
+def test_a_click_on_a_surface_starts_both_sides_from_the_same_slopes(open_page, plot, ask):
+    page = open_page("/normalization")
+    surfaces = plot(page, "surfaces")
+    box = surfaces.area.locator(".nsewdrag").first.bounding_box()
+    page.mouse.click(box["x"] + 0.8 * box["width"], box["y"] + 0.3 * box["height"])
+    expect(page).to_have_url(re.compile(r"start_x=\d"))
+    grid, raw, _, normalized = surfaces.traces()
+    assert raw["x"][0] == pytest.approx(grid["x"][48], abs=grid["x"][1] - grid["x"][0])
+    scale = ask("normalization")["normalized"]["scale"]
+    assert [normalized["x"][0] / scale[0], normalized["y"][0] / scale[1]] == pytest.approx([raw["x"][0], raw["y"][0]])
+
+
+def test_the_axes_are_to_equal_scale(open_page, plot):
+    surfaces = plot(open_page("/normalization"), "surfaces")
+    box, layout = surfaces.area.locator(".nsewdrag").first.bounding_box(), surfaces.layout()
+    (left, right), (bottom, top) = layout["xaxis"]["range"], layout["yaxis"]["range"]
+    assert box["width"] / (right - left) == pytest.approx(box["height"] / (top - bottom), rel=0.01)
+
+
+def test_the_descent_scrubs_plays_and_turns_3d_without_the_server(open_page, plot):
+    page = open_page("/normalization")
+    surfaces = plot(page, "surfaces")
+    requests = []
+    page.on("request", lambda request: requests.append(request.url))
+    type_into(page, "at_step", 3)
+    page.wait_for_function("() => document.querySelector('.plot').data[1].x.length === 4")
+    page.get_by_role("button", name="Play").click()
+    page.wait_for_function("() => document.querySelector('.plot').data[1].x.length > 6")
+    page.get_by_role("button", name="Pause").click()
+    page.get_by_label("3-D").check()
+    expect(surfaces.area.locator("canvas").first).to_be_attached()
+    assert [trace["type"] for trace in surfaces.traces()] == ["surface", "surface"]
+    assert not [url for url in requests if "/api/" in url]
+
+
+def test_a_new_table_brings_its_columns_and_a_preset_starts_afresh(open_page, plot):
+    page = open_page("/normalization?dataset=wine&x1=ash&raw_rate=0.5")
+    page.select_option("[name=dataset]", "penguins")
+    expect(page.locator("[name=x2]")).to_have_value("body_mass_g")
+    expect(page.locator("[name=scale_ratio]")).to_be_hidden()
+    expect(page.get_by_label("Raw rate: best")).to_be_checked()
+    page.get_by_role("link", name="Whitened").click()
+    expect(plot(page, "surfaces").caption).to_contain_text("Whitening gives κ = 1;")
+    page.get_by_label("Mistake: divide by σ²").check()
+    expect(page.locator("[name=scaler]")).to_have_value("variance")
+
+
+def test_a_refused_value_says_why_and_keeps_the_figure(open_page, plot):
+    page = open_page("/depth", tolerates=["422"])
+    before = plot(page, "flow").traces()
+    type_into(page, "depth", 5000)
+    expect(page.get_by_role("alert")).to_contain_text("depth must be a whole number from 1 to 1000")
+    assert plot(page, "flow").traces() == before
+    type_into(page, "depth", 5)
+    expect(page.get_by_role("alert")).to_be_hidden()
+
+
+def test_the_page_keeps_its_figure_while_the_server_is_away_and_recovers(open_page, plot, own_server):
+    page = open_page(f"{own_server.url}/depth", tolerates=["ERR_"])
+    flow = plot(page, "flow")
+    own_server.stop()
+    type_into(page, "depth", 7)
+    expect(page.get_by_role("alert")).to_contain_text("does not answer")
+    expect(flow.caption).to_contain_text("30 layers")
+    own_server.start()
+    expect(flow.caption).to_contain_text("7 layers")
+    expect(page.get_by_role("alert")).to_be_hidden()
+
+
+def test_the_page_waits_out_a_busy_server(open_page, plot):
+    page = open_page("/depth", tolerates=["503"])
+    flow = plot(page, "flow")
+    page.route("**/api/**", lambda route: route.fulfill(status=503, headers={"Retry-After": "1"}), times=1)
+    type_into(page, "depth", 9)
+    expect(page.get_by_role("alert")).to_contain_text("busy")
+    expect(flow.caption).to_contain_text("9 layers")
+
+
+def test_the_home_page_has_a_live_figure(open_page, plot):
+    page = open_page("/")
+    surfaces = plot(page, "surfaces")
+    page.locator("input[name=scale_ratio]").press("End")
+    expect(surfaces.area).to_contain_text("stretched")

@@ -1,0 +1,37 @@
+import pytest
+from fastapi.testclient import TestClient
+
+from app.lessons import all_lessons
+from app.main import create_app
+
+
+@pytest.fixture(scope="session")
+def client():
+    with TestClient(create_app()) as client:
+        yield client
+
+
+@pytest.fixture(scope="session")
+def ask(client):
+    """The answer to a query that must succeed."""
+
+    def ask(lesson, **settings):
+        response = client.get(f"/api/{lesson}", params=settings)
+        assert response.status_code == 200, response.text
+        return response.json()
+
+    return ask
+
+
+@pytest.fixture(scope="session")
+def preset(ask):
+    def preset(lesson, name, **changes):
+        (settings,) = [each.settings for each in all_lessons()[lesson].presets if each.name == name]
+        return ask(lesson, **{**settings, **changes})
+
+    return preset
+
+
+@pytest.fixture(params=list(all_lessons()))
+def lesson(request):
+    return all_lessons()[request.param]
