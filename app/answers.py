@@ -1,6 +1,6 @@
 """From a lesson's query, as it stands in a URL, to its answer."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -34,7 +34,13 @@ class Question:
         return cls(lesson, lesson.query.read(settings).resolved(), figures)
 
     def answer(self) -> Result:
-        result = self.lesson.run(self.query, self.figures)
+        return self._finish(self.lesson.run(self.query, self.figures))
+
+    def answers_so_far(self) -> Iterator[Result]:
+        stream = self.lesson.stream
+        return map(self._finish, stream(self.query, self.figures)) if stream else iter([self.answer()])
+
+    def _finish(self, result: Result) -> Result:
         result.display = {name: note for name, note in result.display.items() if name in self.figures}
         result.controls = self.query.control_states() | result.controls
         return result

@@ -1,19 +1,14 @@
 """The JSON routes: one for each lesson."""
 
-import gzip
-import hashlib
 from typing import Any
 
 from fastapi import APIRouter, Request, Response
 
 from app.answers import Question, figures_control
-from app.assets import accepts_gzip, code_version
-from app.language import current_language
+from app.delivery import answer, event_stream
 from app.lesson import AnyLesson, Record
 from app.lessons import all_lessons
-from app.memory import ANSWERS
 from app.query import Problems, Query
-from app.workload import lane_for
 
 REFUSALS: dict[int | str, dict[str, Any]] = {
     422: {"model": Problems, "description": "A value is unknown, out of range or too costly."},
@@ -40,43 +35,6 @@ def lesson_parameters(lesson: AnyLesson) -> list[dict[str, Any]]:
     return [*query_parameters(lesson.query), chooser]
 
 
-async def departure(request: Request) -> None:
-    while (await request.receive())["type"] != "http.disconnect":
-        pass
-
-
-def packed(record: Record) -> bytes:
-    return gzip.compress(record.model_dump_json().encode(), compresslevel=1, mtime=0)
-
-
-def json_response(request: Request, compressed: bytes, headers: dict[str, str]) -> Response:
-    if accepts_gzip(request):
-        return Response(compressed, media_type="application/json", headers=headers | {"Content-Encoding": "gzip"})
-    return Response(gzip.decompress(compressed), media_type="application/json", headers=headers)
-
-
-async def answer(lesson: AnyLesson, request: Request) -> Response:
-    question = Question.read(lesson, request.query_params)
-    identity = (
-        code_version(),
-        lesson.slug,
-        question.query.settings(),
-        question.figures,
-        current_language.get(),
-    )
-    tag = f'W/"{hashlib.sha256(repr(identity).encode()).hexdigest()[:32]}"'
-    # Browsers keep the answer but ask each time whether it still holds, which costs no computation.
-    headers = {"ETag": tag, "Cache-Control": "public, no-cache", "Vary": "Accept-Encoding"}
-    if tag in request.headers.get("if-none-match", ""):
-        return Response(status_code=304, headers=headers)
-    body = ANSWERS.get(tag)
-    if body is None:
-        lane = lane_for(question.query.milliseconds())
-        body = await lane.run(lambda: packed(question.answer()), lambda: departure(request))
-        ANSWERS.put(tag, body)
-    return json_response(request, body, headers)
-
-
 def api_router() -> APIRouter:
     router = APIRouter()
 
@@ -100,4 +58,18 @@ def _add_lesson(router: APIRouter, lesson: AnyLesson) -> None:
         openapi_extra={"parameters": lesson_parameters(lesson)},
     )
     async def compute(request: Request) -> Response:
-        return await answer(lesson, request)
+        return await answer(Question.read(lesson, request.query_params), request)
+
+    if lesson.stream:
+
+        @router.get(
+            f"/api/{lesson.slug}/stream",
+            operation_id=f"{lesson.slug}_stream",
+            summary="The same, as server-sent events",
+            description="Each event's data is the whole answer so far. The last has progress 1.",
+            response_class=Response,
+            responses=REFUSALS | {200: {"content": {"text/event-stream": {}}}},
+            openapi_extra={"parameters": lesson_parameters(lesson)},
+        )
+        async def follow(request: Request) -> Response:
+            return await event_stream(Question.read(lesson, request.query_params), request)

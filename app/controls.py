@@ -105,7 +105,7 @@ class Choice(Control):
         return _("one of {options}").format(options=", ".join(self.options))
 
     def advice(self, given: Any) -> str:
-        return _(self.misnomers.get(str(given).lower(), ""))
+        return " ".join(_(advice) for name, advice in self.misnomers.items() if name in str(given).lower().split(","))
 
     def schema(self) -> dict[str, Any]:
         return {"type": "string", "enum": list(self.options)}

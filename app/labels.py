@@ -47,6 +47,8 @@ SCALER_LABELS = {
 
 LOSS_LABELS = {"squared": N_("Squared"), "logistic": N_("Logistic")}
 
+OPTIMIZER_LABELS = {"sgd": N_("SGD"), "momentum": N_("Momentum"), "adam": N_("Adam")}
+
 DATASET_LABELS = {"penguins": N_("Penguins"), "wine": N_("Wine"), "digits": N_("Digits, 8×8")}
 
 VERDICT_LABELS = {

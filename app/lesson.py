@@ -1,6 +1,6 @@
 """What a lesson is made of. Each module in `app.lessons` that defines LESSON is served."""
 
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Generic, TypeVar
 
@@ -61,6 +61,7 @@ class Figure:
     switches: tuple[Switch, ...] = ()
     panels: int = 1  # side by side; on a narrow screen they stack, and the figure grows taller
     height: int = 340
+    shows_progress: bool = False
 
 
 @dataclass(frozen=True)
@@ -88,8 +89,10 @@ class Lesson(Generic[QueryT]):
     figures: tuple[Figure, ...]
     front_controls: tuple[str, ...]
     folded_controls: Mapping[str, tuple[str, ...]]  # by heading
-    presets: tuple[Preset, ...]
+    presets: tuple[Preset, ...]  # a page with no query opens on the first
     words: Mapping[str, str] = field(default_factory=dict)  # fixed texts that the drawing code needs
+    # For a lesson that takes seconds: the results on the way. The last is what `run` returns.
+    stream: Callable[[QueryT, Collection[str]], Iterator[Result]] | None = None
 
     @property
     def figure_named(self) -> dict[str, Figure]:

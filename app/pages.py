@@ -10,9 +10,9 @@ from app.assets import accepts_gzip
 from app.language import CATALOGUES
 from app.lesson import AnyLesson
 from app.lessons import all_lessons
-from app.query import Query
+from app.query import Query, address
 from app.reference import reference_sections
-from app.rendering import Stage, address, render
+from app.rendering import Stage, render
 
 PAGE_METHODS = ["GET", "HEAD"]
 

@@ -1,11 +1,12 @@
 """Each quantity once: its range, its slider's stops, its label and its help. Defaults are the lessons'."""
 
-from app.controls import Buttons, Choice, Column, Number, Widths, even_stops, log_stops, whole_stops
+from app.controls import Buttons, Choice, Column, Number, Several, Widths, even_stops, log_stops, whole_stops
 from app.labels import (
     ACTIVATION_LABELS,
     DATASET_LABELS,
     INITIALIZER_LABELS,
     LOSS_LABELS,
+    OPTIMIZER_LABELS,
     SCALER_LABELS,
     labelled,
 )
@@ -14,6 +15,7 @@ from engine.activations import ACTIVATIONS
 from engine.datasets import BUNDLED
 from engine.initializers import INITIALIZERS
 from engine.losses import LOSSES
+from engine.optimizers import OPTIMIZERS
 from engine.scalers import SCALERS
 
 SEED = Number(N_("Seed"), N_("Fixes every random draw."), 0, 2**32 - 1, range(31), is_integer=True)
@@ -139,7 +141,7 @@ VIEW = Buttons(
 
 DEPTH = Number(
     N_("Depth L"),
-    N_("The number of layers."),
+    N_("The number of layers. In training, an output layer follows them."),
     1,
     1000,
     whole_stops(1, 1000, *range(1, 30), *range(30, 60, 2), *range(60, 100, 5), *range(100, 200, 10)),
@@ -222,3 +224,72 @@ INPUT_DATASET = Choice(
     N_("Standard normal inputs, or rows of a real table."),
     {"gaussian": N_("Standard normal"), **TABLES},
 )
+
+# Initialization
+
+INITS = Several(
+    N_("Schemes to compare"),
+    N_("Up to six initializations, on the same draws."),
+    INIT.options,
+    INIT.misnomers,
+    resets=("init",),
+)
+FAN_IN = Number(
+    N_("Inputs n"), N_("The number of inputs to the one neuron."), 1, 1000, whole_stops(1, 1000), is_integer=True
+)
+INPUT_MEAN = Number(N_("Input mean"), N_("The mean of the one neuron's inputs."), -10, 10, even_stops(-5, 5, 0.25))
+INPUT_STD = Number(
+    N_("Input std"), N_("The standard deviation of the one neuron's inputs."), 0.01, 100, log_stops(0.1, 10)
+)
+NEURON_ACTIVATION = Choice(N_("Its activation"), N_("The one neuron's activation."), ACTIVATION.options)
+NARROW_WIDTH = Number(
+    N_("Width n"),
+    N_("The width of the narrow He networks."),
+    2,
+    128,
+    [stop for stop in WIDTH.stops if 2 <= stop <= 128],
+    is_integer=True,
+)
+JACOBIAN_DEPTH = Number(
+    N_("Depth L"), N_("The number of layers in the Jacobian."), 1, 50, whole_stops(1, 50), is_integer=True
+)
+
+# Training
+
+TRAINING_DATASET = Choice(
+    N_("Data"),
+    N_("What to classify. A fifth is held out for testing."),
+    {"circles": N_("Circles"), **TABLES},
+    resets=("target",),
+)
+TARGET_CLASSES = Column(
+    N_("Target y"), N_("The column of classes. Numbers with more than 20 values are split at their median.")
+)
+OPTIMIZER = Buttons(
+    N_("Optimizer"),
+    N_("Momentum uses 0.9, and Adam 0.9 and 0.999."),
+    labelled(OPTIMIZERS, OPTIMIZER_LABELS),
+)
+LEARNING_RATE = Number(
+    N_("Learning rate"),
+    N_("With “best”, each run first tries 13 rates for 100 steps, and keeps the one with the lowest cost."),
+    1e-9,
+    1000,
+    log_stops(1e-6, 10),
+    keyword=("best", N_("best")),
+)
+TRAINING_STEPS = Number(
+    N_("Steps"), N_("The number of batches to train on."), 1, 5000, whole_stops(10, 5000), is_integer=True
+)
+
+
+def _rival(label: str) -> Choice:
+    help = N_("Another run on the same data and batches, with this initialization, scaler or activation instead.")
+    return Choice(
+        label, help, {"off": N_("No run"), **INIT.options, **SCALER.options, **ACTIVATION.options}, INIT.misnomers
+    )
+
+
+RUN_2 = _rival(N_("Run 2 changes to"))
+RUN_3 = _rival(N_("Run 3 changes to"))
+RUN_4 = _rival(N_("Run 4 changes to"))

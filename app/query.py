@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from typing import Annotated, Any, Self
+from urllib.parse import urlencode
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
@@ -11,6 +12,10 @@ from app.language import LANGUAGE_NAMES, N_, _
 LANGUAGE = Choice(
     N_("Language"), N_("Left out, pages follow the browser and the API answers in English."), LANGUAGE_NAMES
 )
+
+
+def address(path: str, settings: Mapping[str, Any]) -> str:
+    return f"{path}?{urlencode(settings, safe=',')}" if settings else path
 
 
 class Problem(BaseModel):
@@ -85,10 +90,14 @@ class Query(BaseModel):
     def settings(self) -> dict[str, Value]:
         return self.model_dump(exclude={"lang"}, exclude_none=True)
 
+    def link(self, lesson: str, settings: Mapping[str, Value]) -> str:
+        """To another lesson, from the app's root, in the same language."""
+        return address(lesson, {**settings, "lang": self.lang} if self.lang else settings)
+
     def control_states(self) -> dict[str, ControlState]:
         return {}
 
-    def milliseconds(self) -> float:
+    def milliseconds(self, figures: tuple[str, ...]) -> float:
         """A rough forecast of the work, which chooses the queue."""
         return 0
 

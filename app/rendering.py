@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from functools import cache
 from importlib.resources import files
 from typing import Any
-from urllib.parse import urlencode
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from jinja2.ext import Extension
@@ -27,6 +26,8 @@ PAGE_WORDS = {
     "copy": N_("Copy"),
     "play": N_("Play"),
     "pause": N_("Pause"),
+    "stop": N_("Stop"),
+    "again": N_("Run again"),
     "series": N_("series"),
 }
 
@@ -62,10 +63,6 @@ def render(template: str, **context: Any) -> str:
     return environment().get_template(template).render(language=current_language.get(), **context)
 
 
-def address(path: str, settings: Mapping[str, Any]) -> str:
-    return f"{path}?{urlencode(settings, safe=',')}" if settings else path
-
-
 @dataclass(frozen=True)
 class Stage:
     """A lesson as one page shows it."""
@@ -77,6 +74,8 @@ class Stage:
 
     @classmethod
     def read(cls, lesson: AnyLesson, given: Mapping[str, Any], figures: Sequence[str] | None = None) -> "Stage":
+        if not given.keys() - {"lang"}:
+            given = {**lesson.presets[0].settings, **given}
         query = lesson.query.read(given)
         typed = {name: value for name, value in query.settings().items() if name in given}
         return cls(lesson, query.resolved(), typed, figures or list(lesson.figure_named))
@@ -93,6 +92,8 @@ class Stage:
             "language": current_language.get(),
             "keptLanguage": self.query.lang,
             "drawings": f"./lessons/{self.lesson.slug}.js",
+            "figures": list(self.figures),
+            "streams": self.lesson.stream is not None,
             "given": self.given,
             "settings": self.query.settings(),
             "defaults": self.lesson.query().settings(),

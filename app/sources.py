@@ -6,8 +6,9 @@ from functools import cache
 
 import numpy as np
 
-from app.language import _
-from app.query import Refusal
+from app.language import _, ngettext
+from app.notation import number
+from app.query import Query, Refusal
 from engine.arrays import Array
 from engine.datasets import BUNDLED, Table
 
@@ -44,7 +45,22 @@ class Source:
         return rows
 
 
+def dropped_sentence(count: int) -> str:
+    return ngettext(
+        "{count} row is left out, for a missing value in a chosen column.",
+        "{count} rows are left out, for a missing value in a chosen column.",
+        count,
+    ).format(count=number(count))
+
+
+class DataQuery(Query):
+    """A query that names a table."""
+
+    def source(self, dataset: str) -> Source:
+        return _bundled(dataset)
+
+
 @cache
-def source_named(name: str) -> Source:
+def _bundled(name: str) -> Source:
     data = BUNDLED[name]
     return Source(name, data.table, data.x1, data.x2, data.target, data.label, data.features)

@@ -2,22 +2,22 @@
 
 import math
 from dataclasses import replace
-from typing import Annotated, Any, ClassVar, Self
+from itertools import pairwise
+from typing import Annotated, Any, ClassVar, Literal, Self
 
 import numpy as np
+from pydantic import Field
 
 from app import parameters as p
 from app.language import _
-from app.lesson import Record
+from app.lesson import Link, Record
 from app.memory import COMPUTED, DRAWS
-from app.query import ControlState, Query, Refusal, hide
-from app.sources import source_named
+from app.networks import NetworkQuery
+from app.query import ControlState, hide
 from app.workload import checkpoint
-from engine.activations import ACTIVATIONS
 from engine.arrays import Array
-from engine.diagnosis import percentile
-from engine.initializers import INITIALIZERS
-from engine.measurement import Flow, Measurement, measure
+from engine.diagnosis import Verdict, float_limits, percentile, trends
+from engine.measurement import Measurement, measure
 from engine.network import Network, draw
 from engine.scalers import SCALERS
 from engine.theory import predict
@@ -28,7 +28,9 @@ COST_LIMIT = 55_000_000
 COST_PER_MILLISECOND = 50_000
 # One network's activations stay in memory for the backward pass.
 MOST_ACTIVATIONS = 8_400_000
-USUAL_WIDTHS = "784-256-64-10"
+# What the training lesson can afford for its usual number of steps.
+TRAINABLE_DEPTH = 100
+TRAINABLE_WEIGHTS = 450_000
 
 
 class Band(Record):
@@ -38,6 +40,34 @@ class Band(Record):
     low: list[float | None]
     high: list[float | None]
     theory: list[float | None] | None
+
+
+class Verdicts(Record):
+    forward: Verdict
+    backward: Verdict
+
+
+class Factors(Record):
+    forward: float | None
+    backward: float | None
+
+
+class FloatEvent(Record):
+    direction: Literal["forward", "backward"]
+    format: str
+    event: Literal["overflow", "underflow"]
+    layer: int
+    log10_limit: float
+
+
+class Curves(Record):
+    weight_scale: float
+    activation_log10_rms: Band
+    gradient_log10_rms: Band
+    weight_gradient_log10_rms: Band
+    verdict: Verdicts
+    log10_factor_per_layer: Factors
+    float_limits: list[FloatEvent] = Field(description="Where the median RMS first leaves each format's range.")
 
 
 def logs(values: Array) -> list[float | None]:
@@ -64,15 +94,9 @@ def trial_cost(network: Network, batch: int) -> float:
     return sum(fan_out * (drawing * fan_in + 2 * rows) + LAYER_COST for fan_in, fan_out in network.fans)
 
 
-class StackQuery(Query):
+class StackQuery(NetworkQuery):
     usual_trials: ClassVar[int] = 5
 
-    depth: Annotated[int, p.DEPTH] = 30
-    width: Annotated[int, p.WIDTH] = 64
-    shape: Annotated[str | None, p.SHAPE] = None
-    widths: Annotated[str | None, p.WIDTHS] = None
-    activation: Annotated[str, p.ACTIVATION] = "linear"
-    bias_std: Annotated[float, p.BIAS_STD] = 0
     dataset: Annotated[str, p.INPUT_DATASET] = "gaussian"
     scaler: Annotated[str, p.SCALER] = "standard"
     batch: Annotated[int, p.BATCH] = 32
@@ -84,53 +108,53 @@ class StackQuery(Query):
         raise NotImplementedError
 
     def resolved(self) -> Self:
-        query = self.with_defaults(shape="equal" if self.widths is None else "typed")
-        if query.shape == "typed":
-            query = query.with_defaults(widths=USUAL_WIDTHS)
+        query = super().resolved()
         networks = query.networks()
         cost = sum(trial_cost(network, query.batch) for network in networks)
         query = query.with_defaults(trials=max(1, min(self.usual_trials, int(COST_LIMIT / cost))))
         held = max(sum(network.widths) * batch_weight(network, query.batch) for network in networks)
         excess = max(cost * query.trial_count / COST_LIMIT, held / MOST_ACTIVATIONS)
-        if excess > 1:
-            message = _("That is {excess} times as much work as one request may take. Reduce {names}.")
-            names = ["widths"] if query.shape == "typed" else ["depth", "width"]
-            names += ["batch", "trials"] if query.trial_count > 1 else ["batch"]
-            raise Refusal(names[0], message.format(excess=f"{math.ceil(excess * 10) / 10:g}", names=", ".join(names)))
+        query.refuse_excess(excess, *(["batch", "trials"] if query.trial_count > 1 else ["batch"]))
         return query
 
     @property
     def trial_count(self) -> int:
         return self.trials or 1
 
-    def milliseconds(self) -> float:
+    def milliseconds(self, figures: tuple[str, ...]) -> float:
         cost = sum(trial_cost(network, self.batch) for network in self.networks())
         return cost * self.trial_count / COST_PER_MILLISECOND
 
     def control_states(self) -> dict[str, ControlState]:
-        unused = ["depth", "width"] if self.shape == "typed" else ["widths"]
-        return hide(*unused, *(["scaler"] if self.dataset == "gaussian" else []))
+        return super().control_states() | (hide("scaler") if self.dataset == "gaussian" else {})
 
-    def layer_widths(self) -> tuple[int, ...]:
-        if self.shape == "typed":
-            widths = [int(width) for width in (self.widths or USUAL_WIDTHS).split("-")]
-        else:
-            along = np.linspace(0, 1, self.depth + 1)
-            narrowing = {"funnel": along, "bottleneck": 1 - np.abs(2 * along - 1)}.get(self.shape or "", 0 * along)
-            widths = np.maximum(1, np.round(self.width / 8**narrowing)).astype(int).tolist()
+    def input_width(self) -> int | None:
+        return None if self.dataset == "gaussian" else len(self.source(self.dataset).features)
+
+    def link_to_training(self, init: str, weight_scale: float) -> Link:
+        """The same layers on real data, cut down if a training run could not afford them."""
+        kept = ("width", "shape", "widths", "activation", "bias_std", "scaler", "seed")
+        settings = {name: value for name, value in self.settings().items() if name in kept}
+        settings |= {"init": init, "weight_scale": weight_scale, "depth": self.depth}
         if self.dataset != "gaussian":
-            widths[0] = len(source_named(self.dataset).features)
-        return tuple(widths)
-
-    def network(self, init: str, weight_scale: float) -> Network:
-        activation = ACTIVATIONS[self.activation]
-        return Network(self.layer_widths(), activation, INITIALIZERS[init], weight_scale, self.bias_std)
+            settings["dataset"] = self.dataset
+        label = _("Train this network")
+        widths = self.layer_widths()
+        if len(widths) - 1 > TRAINABLE_DEPTH or sum(map(math.prod, pairwise(widths))) > TRAINABLE_WEIGHTS:
+            settings.pop("widths", None)
+            settings |= {
+                "depth": min(len(widths) - 1, TRAINABLE_DEPTH),
+                "width": min(max(widths), 64),
+                "shape": "equal",
+            }
+            label = _("Train it at depth {depth} and width {width}").format(**settings)
+        return Link(label=label, href=self.link("training", settings))
 
     def _input(self) -> tuple[Any, Array | None]:
         """A key for the input rows, and the rows."""
         if self.dataset == "gaussian":
             return None, None
-        source = source_named(self.dataset)
+        source = self.source(self.dataset)
 
         def scaled() -> Array:
             rows = source.complete_rows(source.features)
@@ -149,5 +173,24 @@ class StackQuery(Query):
         )
         return measurement.rescaled(network.weight_scale) if network.is_scale_free else measurement
 
-    def predict(self, network: Network) -> Flow | None:
-        return predict(network, self.batch, self._input()[1])
+    def curves(self, network: Network, measurement: Measurement) -> Curves:
+        theory = predict(network, self.batch, self._input()[1])
+        forward, backward = trends(measurement)
+        ahead = float_limits(percentile(measurement.activations, 0.5))
+        back = float_limits(percentile(measurement.gradients, 0.5)[::-1])
+        per_layer = logs(np.array([forward.log10_per_layer, backward.log10_per_layer]))
+        return Curves(
+            weight_scale=network.weight_scale,
+            activation_log10_rms=band(measurement.activations, theory.activations if theory else None),
+            gradient_log10_rms=band(measurement.gradients, theory.gradients if theory else None),
+            weight_gradient_log10_rms=band(measurement.weight_gradients, theory.weight_gradients if theory else None),
+            verdict=Verdicts(forward=forward.verdict, backward=backward.verdict),
+            log10_factor_per_layer=Factors(forward=per_layer[0], backward=per_layer[1]),
+            float_limits=[
+                *(FloatEvent(direction="forward", layer=limit.layers_passed, **vars(limit)) for limit in ahead),
+                *(
+                    FloatEvent(direction="backward", layer=network.depth - limit.layers_passed, **vars(limit))
+                    for limit in back
+                ),
+            ],
+        )

@@ -97,6 +97,8 @@ class Lane:
 
 QUICK = Lane("quick", places=48, is_background=False)
 SLOW = Lane("slow", places=6, is_background=True)
+# Races take turns in this lane, one report at a time.
+TRAINING = Lane("training", places=4, is_background=True)
 
 
 def lane_for(milliseconds: float) -> Lane:

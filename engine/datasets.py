@@ -32,6 +32,23 @@ class Table:
         return np.asarray(rows[~np.isnan(rows).any(axis=1)])
 
 
+@dataclass(frozen=True, eq=False)
+class Rows:
+    inputs: Array  # one row for each example
+    target: Array
+
+    def __len__(self) -> int:
+        return len(self.target)
+
+    def pick(self, indices: Array) -> "Rows":
+        return Rows(self.inputs[indices], self.target[indices])
+
+    def sample(self, most: int, seed: int) -> "Rows":
+        if len(self) <= most:
+            return self
+        return self.pick(np.sort(np.random.default_rng([seed, 2]).choice(len(self), most, replace=False)))
+
+
 @dataclass(frozen=True)
 class Bundled:
     """A file, with the columns that suit the lessons."""
@@ -77,6 +94,15 @@ def synthetic(m: int, ratio: float, offset: float, correlation: float, noise: fl
     u2 = correlation * u1 + math.sqrt(1 - correlation**2) * other
     y = 1 + u1 + 0.7 * u2 + noise * error
     return Table({"x1": u1 + offset, "x2": ratio * (u2 + offset), "y": y})
+
+
+def circles(seed: int, m: int = 500) -> Table:
+    """Two noisy rings, one inside the other, which no line can separate."""
+    rng = np.random.default_rng(seed)
+    ring = np.arange(m) % 2
+    angle = rng.uniform(0, 2 * math.pi, m)
+    x1, x2 = (1 + ring) * np.array([np.cos(angle), np.sin(angle)]) + 0.17 * rng.standard_normal((2, m))
+    return Table({"x1": x1, "x2": x2, "ring": ring.astype(float)}, {"ring": ["0", "1"]})
 
 
 def split(m: int, test_fraction: float, seed: int, order_by: Array | None = None) -> tuple[Array, Array]:

@@ -12,15 +12,15 @@ from app.labels import VERDICT_LABELS
 from app.language import N_, _
 from app.lesson import Figure, Lesson, Note, Preset, Record, Result
 from app.notation import magnitude, magnitude_tex, mathml, multiple, percent
-from app.stacks import Band, StackQuery, band, logs
+from app.stacks import Curves, StackQuery, logs
 from app.verdicts import backward_sentence, forward_sentence
-from engine.diagnosis import Trend, Verdict, float_limits, percentile, trends
+from engine.diagnosis import Trend, percentile, trends
 from engine.initializers import INITIALIZERS
-from engine.measurement import Measurement
 from engine.network import Network
 
 
 class DepthQuery(StackQuery):
+    activation: Annotated[str, p.ACTIVATION] = "linear"
     init: Annotated[str, p.INIT] = "identity"
     weight_scale: Annotated[float | None, p.WEIGHT_SCALE] = None
     compare_scale: Annotated[float | Literal["off"] | None, p.COMPARE_SCALE] = None
@@ -32,34 +32,6 @@ class DepthQuery(StackQuery):
         if INITIALIZERS[self.init].is_diagonal:  # the course's example
             return super().resolved().with_defaults(weight_scale=1.5, compare_scale=0.5)
         return super().resolved().with_defaults(weight_scale=1.0, compare_scale="off")
-
-
-class Verdicts(Record):
-    forward: Verdict
-    backward: Verdict
-
-
-class Factors(Record):
-    forward: float | None
-    backward: float | None
-
-
-class FloatEvent(Record):
-    direction: Literal["forward", "backward"]
-    format: str
-    event: Literal["overflow", "underflow"]
-    layer: int
-    log10_limit: float
-
-
-class Curves(Record):
-    weight_scale: float
-    activation_log10_rms: Band
-    gradient_log10_rms: Band
-    weight_gradient_log10_rms: Band
-    verdict: Verdicts
-    log10_factor_per_layer: Factors
-    float_limits: list[FloatEvent] = Field(description="Where the median RMS first leaves each format's range.")
 
 
 class Distribution(Record):
@@ -78,38 +50,15 @@ class DepthResult(Curves, Result):
     compared: Curves | None = Field(description="The same networks at compare_scale.")
 
 
-def _curves(query: DepthQuery, network: Network, measurement: Measurement) -> Curves:
-    theory = query.predict(network)
-    forward, backward = trends(measurement)
-    ahead = float_limits(percentile(measurement.activations, 0.5))
-    back = float_limits(percentile(measurement.gradients, 0.5)[::-1])
-    per_layer = logs(np.array([forward.log10_per_layer, backward.log10_per_layer]))
-    return Curves(
-        weight_scale=network.weight_scale,
-        activation_log10_rms=band(measurement.activations, theory.activations if theory else None),
-        gradient_log10_rms=band(measurement.gradients, theory.gradients if theory else None),
-        weight_gradient_log10_rms=band(measurement.weight_gradients, theory.weight_gradients if theory else None),
-        verdict=Verdicts(forward=forward.verdict, backward=backward.verdict),
-        log10_factor_per_layer=Factors(forward=per_layer[0], backward=per_layer[1]),
-        float_limits=[
-            *(FloatEvent(direction="forward", layer=limit.layers_passed, **vars(limit)) for limit in ahead),
-            *(
-                FloatEvent(direction="backward", layer=network.depth - limit.layers_passed, **vars(limit))
-                for limit in back
-            ),
-        ],
-    )
-
-
 def run(query: DepthQuery, figures: Collection[str]) -> DepthResult:
     (network,) = query.networks()
     measurement = query.measure(network)
     compared = None
     if isinstance(query.compare_scale, float):
         second = query.network(query.init, query.compare_scale)
-        compared = _curves(query, second, query.measure(second))
+        compared = query.curves(second, query.measure(second))
     result = DepthResult(
-        **dict(_curves(query, network, measurement)),
+        **dict(query.curves(network, measurement)),
         settings=query.settings(),
         widths=list(network.widths),
         activation_log10_std=logs(percentile(measurement.activation_std, 0.5)),
@@ -127,6 +76,7 @@ def run(query: DepthQuery, figures: Collection[str]) -> DepthResult:
         "distributions": _distribution_note(result),
         "units": _unit_note(result),
     }
+    result.display["flow"].links = [query.link_to_training(query.init, network.weight_scale)]
     return result
 
 

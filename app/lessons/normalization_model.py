@@ -6,8 +6,8 @@ from pydantic import Field
 
 from app import parameters as p
 from app.lesson import Record, Result
-from app.query import ControlState, Query, hide
-from app.sources import Source, source_named
+from app.query import ControlState, hide
+from app.sources import DataQuery, Source
 from engine.datasets import synthetic
 from engine.descent import Status
 from engine.landscape import USUAL_START
@@ -17,7 +17,7 @@ from engine.study import MOST_SAMPLED_ROWS
 SYNTHETIC_CONTROLS = ("scale_ratio", "offset", "correlation", "noise", "m")
 
 
-class NormalizationQuery(Query):
+class NormalizationQuery(DataQuery):
     dataset: Annotated[str, p.SURFACE_DATASET] = "synthetic"
     x1: Annotated[str | None, p.X1] = None
     x2: Annotated[str | None, p.X2] = None
@@ -42,9 +42,9 @@ class NormalizationQuery(Query):
     view: Annotated[str, p.VIEW] = "contour"
     at_step: Annotated[int, p.AT_STEP] = int(p.AT_STEP.high)
 
-    def source(self) -> Source:
+    def data(self) -> Source:
         if self.dataset != "synthetic":
-            return source_named(self.dataset)
+            return self.source(self.dataset)
         recipe = (self.m, self.scale_ratio, self.offset, self.correlation, self.noise, self.seed)
         return Source(recipe, synthetic(*recipe), "x1", "x2", "y", "y", ["x1", "x2"])
 
@@ -54,7 +54,7 @@ class NormalizationQuery(Query):
         return self.x1 or "", self.x2 or "", self.target or ""
 
     def resolved(self) -> Self:
-        source = self.source()
+        source = self.data()
         query = self.with_defaults(x1=source.x1, x2=source.x2, target=source.target)
         x1, x2, target = query.columns
         source.require("x1", x1, source.table.numeric)
@@ -63,7 +63,7 @@ class NormalizationQuery(Query):
         return query.with_defaults(loss="logistic" if source.holds_classes(target) else "squared")
 
     def control_states(self) -> dict[str, ControlState]:
-        table = self.source().table
+        table = self.data().table
         is_synthetic = self.dataset == "synthetic"
         features = ControlState(options={name: name for name in table.numeric}, hidden=is_synthetic)
         return {
@@ -74,10 +74,10 @@ class NormalizationQuery(Query):
             **({} if is_synthetic else hide(*SYNTHETIC_CONTROLS)),
         }
 
-    def milliseconds(self) -> float:
+    def milliseconds(self, figures: tuple[str, ...]) -> float:
         if LOSSES[self.loss or "squared"].is_quadratic:
             return 10
-        return min(len(self.source().table), MOST_SAMPLED_ROWS) * (0.05 + self.steps / 20_000)
+        return min(len(self.data().table), MOST_SAMPLED_ROWS) * (0.05 + self.steps / 20_000)
 
 
 class Optimum(Record):

@@ -5,7 +5,7 @@ from app.language import _, ngettext
 from app.lesson import Note
 from app.lessons.normalization_model import NormalizationQuery, NormalizationResult, SideResult, Stage
 from app.notation import number, percent
-from app.sources import Source
+from app.sources import Source, dropped_sentence
 from engine.losses import LOSSES
 from engine.scalers import SCALERS
 
@@ -110,7 +110,9 @@ def _loss_remarks(
         remarks.append(_("y is 1 where {condition}.").format(condition=condition))
     if result.separable:
         remarks.append(
-            _("A line separates the classes, or all but a tie, so the cost has no minimum; the star is a lightly penalized fit.")
+            _(
+                "A line separates the classes, so the cost has no minimum; the star is a lightly penalized fit."
+            )
         )
     elif not LOSSES[query.loss or ""].is_quadratic:
         remarks.append(_("The curvature changes along the path; κ and the limit hold at the optimum."))
@@ -121,16 +123,8 @@ def _loss_remarks(
             )
         )
     if result.rows_dropped:
-        remarks.append(_dropped(result))
+        remarks.append(dropped_sentence(result.rows_dropped))
     return remarks
-
-
-def _dropped(result: NormalizationResult) -> str:
-    return ngettext(
-        "{count} row is left out, for a missing value in a chosen column.",
-        "{count} rows are left out, for a missing value in a chosen column.",
-        result.rows_dropped,
-    ).format(count=number(result.rows_dropped))
 
 
 def _convergence_sentence(query: NormalizationQuery, result: NormalizationResult) -> str:
@@ -172,7 +166,7 @@ def _data_note(query: NormalizationQuery, result: NormalizationResult) -> Note:
             _("A random {count} of the training rows are drawn.").format(count=len(result.stages[0].train.x))
         )
     if result.rows_dropped:
-        sentences.append(_dropped(result))
+        sentences.append(dropped_sentence(result.rows_dropped))
     return Note(caption=" ".join(sentences), labels=labels)
 
 

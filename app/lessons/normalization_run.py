@@ -25,13 +25,13 @@ from app.query import ControlState, Refusal
 from app.sources import Source
 from app.stacks import logs
 from engine.arrays import Array
-from engine.datasets import split, two_classes
+from engine.datasets import Rows, split, two_classes
 from engine.descent import descend
 from engine.landscape import surface
 from engine.losses import LOSSES, Loss
 from engine.scaled import log10
 from engine.scalers import SCALERS, Scaling, is_constant
-from engine.study import Rows, Side, Study, study
+from engine.study import Side, Study, study
 
 MOST_POINTS_DRAWN = 400
 # The rate slider's stops, as multiples of the stable limit. They crowd where descent starts to oscillate.
@@ -51,7 +51,7 @@ class Prepared:
 
 
 def run(query: NormalizationQuery, figures: Collection[str]) -> NormalizationResult:
-    source = query.source()
+    source = query.data()
     key = ("study", source.key, query.columns, query.scaler, query.loss, query.plane)
     prepared = COMPUTED.recall((*key, query.test_fraction, query.split, query.seed), lambda: _prepare(query, source))
     sides = prepared.study

@@ -23,6 +23,8 @@ export class Experiment extends EventTarget {
   #isOutdated = true;
   #isAsking = false;
   #request = new AbortController();
+  /** @type {string[]} The figures of the latest request. */
+  #asked = [];
   #askedAt = 0;
   #impatience = 0;
   /** @type {Settings} */
@@ -86,7 +88,7 @@ export class Experiment extends EventTarget {
   show(figure, isVisible) {
     if (isVisible) this.#visible.add(figure);
     else this.#visible.delete(figure);
-    if (isVisible && (this.#isOutdated || !this.result?.display[figure])) this.refresh();
+    if (isVisible && (this.#isOutdated || !this.#asked.includes(figure))) this.refresh();
   }
 
   refresh() {
@@ -138,6 +140,7 @@ export class Experiment extends EventTarget {
     this.#emit("status");
     const computed = Object.entries(this.given).filter(([name]) => !this.config.controls[name].isLocal);
     const figures = [...this.#visible].sort();
+    this.#asked = this.config.streams ? this.config.figures : figures;
     for await (const result of this.source.ask(Object.fromEntries(computed), figures, this.#request.signal)) {
       this.result = result;
       this.#resolved = result.settings;

@@ -29,15 +29,34 @@ export async function accepted(response, words) {
 }
 
 /**
+ * The data of each server-sent event. EventSource would hide a refusal's message, and cannot send a file.
+ * @param {Response} response
+ */
+async function* events(response) {
+  const reader = response.body?.pipeThrough(new TextDecoderStream()).getReader();
+  let unread = "";
+  for (let chunk = await reader?.read(); chunk && !chunk.done; chunk = await reader?.read()) {
+    const whole = (unread + chunk.value).split("\n\n");
+    unread = whole.pop() ?? "";
+    // Each event holds the whole result, so a browser that has fallen behind skips to the newest.
+    if (whole.length) yield JSON.parse(whole[whole.length - 1].slice("data: ".length));
+  }
+}
+
+/**
  * @param {Config} config
  * @returns {Source}
  */
 export function serverSource(config) {
   return {
-    async *ask(settings, figures, signal) {
+    async *ask(settings, visible, signal) {
+      // A run is not started again just because another of its figures has come into view.
+      const figures = config.streams ? config.figures : visible;
       const query = queryString({ ...settings, figures: figures.join(","), lang: config.language });
-      const response = await fetch(`${config.root}api/${config.lesson}?${query}`, { signal });
-      yield await (await accepted(response, config.words)).json();
+      const address = `${config.root}api/${config.lesson}${config.streams ? "/stream" : ""}?${query}`;
+      const response = await accepted(await fetch(address, { signal }), config.words);
+      if (config.streams) yield* events(response);
+      else yield await response.json();
     },
   };
 }

@@ -1,8 +1,9 @@
-/** @import {Config, Drawing, Source} from "./types.js" */
+/** @import {Choice, Config, Drawing, Source} from "./types.js" */
 import { bindControls } from "./controls.js";
-import { all, one } from "./dom.js";
+import { all, one, queryString } from "./dom.js";
 import { Experiment } from "./experiment.js";
 import { Figure } from "./figure.js";
+import { bindProgress } from "./progress.js";
 
 /** @returns {Config} */
 export function readConfig() {
@@ -17,6 +18,7 @@ export function readConfig() {
 export async function openStage(config, source) {
   const experiment = new Experiment(config, source);
   bindControls(experiment);
+  bindProgress(experiment);
 
   const notice = one(document, "#notice", HTMLElement);
   experiment.addEventListener("status", () => {
@@ -25,7 +27,17 @@ export async function openStage(config, source) {
     document.body.classList.toggle("is-stale", Boolean(experiment.problem) || experiment.isWorking);
   });
   experiment.addEventListener("result", () => document.body.classList.toggle("is-stale", Boolean(experiment.problem)));
-  document.addEventListener("chosen", (event) => experiment.set(/** @type {CustomEvent} */ (event).detail));
+  document.addEventListener("chosen", (event) => {
+    /** @type {Choice} */
+    const { settings, lesson } = /** @type {CustomEvent} */ (event).detail;
+    if (!lesson) experiment.set(settings);
+    // From inside a slide, another lesson opens beside the deck.
+    else
+      open(
+        `${config.root}${lesson}?${queryString({ ...settings, lang: config.language })}`,
+        parent === window ? "_self" : "_blank",
+      );
+  });
 
   /** @type {{drawings: Record<string, Drawing<any>>}} */
   const { drawings } = await import(config.drawings);

@@ -5,7 +5,8 @@
  * @typedef {Record<string, Value>} Settings
  * @typedef {import("api").ControlState} ControlState
  * @typedef {import("api").Note} Note
- * @typedef {{settings: Settings, display: Record<string, Note>, controls: Record<string, ControlState>}} Result
+ * @typedef {{settings: Settings, display: Record<string, Note>, controls: Record<string, ControlState>, progress?: number}} Result
+ * @typedef {{settings: Settings, lesson?: string}} Choice New settings, for this lesson unless another is named.
  * @typedef {[number, number]} Range
  * @typedef {Record<string, any>} Spec A Plotly trace, axis, annotation or layout.
  * @typedef {{data: Spec[], layout: Spec}} Chart
@@ -23,6 +24,8 @@
  * @property {string} language
  * @property {string | null} keptLanguage The language, if the URL named it.
  * @property {string} drawings The module that draws this lesson.
+ * @property {string[]} figures
+ * @property {boolean} streams
  * @property {Settings} given
  * @property {Settings} settings
  * @property {Settings} defaults
@@ -48,7 +51,7 @@
  * @template R
  * @typedef {object} Drawing
  * @property {(result: R, view: View) => Chart} draw
- * @property {(result: R, point: Spec) => Settings | null} [click] The settings that a click on a point chooses.
+ * @property {(result: R, point: Spec) => Choice | null} [click] What a click on a point of a surface chooses.
  */
 
 export {};

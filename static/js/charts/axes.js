@@ -1,5 +1,6 @@
 /** Ranges and ticks. Sizes are drawn as log10 on a linear axis, because Plotly's log axes end at 1e±308. */
 /** @import {Range, Spec, View} from "../types.js" */
+/** @import {Panel} from "./panels.js" */
 
 /**
  * @param {(number | null)[]} values
@@ -59,6 +60,15 @@ export function logTicks([low, high], most) {
   const tickvals = [];
   for (let tick = Math.ceil(low / step) * step; tick <= high; tick += step) tickvals.push(tick);
   return { range: [low, high], tickvals, ticktext: tickvals.map(powerText) };
+}
+
+/**
+ * @param {Panel} panel
+ * @param {string} title
+ * @param {Range} range In log10.
+ */
+export function sizeAxis(panel, title, range) {
+  return { title, ...logTicks(range, panel.box.height / (2.1 * panel.view.em)) };
 }
 
 /**

@@ -8,6 +8,7 @@ import { faded } from "../palette.js";
  * @property {number} [right]
  * @property {number} [bottom]
  * @property {number} [left]
+ * @property {number} [aside] Room to the right of all the panels, in em.
  * @property {number} [aspect] The width over height that suits a panel. It decides how many go in a row.
  * @property {boolean} [keepsAspect] Shrinks the panels to exactly that shape.
  */
@@ -175,13 +176,14 @@ export class Panels {
    */
   constructor(view, count, arrangement = {}) {
     const { top = 1.9, right = 1.2, bottom = 3, left = 4.8, aspect = 1.5, keepsAspect = false } = arrangement;
-    const { width, height, em, palette } = view;
+    const { height, em, palette } = view;
+    const width = view.width - (arrangement.aside ?? 0) * em;
     this.view = view;
     /** @type {Chart} */
     this.chart = {
       data: [],
       layout: {
-        width,
+        width: view.width,
         height,
         margin: { l: 0, r: 0, t: 0, b: 0 },
         font: { family: getComputedStyle(document.body).fontFamily, size: em, color: palette.ink },

@@ -2,7 +2,7 @@
 /** @import {Drawing, View} from "../types.js" */
 /** @import {Panel} from "../charts/panels.js" */
 /** @import {Tag} from "../charts/curves.js" */
-import { countAxis, counting, logTicks, sizeRange, sizeText } from "../charts/axes.js";
+import { countAxis, counting, sizeAxis, sizeRange, sizeText } from "../charts/axes.js";
 import { addBand, bandValues, endTag, placeTags } from "../charts/curves.js";
 import { Panels } from "../charts/panels.js";
 import { mixed } from "../palette.js";
@@ -44,12 +44,9 @@ function rangeOf(result, view, quantities) {
  * @param {{range: [number, number], title: string, first: number}} axis
  */
 function drawByLayer(panel, result, quantity, direction, { range, title, first }) {
-  const { words, palette, em } = panel.view;
+  const { words, palette } = panel.view;
   const depth = result.widths.length - 1;
-  panel.axes(countAxis(panel.view, words.layer, first, depth), {
-    title,
-    ...logTicks(range, panel.box.height / (2.2 * em)),
-  });
+  panel.axes(countAxis(panel.view, words.layer, first, depth), sizeAxis(panel, title, range));
   panel.level(0, { color: palette.edge, width: 1 });
   /** @type {Tag[]} */
   const tags = [];

@@ -1,7 +1,7 @@
 /** @import {NormalizationResult, SideResult, SurfaceGrid} from "api" */
 /** @import {Drawing, Range, Spec, View} from "../types.js" */
 /** @import {Panel} from "../charts/panels.js" */
-import { countAxis, counting, extent, logTicks, padded } from "../charts/axes.js";
+import { countAxis, counting, extent, padded, sizeAxis } from "../charts/axes.js";
 import { addSizes, placeTags } from "../charts/curves.js";
 import { Panels } from "../charts/panels.js";
 import { faded, mixed } from "../palette.js";
@@ -211,7 +211,7 @@ export const drawings = {
       const [start_x, start_y] = to_start.map(
         ([a, b]) => +(a * (point.x - centre[0]) + b * (point.y - centre[1])).toPrecision(6),
       );
-      return { start_x, start_y };
+      return { settings: { start_x, start_y } };
     },
   },
 
@@ -221,10 +221,10 @@ export const drawings = {
       const { all, chart } = new Panels(view, 1, { top: 0.6 });
       const highest = extent(SIDES.flatMap((key) => result[key].path.log10_gap))[1];
       const range = view.hold("gap", [-8, Math.max(0.6, Math.min(highest + 0.6, 6))], [-8, 6]);
-      const panel = all[0].axes(countAxis(view, words.step, 0, Number(result.settings.steps)), {
-        title: words.gap,
-        ...logTicks(range, all[0].box.height / (2 * em)),
-      });
+      const panel = all[0].axes(
+        countAxis(view, words.step, 0, Number(result.settings.steps)),
+        sizeAxis(all[0], words.gap, range),
+      );
       panel.level(-6, { color: palette.edge, width: 1, dash: "dot" });
       const tags = SIDES.map((key) => {
         // Landing exactly on the optimum is a gap of zero: the line leaves through the floor.

@@ -1,0 +1,98 @@
+"""Why each initialization scheme works, and where it stops working."""
+
+from app.language import N_
+from app.lesson import Figure, Lesson, Preset
+from app.lessons.initialization_model import InitializationQuery, InitializationResult
+from app.lessons.initialization_run import run
+
+LESSON = Lesson(
+    slug="initialization",
+    order=2,
+    name=N_("Initialization"),
+    title=N_("Weight initialization"),
+    summary=N_(
+        "The more inputs a unit adds up, the smaller its weights must be. See 1/n, 2/n and the rest side by side."
+    ),
+    query=InitializationQuery,
+    result=InitializationResult,
+    run=run,
+    figures=(
+        Figure("schemes", N_("Which scheme keeps the signal steady?"), ("depth", "activation"), panels=2, height=340),
+        Figure(
+            "neuron",
+            N_("How large should one neuron's weights be?"),
+            ("fan_in", "input_mean"),
+            own_controls=("fan_in", "input_mean", "input_std", "neuron_activation"),
+            panels=3,
+            height=320,
+        ),
+        Figure("growth_map", N_("How exact must the variance be?"), ("activation",), height=360),
+        Figure("chaos_map", N_("Where is the edge of chaos?"), (), height=340),
+        Figure(
+            "finite_width",
+            N_("Does He keep a narrow network steady?"),
+            ("narrow_width", "depth"),
+            own_controls=("narrow_width",),
+            height=320,
+        ),
+        Figure(
+            "jacobian",
+            N_("Is every direction treated alike?"),
+            ("jacobian_depth",),
+            own_controls=("jacobian_depth",),
+            panels=2,
+            height=320,
+        ),
+        Figure("frameworks", N_("What do I type?"), ("init",), own_controls=("init",), height=220),
+    ),
+    front_controls=("depth", "weight_scale", "activation", "inits"),
+    folded_controls={
+        N_("Network"): ("width", "shape", "widths", "bias_std"),
+        N_("Input and trials"): ("dataset", "scaler", "batch", "trials", "seed"),
+    },
+    presets=(
+        Preset("relu", N_("ReLU"), {}),
+        Preset("tanh", N_("tanh"), {"activation": "tanh", "inits": "lecun_normal,unit_normal,pytorch_default"}),
+        Preset(
+            "funnel",
+            N_("Unequal widths"),
+            {"activation": "linear", "widths": "784-256-64-10", "inits": "glorot_normal,lecun_normal"},
+        ),
+        Preset("pytorch", N_("PyTorch's default"), {"inits": "pytorch_default,he_normal"}),
+        Preset("keras", N_("Keras's default"), {"inits": "glorot_uniform,he_normal"}),
+        Preset("flax", N_("Flax's default"), {"inits": "lecun_truncated,he_normal"}),
+        Preset("rand", N_("Mistake: rand for randn"), {"inits": "rand,he_normal"}),
+        Preset("zeros", N_("Mistake: zeros"), {"inits": "zeros,he_normal"}),
+        Preset("constant", N_("Mistake: constant"), {"inits": "constant,he_normal", "depth": 5}),
+        Preset("variance_as_std", N_("Mistake: variance as std"), {"inits": "variance_as_std,he_normal"}),
+        Preset("lecun_relu", N_("Mistake: 1/n with ReLU"), {"inits": "lecun_normal,he_normal"}),
+    ),
+    words={
+        "layer": N_("layer l"),
+        "rms": N_("size (RMS)"),
+        "forward": N_("Activations, forward"),
+        "backward": N_("Gradients, backward"),
+        "theory": N_("theory"),
+        "zero": N_("exactly 0"),
+        "share": N_("share"),
+        "multiplier": N_("k, in Var(W) = k/n"),
+        "depth": N_("depth L"),
+        "growth": N_("growth"),
+        "stable": N_("stable"),
+        "vanishing": N_("vanishing"),
+        "exploding": N_("exploding"),
+        "weight_variance": N_("weight variance σw²"),
+        "bias_variance": N_("bias variance σb²"),
+        "ordered": N_("ordered:\ngradients vanish"),
+        "chaotic": N_("chaotic:\ngradients explode"),
+        "edge": N_("edge of chaos, χ = 1"),
+        "measured": N_("measured"),
+        "exact": N_("exact, at this width"),
+        "infinite": N_("infinite width"),
+        "rank": N_("rank"),
+        "singular_value": N_("singular value"),
+        "lecun_normal": N_("Gaussian"),
+        "orthogonal": N_("orthogonal"),
+        "weight": N_("weight"),
+    },
+)

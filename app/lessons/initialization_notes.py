@@ -1,0 +1,196 @@
+"""The initialization lesson's results in words."""
+
+import numpy as np
+
+from app.labels import ACTIVATION_LABELS, INITIALIZER_LABELS, VERDICT_LABELS, formula_part, name_part
+from app.language import _
+from app.lesson import Note
+from app.lessons.initialization_model import (
+    ChaosMap,
+    FiniteWidth,
+    GrowthMap,
+    InitializationQuery,
+    InitializationResult,
+    Neuron,
+    Scheme,
+    Spectrum,
+)
+from app.notation import magnitude, multiple, number, percent
+from app.recipes import recipes
+from app.verdicts import layer_count
+
+
+def notes(query: InitializationQuery, result: InitializationResult) -> dict[str, Note]:
+    made = {
+        "schemes": _schemes_note(query, result.schemes, result.widths) if result.schemes else None,
+        "neuron": _neuron_note(query, result.neuron) if result.neuron else None,
+        "growth_map": _growth_note(query, result.growth_map) if result.growth_map else None,
+        "chaos_map": _chaos_note(result.chaos_map) if result.chaos_map else None,
+        "finite_width": _finite_width_note(query, result.finite_width) if result.finite_width else None,
+        "jacobian": _jacobian_note(query, result.jacobian) if result.jacobian else None,
+        "frameworks": _frameworks_note(query, result.widths),
+    }
+    return {figure: note for figure, note in made.items() if note}
+
+
+def _label(init: str) -> str:
+    return _(INITIALIZER_LABELS[init])
+
+
+def _schemes_note(query: InitializationQuery, schemes: list[Scheme], widths: list[int]) -> Note:
+    def fate(log10_factor: float | None, verdict: str) -> str:
+        word = _(VERDICT_LABELS[verdict])
+        return word if log10_factor is None else f"{magnitude(log10_factor)}× · {word}"
+
+    table = [[_("Scheme"), _("Formula"), _("Std of W[1]"), _("Forward, a layer"), _("Backward, a layer")]]
+    table += [
+        [
+            name_part(_label(scheme.init)),
+            formula_part(_label(scheme.init)),
+            number(scheme.weight_std),
+            fate(scheme.log10_factor_per_layer.forward, scheme.verdict.forward),
+            fate(scheme.log10_factor_per_layer.backward, scheme.verdict.backward),
+        ]
+        for scheme in schemes
+    ]
+    chosen = next(scheme for scheme in schemes if scheme.init == query.init)
+    return Note(
+        caption=f"{name_part(_label(chosen.init))}: {_diagnosis(chosen, widths)}",
+        labels={scheme.init: name_part(_label(scheme.init)) for scheme in schemes},
+        table=table,
+        links=[query.link_to_training(chosen.init, query.weight_scale)],
+    )
+
+
+def _diagnosis(scheme: Scheme, widths: list[int]) -> str:
+    """From what was measured, whatever the scheme is called."""
+    depth, verdict = len(widths) - 1, scheme.verdict
+    forward, backward = scheme.log10_factor_per_layer.forward, scheme.log10_factor_per_layer.backward
+    if scheme.weight_std == 0 and scheme.weight_mean == 0:
+        return _("every weight is zero, so no gradient passes back and the units can never come to differ.")
+    if forward is None or backward is None:
+        return _("the signal dies: some layer passes nothing on.")
+    if scheme.distinct_units == 1 < widths[-1]:
+        sentence = _("all {units} units of the last layer compute the same value, so the layer is worth one unit.")
+        return sentence.format(units=number(widths[-1]))
+    figures = {
+        "layers": layer_count(depth),
+        "forward": multiple(forward * depth),
+        "backward": multiple(backward * depth),
+        "factor": magnitude(forward),
+    }
+    if verdict.forward == "exploding" and scheme.weight_mean > scheme.weight_std:
+        sentence = _(
+            "the weights have mean {mean}, so their terms add up instead of cancelling: "
+            "{factor}× a layer, {forward} after {layers}."
+        )
+        return sentence.format(mean=number(scheme.weight_mean), **figures)
+    if verdict.forward == verdict.backward == "stable":
+        return _("steady. After {layers} activations are at {forward} and gradients at {backward}.").format(**figures)
+    sizes = _("after {layers} activations are at {forward} and gradients at {backward}.").format(**figures)
+    if verdict.forward == "saturated":
+        return sizes + " " + _("The units are saturated: the weights are too large.")
+    worse = max(forward, backward, key=abs)
+    if worse < 0:
+        return sizes + " " + _("Each layer passes on only {factor} of the signal.").format(factor=magnitude(worse))
+    return sizes + " " + _("Each layer amplifies the signal {factor} times.").format(factor=magnitude(worse))
+
+
+def _neuron_note(query: InitializationQuery, neuron: Neuron) -> Note:
+    unit, lecun, he = neuron.cases
+    caption = _("With n = {n}, z has standard deviation {unit} under Var(w) = 1, {lecun} under 1/n and {he} under 2/n.")
+    sentences = [
+        caption.format(n=number(query.fan_in), unit=number(unit.std), lecun=number(lecun.std), he=number(he.std))
+    ]
+    if not 0.67 < lecun.predicted_std < 1.5:
+        sentence = _(
+            "The inputs' mean square is {square}, not 1, so even 1/n misses: the rule assumes normalized inputs."
+        )
+        sentences.append(sentence.format(square=number(lecun.predicted_std**2)))
+    labels = {"g": _(ACTIVATION_LABELS[query.neuron_activation])}
+    for index, (case, variance) in enumerate(zip(neuron.cases, ("1", "1/n", "2/n"), strict=True)):
+        facts = _("std {std} (theory {theory})").format(std=number(case.std, 2), theory=number(case.predicted_std, 2))
+        if neuron.flat_beyond:
+            facts += "\n" + _("{share} saturated").format(share=percent(case.saturated_share))
+        labels |= {f"title{index}": f"Var(w) = {variance}", f"facts{index}": facts}
+    return Note(caption=" ".join(sentences), labels=labels)
+
+
+def _safe_band(growth_map: GrowthMap, depth: int) -> str:
+    """The multipliers that are stable at this depth, interpolated between the map's columns."""
+    known = np.log(growth_map.multipliers)
+    fine = np.linspace(known[0], known[-1], 2000)
+    growth = np.interp(fine, known, growth_map.log10_growth[growth_map.depths.index(depth)])
+    safe = np.exp(fine[np.abs(growth) <= growth_map.log10_stable])
+    if not safe.size:
+        return _("at {layers}, no k on this map").format(layers=layer_count(depth))
+    band = _("at {layers}, k from {low} to {high}")
+    return band.format(layers=layer_count(depth), low=number(safe[0]), high=number(safe[-1]))
+
+
+def _growth_note(query: InitializationQuery, growth_map: GrowthMap) -> Note:
+    caption = _("{activation} with Var(W) = k/n is stable {shallow}; {deep}. Click to open a network.")
+    return Note(
+        caption=caption.format(
+            activation=_(ACTIVATION_LABELS[query.activation]),
+            shallow=_safe_band(growth_map, 10),
+            deep=_safe_band(growth_map, growth_map.depths[-1]),
+        )
+    )
+
+
+def _chaos_note(chaos_map: ChaosMap) -> Note:
+    caption = _(
+        "tanh gradients keep their size only on the edge: σw² = {unbiased} with no bias, "
+        "and {biased} at σb² = {bias}. Click to open a network."
+    )
+    bias = 0.05
+    biased = chaos_map.edge[chaos_map.bias_variances.index(bias)]
+    return Note(caption=caption.format(unbiased=number(chaos_map.edge[0]), biased=number(biased), bias=bias))
+
+
+def _finite_width_note(query: InitializationQuery, narrow: FiniteWidth) -> Note:
+    caption = _("With He and width {width}, the typical ReLU network should end at {exact} after {layers}.")
+    sentences = [
+        caption.format(width=query.narrow_width, exact=multiple(narrow.exact[-1]), layers=layer_count(query.depth))
+    ]
+    if narrow.mean[-1] is not None:
+        sentence = _("Measured over {trials} networks: {measured}.")
+        sentences.append(sentence.format(trials=narrow.trials, measured=multiple(narrow.mean[-1])))
+    if narrow.dead_share:
+        sentence = _("{dead} of the networks died outright (theory: {predicted}).")
+        sentences.append(
+            sentence.format(dead=percent(narrow.dead_share), predicted=percent(narrow.predicted_dead_share))
+        )
+    return Note(caption=" ".join(sentences))
+
+
+def _jacobian_note(query: InitializationQuery, spectra: list[Spectrum]) -> Note:
+    linear, linear_orthogonal, relu, relu_orthogonal = (
+        _("{measured} (theory {theory})").format(
+            measured=number(round(each.spread, 3)), theory=number(each.predicted_spread)
+        )
+        for each in spectra
+    )
+    caption = _(
+        "After {layers} the squared singular values have variance {linear} with Gaussian weights and "
+        "{linear_orthogonal} with orthogonal ones. With ReLU: {relu} and {relu_orthogonal}."
+    )
+    return Note(
+        caption=caption.format(
+            layers=layer_count(query.jacobian_depth),
+            linear=linear,
+            linear_orthogonal=linear_orthogonal,
+            relu=relu,
+            relu_orthogonal=relu_orthogonal,
+        ),
+        labels={each.activation: _(ACTIVATION_LABELS[each.activation]) for each in spectra},
+    )
+
+
+def _frameworks_note(query: InitializationQuery, widths: list[int]) -> Note:
+    caption = _("{scheme}. These are the weights drawn for a layer with n_in = {n_in} and n_out = {n_out}.")
+    sentences = [caption.format(scheme=_label(str(query.init)), n_in=widths[0], n_out=widths[1])]
+    if query.weight_scale != 1:
+        sentences.append(_("The lines leave out the weight scale, {scale}.").format(scale=f"{query.weight_scale:g}"))
+    return Note(caption=" ".join(sentences), code=recipes(str(query.init)))

@@ -1,0 +1,175 @@
+"""Computes the initialization lesson's answer, one part for each figure."""
+
+import math
+from collections.abc import Collection
+from functools import cache
+
+import numpy as np
+
+from app.lessons.initialization_model import (
+    JACOBIAN_WIDTH,
+    Bins,
+    ChaosMap,
+    FiniteWidth,
+    GrowthMap,
+    InitializationQuery,
+    InitializationResult,
+    Neuron,
+    NeuronCase,
+    Scheme,
+    Spectrum,
+)
+from app.lessons.initialization_notes import notes
+from app.memory import COMPUTED
+from app.stacks import cached_draw, logs
+from app.workload import checkpoint
+from engine.activations import ACTIVATIONS
+from engine.arrays import Array
+from engine.criticality import edge_of_chaos, fixed_point, growth_by_depth
+from engine.diagnosis import STABLE_FACTOR, percentile
+from engine.finite_width import drift, jacobian_singular_values, jacobian_spread
+from engine.initializers import INITIALIZERS
+from engine.measurement import measure
+from engine.network import Network, build_layers
+from engine.neuron import NeuronSums, predicted_std
+from engine.scaled import log10
+
+NEURON_REACH = 6.0
+MAP_DEPTH = 100
+# The share of units that pass their input on.
+ACTIVE_SHARES = {"linear": 1.0, "relu": 0.5}
+
+
+def run(query: InitializationQuery, figures: Collection[str]) -> InitializationResult:
+    result = InitializationResult(
+        settings=query.settings(),
+        widths=list(query.layer_widths()),
+        schemes=[_scheme(query, network) for network in query.networks()] if "schemes" in figures else None,
+        neuron=_neuron(query) if "neuron" in figures else None,
+        growth_map=_growth_map(query.activation) if "growth_map" in figures else None,
+        chaos_map=_chaos_map() if "chaos_map" in figures else None,
+        finite_width=_finite_width(query) if "finite_width" in figures else None,
+        jacobian=_jacobian(query) if "jacobian" in figures else None,
+        weights=_weights(query) if "frameworks" in figures else None,
+    )
+    result.display = notes(query, result)
+    return result
+
+
+def _first_weights(network: Network, seed: int) -> Array:
+    layer = next(build_layers(network, seed, range(1), cached_draw))
+    return np.asarray(layer.gain * layer.weights.astype(float))
+
+
+def _scheme(query: InitializationQuery, network: Network) -> Scheme:
+    measurement, weights = query.measure(network), _first_weights(network, query.seed)
+    return Scheme(
+        **dict(query.curves(network, measurement)),
+        init=network.initializer.name,
+        weight_std=weights.std(),
+        weight_mean=weights.mean(),
+        distinct_units=measurement.distinct_units,
+    )
+
+
+def _bins(values: Array, reach: float, count: int = 49) -> Bins:
+    counts, edges = np.histogram(np.clip(values, -reach, reach), count, (-reach, reach))
+    return Bins(centres=((edges[:-1] + edges[1:]) / 2).tolist(), shares=(counts / values.size).tolist())
+
+
+def _weights(query: InitializationQuery) -> Bins:
+    weights = _first_weights(query.network(str(query.init), query.weight_scale), query.seed)
+    return _bins(weights, max(4 * math.sqrt(np.mean(weights**2)), np.abs(weights).max()) or 1)
+
+
+def _neuron(query: InitializationQuery) -> Neuron:
+    n, activation = query.fan_in, ACTIVATIONS[query.neuron_activation]
+    sums = COMPUTED.recall(("neuron", n, query.seed), lambda: NeuronSums.draw(n, query.seed))
+    cases = []
+    for variance in (1, 1 / n, 2 / n):
+        z = sums.z(variance, query.input_mean, query.input_std)
+        cases.append(
+            NeuronCase(
+                **dict(_bins(z, NEURON_REACH)),
+                weight_variance=variance,
+                std=z.std(),
+                predicted_std=predicted_std(n, variance, query.input_mean, query.input_std),
+                saturated_share=np.mean(np.abs(z) > (activation.flat_beyond or math.inf)),
+            )
+        )
+    grid = np.linspace(-NEURON_REACH, NEURON_REACH, 97)
+    curve = activation.evaluate(grid)[0]
+    return Neuron(z=grid.tolist(), activation=curve.tolist(), flat_beyond=activation.flat_beyond, cases=cases)
+
+
+@cache
+def _growth_map(activation: str) -> GrowthMap:
+    multipliers = 2 ** np.linspace(-2, 3, 41)
+    columns = []
+    for multiplier in multipliers:
+        checkpoint()
+        forward, backward = growth_by_depth(ACTIVATIONS[activation], multiplier, MAP_DEPTH)
+        columns.append(np.where(np.abs(forward) > np.abs(backward), forward, backward))
+    depths = [*range(1, 10), *range(10, MAP_DEPTH + 1, 2)]
+    return GrowthMap(
+        multipliers=multipliers.tolist(),
+        weight_scales=np.sqrt(multipliers).round(6).tolist(),
+        depths=depths,
+        log10_growth=np.array(columns).T[np.array(depths) - 1].tolist(),
+        log10_stable=math.log10(STABLE_FACTOR),
+    )
+
+
+@cache
+def _chaos_map() -> ChaosMap:
+    tanh = ACTIVATIONS["tanh"]
+    weights = np.linspace(0.5, 4, 36).round(10)
+    biases = np.array([0, 0.001, 0.004, 0.01, *np.arange(0.025, 0.301, 0.025)]).round(10)
+    return ChaosMap(
+        weight_variances=weights.tolist(),
+        bias_variances=biases.tolist(),
+        weight_scales=np.sqrt(weights).round(6).tolist(),
+        bias_stds=np.sqrt(biases).round(6).tolist(),
+        chi=[fixed_point(tanh, weights, bias)[1].tolist() for bias in biases],
+        edge=edge_of_chaos(tanh, biases)[0].tolist(),
+    )
+
+
+def _finite_width(query: InitializationQuery) -> FiniteWidth:
+    network = Network((query.narrow_width,) * (query.depth + 1), ACTIVATIONS["relu"], INITIALIZERS["he_normal"])
+    trials = query.narrow_trials
+    sizes = COMPUTED.recall(
+        ("narrow", network, query.seed), lambda: measure(network, 1, trials, query.seed, source=cached_draw).activations
+    )
+    growth = sizes - sizes[:, :1]
+    alive = np.isfinite(growth)
+    total = np.where(alive, growth, 0).sum(axis=0)
+    exact, layers = drift(query.narrow_width, ACTIVE_SHARES["relu"]), np.arange(query.depth + 1)
+    return FiniteWidth(
+        trials=trials,
+        mean=logs(np.where(alive.any(axis=0), total / np.maximum(alive.sum(axis=0), 1), -np.inf)),
+        low=logs(percentile(growth, 0.1)),
+        high=logs(percentile(growth, 0.9)),
+        exact=(layers * exact.mean / (2 * math.log(10))).tolist(),
+        infinite=[0] * len(layers),
+        dead_share=1 - alive[:, -1].mean(),
+        predicted_dead_share=max(0, 1 - exact.survival**query.depth),
+    )
+
+
+def _jacobian(query: InitializationQuery) -> list[Spectrum]:
+    def spectrum(activation: str, init: str) -> Spectrum:
+        share, depth = ACTIVE_SHARES[activation], query.jacobian_depth
+        network = Network((JACOBIAN_WIDTH,) * (depth + 1), ACTIVATIONS[activation], INITIALIZERS[init], share**-0.5)
+        values = COMPUTED.recall(
+            ("jacobian", network, query.seed), lambda: jacobian_singular_values(network, query.seed, cached_draw)
+        )
+        return Spectrum(
+            activation=activation,
+            init=init,
+            log10_singular_values=logs(log10(values)),
+            spread=np.var(values**2 / np.mean(values**2)),
+            predicted_spread=jacobian_spread(depth, share, is_orthogonal=init == "orthogonal"),
+        )
+
+    return [spectrum(activation, init) for activation in ACTIVE_SHARES for init in ("lecun_normal", "orthogonal")]

@@ -1,0 +1,152 @@
+"""Runs a training race, and gives its state after every report."""
+
+import math
+from collections import deque
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from app.language import _
+from app.lessons.training_model import (
+    MOST_TEST_ROWS,
+    DivergedAt,
+    Plane,
+    RunResult,
+    TrainingCurves,
+    TrainingQuery,
+    TrainingResult,
+)
+from app.lessons.training_notes import notes
+from app.notation import number
+from app.query import Refusal
+from app.workload import checkpoint
+from engine.arrays import Array
+from engine.datasets import Rows, split, two_classes
+from engine.optimizers import OPTIMIZERS
+from engine.scaled import log10
+from engine.scalers import SCALERS
+from engine.training import Recipe, Run, Task, predict, train
+
+TEST_FRACTION = 0.2
+MOST_TRAINING_CELLS = 1_000_000
+MOST_CLASSES = 20
+PLANE_POINTS = 48
+
+
+@dataclass(frozen=True)
+class Data:
+    train: Rows
+    test: Rows
+    classes: list[str]
+    dropped: int
+    plane: Plane | None
+
+
+@dataclass(frozen=True)
+class Racer:
+    query: TrainingQuery
+    task: Task
+    grid: Array | None  # the plane's points, scaled for this run
+    progress: Iterator[Run]
+
+
+def run(query: TrainingQuery, figures: Collection[str]) -> TrainingResult:
+    return deque(stream(query, figures), maxlen=1)[0]
+
+
+def stream(query: TrainingQuery, figures: Collection[str]) -> Iterator[TrainingResult]:
+    data = _data(query)
+    racers = [_racer(query.model_copy(update=change), data) for change in query.changes()]
+    runs = [_describe(racer, next(racer.progress)) for racer in racers]
+    while True:
+        going = [each.curves.step[-1] for each in runs if each.status == "running"]
+        result = TrainingResult(
+            **dict(runs[0]),
+            settings=query.settings(),
+            progress=min(going) / query.steps if going else 1,
+            widths=[*query.layer_widths(), len(data.classes)],
+            classes=data.classes,
+            rows_train=len(data.train),
+            rows_test=len(data.test),
+            rows_dropped=data.dropped,
+            plane=data.plane,
+            rivals=runs[1:],
+        )
+        result.display = notes(query, result)
+        yield result
+        if not going:
+            return
+        runs = [
+            _describe(racer, next(racer.progress)) if each.status == "running" else each
+            for racer, each in zip(racers, runs, strict=True)
+        ]
+
+
+def _data(query: TrainingQuery) -> Data:
+    source, target = query.data(), str(query.target)
+    table = source.complete_rows([*query.features(), target])
+    values, labels = np.unique(table[:, -1], return_inverse=True)
+    if len(values) < 2:
+        raise Refusal("target", _("The target “{name}” is constant, so there is nothing to learn.").format(name=target))
+    if target in source.table.words:
+        classes = [source.table.words[target][int(value)] for value in values]
+    elif len(values) <= MOST_CLASSES:
+        classes = [f"{value:g}" for value in values]
+    else:
+        halves, threshold = two_classes(table[:, -1], are_words=False)
+        labels, classes = halves.astype(int), [f"≤ {number(threshold)}", f"> {number(threshold)}"]
+    rows = Rows(table[:, :-1], labels)
+    train, test = (rows.pick(indices) for indices in split(len(rows), TEST_FRACTION, query.seed))
+    train = train.sample(MOST_TRAINING_CELLS // len(query.features()), query.seed)
+    test = test.sample(MOST_TEST_ROWS, query.seed)
+    plane = _plane(rows.inputs, test) if len(query.features()) == 2 else None
+    return Data(train, test, classes, len(source.table) - len(rows), plane)
+
+
+def _plane(inputs: Array, test: Rows) -> Plane:
+    margin = 0.08 * np.where(np.ptp(inputs, axis=0) > 0, np.ptp(inputs, axis=0), 1)
+    x, y = np.linspace(inputs.min(axis=0) - margin, inputs.max(axis=0) + margin, PLANE_POINTS).T.tolist()
+    drawn = test.sample(200, 0)
+    test_x, test_y = drawn.inputs.T.tolist()
+    return Plane(x=x, y=y, test_x=test_x, test_y=test_y, test_class=drawn.target.tolist())
+
+
+def _racer(query: TrainingQuery, data: Data) -> Racer:
+    scaling = SCALERS[query.scaler].fit(data.train.inputs)
+
+    def scaled(inputs: Array) -> Array:
+        with np.errstate(over="ignore"):  # the run then reports an overflow in its first layer
+            return scaling.transform(inputs).astype(np.float32)
+
+    training_rows, test_rows = (Rows(scaled(rows.inputs), rows.target) for rows in (data.train, data.test))
+    task = Task(training_rows, test_rows, len(data.classes))
+    rate = None if isinstance(query.learning_rate, str) else query.learning_rate
+    hidden = query.network(query.init, query.weight_scale)
+    recipe = Recipe(hidden, OPTIMIZERS[query.optimizer], rate, query.batch, query.steps, query.seed)
+    grid = scaled(np.stack(np.meshgrid(data.plane.x, data.plane.y), axis=-1).reshape(-1, 2)) if data.plane else None
+    return Racer(query, task, grid, train(task, recipe, checkpoint))
+
+
+def _describe(racer: Racer, run: Run) -> RunResult:
+    test, classes = racer.task.test, racer.task.classes
+    confusion = np.bincount(test.target * classes + run.test_predictions, minlength=classes**2).reshape(classes, -1)
+    sizes = log10(np.array([report.gradient_sizes for report in run.reports])).round(2).tolist()
+    return RunResult(
+        init=racer.query.init,
+        scaler=racer.query.scaler,
+        activation=racer.query.activation,
+        learning_rate=run.rate,
+        status=run.status,
+        train_accuracy=run.train_accuracy,
+        test_accuracy=np.trace(confusion) / len(test),
+        diverged_at=DivergedAt(**vars(run.divergence)) if run.divergence else None,
+        curves=TrainingCurves(
+            step=[report.step for report in run.reports],
+            cost=[report.cost for report in run.reports],
+            test_accuracy=[report.test_accuracy for report in run.reports],
+            gradient_log10_rms=[[size if math.isfinite(size) else None for size in point] for point in sizes],
+        ),
+        confusion=confusion.tolist(),
+        boundary=None if racer.grid is None else predict(run.model, racer.grid).reshape(PLANE_POINTS, -1).tolist(),
+    )

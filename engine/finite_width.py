@@ -1,0 +1,62 @@
+"""What infinite width hides: the drift of a narrow network, and the spread of its Jacobian."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from engine.arrays import Array
+from engine.initializers import normal
+from engine.network import Draw, Network, Role, build_layers, draw
+from engine.stack import backward, forward
+
+
+@dataclass(frozen=True)
+class Drift:
+    """Of the change in ln(squared norm) at one layer, among the networks that survive it."""
+
+    mean: float
+    variance: float
+    survival: float
+
+
+def drift(width: int, active_share: float) -> Drift:
+    """Exact, for one input and Gaussian weights that keep the mean square (Hanin and Nica 2020).
+
+    A unit passes its input on with probability `active_share`: 1 if linear, ½ for ReLU. With K units
+    active, the squared norm is multiplied by a χ² with K degrees of freedom over width·active_share.
+    """
+    counts = np.arange(1, width + 1)
+    chances = np.array(
+        [math.comb(width, k) * active_share**k * (1 - active_share) ** (width - k) for k in counts.tolist()]
+    )
+    survival = float(chances.sum())
+    digamma, trigamma = _polygammas_of_halves(width)
+    logs = digamma + math.log(2 / (width * active_share))
+    mean = float(chances @ logs) / survival
+    return Drift(mean, float(chances @ (trigamma + (logs - mean) ** 2)) / survival, survival)
+
+
+def _polygammas_of_halves(count: int) -> tuple[Array, Array]:
+    """ψ(k/2) and ψ'(k/2) for k = 1 to count, by ψ(x + 1) = ψ(x) + 1/x."""
+    digamma = [-np.euler_gamma - 2 * math.log(2), -np.euler_gamma]
+    trigamma = [math.pi**2 / 2, math.pi**2 / 6]
+    for k in range(1, count - 1):
+        digamma.append(digamma[-2] + 2 / k)
+        trigamma.append(trigamma[-2] - 4 / k**2)
+    return np.array(digamma[:count]), np.array(trigamma[:count])
+
+
+def jacobian_singular_values(network: Network, seed: int, source: Draw = draw) -> Array:
+    """Of ∂a[L]/∂x at one standard normal input, largest first. Those lost in rounding are zero."""
+    x = source(normal, (1, network.widths[0]), seed, range(1), 0, Role.INPUT).astype(float)
+    visits = list(forward(build_layers(network, seed, range(1), source), x))
+    # Each row of the identity asks for the gradient of one output.
+    *_, (_, _, jacobian) = backward(visits, np.eye(network.widths[-1]))
+    values = np.linalg.svd(jacobian[0], compute_uv=False)
+    return np.where(values > 1e-13 * values[0], values, 0)
+
+
+def jacobian_spread(depth: int, active_share: float, is_orthogonal: bool) -> float:
+    """The variance of the squared singular values at χ = 1 and infinite width (Pennington et al. 2017)."""
+    return depth * (1 / active_share - is_orthogonal)

@@ -1,0 +1,270 @@
+/** @import {InitializationResult} from "api" */
+/** @import {Drawing, Range} from "../types.js" */
+import { countAxis, counting, extent, padded, powerText, sizeAxis, sizeRange, sizeText } from "../charts/axes.js";
+import { addBand, addSizes, bandValues, endTag, placeTags } from "../charts/curves.js";
+import { colourBar, divergingScale } from "../charts/maps.js";
+import { Panels } from "../charts/panels.js";
+import { faded, seriesColour } from "../palette.js";
+
+// The growth map's colours end at this many powers of ten.
+const GROWTH_REACH = 12;
+
+/** @type {Record<string, Drawing<InitializationResult>>} */
+export const drawings = {
+  schemes: {
+    draw(result, view) {
+      const { words, palette } = view;
+      const schemes = result.schemes ?? [];
+      const depth = result.widths.length - 1;
+      const { all, chart } = new Panels(view, 2, { aspect: 1.2 });
+      const directions = [
+        {
+          title: `${words.forward} →`,
+          colour: palette.forward,
+          end: depth,
+          bands: schemes.map((each) => each.activation_log10_rms),
+        },
+        {
+          title: `← ${words.backward}`,
+          colour: palette.backward,
+          end: 0,
+          bands: schemes.map((each) => each.gradient_log10_rms),
+        },
+      ];
+      const range = sizeRange(
+        view,
+        "size",
+        directions.flatMap(({ bands }) => bands.flatMap(bandValues)),
+      );
+      directions.forEach(({ title, colour, end, bands }, side) => {
+        const panel = all[side].title(title, colour);
+        panel.axes(countAxis(view, words.layer, 0, depth), sizeAxis(panel, words.rms, range));
+        const tags = bands.map((band, index) => {
+          const [name, own] = [words[schemes[index].init], seriesColour(palette, index)];
+          addBand(panel, band, { name, colour: own, range });
+          return endTag(panel, { text: `<b>${name}</b>`, colour: own, x: end, y: band.median[end] }, range);
+        });
+        placeTags(panel, tags);
+      });
+      return chart;
+    },
+  },
+
+  neuron: {
+    draw({ neuron }, view) {
+      const { words, palette, em } = view;
+      const { all, chart } = new Panels(view, 3, {
+        top: neuron?.flat_beyond ? 4.4 : 3.1,
+        left: 2.4,
+        right: 0.6,
+        aspect: 1.2,
+      });
+      neuron?.cases.forEach(({ centres, shares }, index) => {
+        const colour = seriesColour(palette, [1, 0, 2][index]);
+        const panel = all[index].title(words[`title${index}`], colour, words[`facts${index}`]);
+        const [span, height] = [extent(neuron.z), padded(extent(neuron.activation), 0.06)];
+        panel.axes({ title: "z", range: span, showgrid: false }, { range: height, showgrid: false });
+        // The bars stand on the floor of the activation's own axis, with the tallest just short of its top.
+        const tallest = Math.max(...shares, 0.1);
+        const y = shares.map((share) => (0.92 * (height[1] - height[0]) * share) / tallest);
+        const bars = { type: "bar", x: centres, y, base: height[0], width: centres[1] - centres[0], hoverinfo: "skip" };
+        panel.add({ ...bars, name: words.share, marker: { color: faded(colour, 0.7) }, meta: { values: shares } });
+        panel.add({ name: words.g, x: neuron.z, y: neuron.activation, line: { color: palette.ink, width: em * 0.18 } });
+        for (const sign of neuron.flat_beyond ? [-1, 1] : []) {
+          const place = { xref: `x${panel.suffix}`, x0: sign * (neuron.flat_beyond ?? 0), x1: sign * span[1] };
+          const fill = { fillcolor: faded(palette.edge, 0.16), line: { width: 0 }, layer: "below" };
+          chart.layout.shapes.push({ type: "rect", ...place, yref: `y${panel.suffix} domain`, y0: 0, y1: 1, ...fill });
+        }
+        const at = Math.round(neuron.z.length * 0.8);
+        placeTags(panel, [{ text: words.g, colour: palette.ink, x: neuron.z[at], y: neuron.activation[at] }]);
+      });
+      return chart;
+    },
+  },
+
+  growth_map: {
+    draw({ growth_map: map }, view) {
+      const { words, palette, em } = view;
+      const { all, chart } = new Panels(view, 1, { top: 0.6, right: 5, left: 3.8 });
+      if (!map) return chart;
+      const x = map.multipliers.map(Math.log2);
+      const tickvals = x.filter((exponent) => Math.abs(exponent - Math.round(exponent)) < 1e-9);
+      const ticktext = tickvals.map((exponent) => String(2 ** Math.round(exponent)));
+      const panel = all[0].axes(
+        { title: words.multiplier, range: extent(x), tickvals, ticktext, ticks: "outside" },
+        { title: words.depth, range: extent(map.depths) },
+      );
+      const grid = { type: "contour", x, y: map.depths, z: map.log10_growth };
+      const marks = [-10, -5, 0, 5, 10];
+      panel.add({
+        ...grid,
+        name: words.growth,
+        zmin: -GROWTH_REACH,
+        zmax: GROWTH_REACH,
+        contours: { start: -7 * map.log10_stable, end: 7.01 * map.log10_stable, size: 2 * map.log10_stable },
+        colorscale: divergingScale(view),
+        line: { width: 0 },
+        colorbar: colourBar(panel, { tickvals: marks, ticktext: marks.map(powerText) }),
+        text: map.log10_growth.map((row, at) =>
+          row.map(
+            (growth, index) =>
+              `k = ${map.multipliers[index].toPrecision(3)}, L = ${map.depths[at]}: ${sizeText(growth)}`,
+          ),
+        ),
+        hoverinfo: "text",
+        meta: { isLog: true, xValues: map.multipliers },
+      });
+      const edges = { start: -map.log10_stable, end: 1.01 * map.log10_stable, size: 2 * map.log10_stable };
+      panel.add({ ...grid, contours: { ...edges, coloring: "none" }, line: { color: palette.ink, width: em * 0.12 } });
+      const row = Math.floor(map.depths.length * 0.3);
+      const growths = map.log10_growth[row];
+      const calmest = growths.map(Math.abs).indexOf(Math.min(...growths.map(Math.abs)));
+      const top = { y: map.depths[map.depths.length - 1] * 0.85 };
+      if (Math.abs(growths[calmest]) < map.log10_stable) {
+        panel.label(`<b>${words.stable}</b>`, palette.ink, { x: x[calmest], y: map.depths[7], bgcolor: undefined });
+      }
+      const deepest = map.log10_growth[map.log10_growth.length - 1];
+      if (deepest[4] < -map.log10_stable) panel.label(words.vanishing, palette.ink, { x: x[4], ...top });
+      if (deepest[x.length - 5] > map.log10_stable)
+        panel.label(words.exploding, palette.ink, { x: x[x.length - 5], ...top });
+      return chart;
+    },
+
+    click({ growth_map: map, settings }, { data, x, y }) {
+      const weight_scale = map?.weight_scales[data.x.indexOf(x)] ?? 1;
+      return {
+        lesson: "depth",
+        settings: { init: "lecun_normal", activation: settings.activation, weight_scale, depth: y, width: 128 },
+      };
+    },
+  },
+
+  chaos_map: {
+    draw({ chaos_map: map }, view) {
+      const { words, palette, em } = view;
+      const { all, chart } = new Panels(view, 1, { top: 0.6, right: 5, left: 4.2 });
+      if (!map) return chart;
+      const [x, y] = [map.weight_variances, map.bias_variances];
+      const panel = all[0].axes(
+        { title: words.weight_variance, range: extent(x) },
+        { title: words.bias_variance, range: extent(y) },
+      );
+      panel.add({
+        type: "contour",
+        name: "χ",
+        x,
+        y,
+        z: map.chi,
+        contours: { start: 0.55, end: 1.451, size: 0.1 },
+        colorscale: divergingScale(view),
+        line: { width: 0 },
+        colorbar: colourBar(panel, { tickvals: [0.6, 0.8, 1, 1.2, 1.4] }),
+        hoverinfo: "x+y+z",
+        hovertemplate: "σw² = %{x}, σb² = %{y}: χ = %{z:.3f}<extra></extra>",
+      });
+      panel.add({
+        name: words.edge,
+        x: map.edge,
+        y,
+        hoverinfo: "skip",
+        line: { color: palette.ink, width: em * 0.18, dash: "dash" },
+      });
+      const [middle, high] = [y[y.length - 1] / 2, y.length - 2];
+      panel.label(words.ordered, palette.ink, { x: x[1], y: middle, xanchor: "left" });
+      panel.label(words.chaotic, palette.ink, { x: x[x.length - 2], y: middle, xanchor: "right" });
+      placeTags(panel, [{ text: `<b>${words.edge}</b>`, colour: palette.ink, x: map.edge[high], y: y[high] }]);
+      return chart;
+    },
+
+    click({ chaos_map: map }, { data, x, y }) {
+      const [weight_scale, bias_std] = [
+        map?.weight_scales[data.x.indexOf(x)] ?? 1,
+        map?.bias_stds[data.y.indexOf(y)] ?? 0,
+      ];
+      return {
+        lesson: "depth",
+        settings: { init: "lecun_normal", activation: "tanh", weight_scale, bias_std, depth: 50, width: 128 },
+      };
+    },
+  },
+
+  finite_width: {
+    draw({ finite_width: narrow }, view) {
+      const { words, palette, em } = view;
+      const { all, chart } = new Panels(view, 1, { top: 0.6 });
+      if (!narrow) return chart;
+      const depth = narrow.exact.length - 1;
+      const range = sizeRange(view, "size", [...narrow.low, ...narrow.high, ...narrow.mean, ...narrow.exact]);
+      const panel = all[0].axes(countAxis(view, words.layer, 0, depth), sizeAxis(all[0], words.rms, range));
+      const band = { median: narrow.mean, low: narrow.low, high: narrow.high, theory: null };
+      addBand(panel, band, { name: words.measured, colour: palette.forward, range });
+      addSizes(panel, words.exact, counting(depth + 1), narrow.exact, {
+        color: palette.ink,
+        width: em * 0.13,
+        dash: "dash",
+      });
+      addSizes(panel, words.infinite, counting(depth + 1), narrow.infinite, {
+        color: palette.muted,
+        width: em * 0.13,
+        dash: "dot",
+      });
+      const middle = Math.round(depth * 0.55);
+      placeTags(panel, [
+        endTag(
+          panel,
+          { text: `<b>${words.measured}</b>`, colour: palette.forward, x: depth, y: narrow.mean[depth] },
+          range,
+        ),
+        { text: words.infinite, colour: palette.muted, x: depth, y: 0 },
+        { text: `╌ ${words.exact}`, colour: palette.ink, x: middle, y: narrow.exact[middle] },
+      ]);
+      return chart;
+    },
+  },
+
+  jacobian: {
+    draw({ jacobian }, view) {
+      const { words, palette } = view;
+      const { all, chart } = new Panels(view, 2);
+      /** @type {Range} */
+      const range = [-8.5, 2];
+      all.forEach((panel, side) => {
+        const pair = jacobian?.slice(2 * side, 2 * side + 2) ?? [];
+        const count = pair[0].log10_singular_values.length;
+        panel.title(words[pair[0].activation], palette.ink);
+        panel.axes(countAxis(view, words.rank, 1, count), sizeAxis(panel, words.singular_value, range));
+        const tags = pair.map(({ init, log10_singular_values: sizes }, index) => {
+          const colour = seriesColour(palette, 1 - index);
+          // A singular value of zero leaves through the floor.
+          addSizes(
+            panel,
+            words[init],
+            counting(count, 1),
+            sizes.map((size) => size ?? 10 * range[0]),
+            { color: colour },
+            { meta: { isLog: true, values: sizes } },
+          );
+          const at = Math.max(
+            0,
+            sizes.findLastIndex((size) => size !== null && size > (index ? -1 : -3)),
+          );
+          return { text: `<b>${words[init]}</b>`, colour, x: at + 1, y: sizes[at] ?? 0 };
+        });
+        placeTags(panel, tags);
+      });
+      return chart;
+    },
+  },
+
+  frameworks: {
+    draw({ weights }, view) {
+      const { words, palette } = view;
+      const { all, chart } = new Panels(view, 1, { top: 0.6 });
+      if (!weights) return chart;
+      const { centres: x, shares: y } = weights;
+      const panel = all[0].axes({ title: words.weight, showgrid: false }, { title: words.share, tickformat: ".0%" });
+      panel.add({ type: "bar", name: words.share, x, y, marker: { color: palette.normalized } });
+      return chart;
+    },
+  },
+};
