@@ -2,14 +2,22 @@
 
 import math
 import re
-from collections import Counter
-from collections.abc import Sequence
+import unicodedata
 from dataclasses import dataclass, field, replace
+from itertools import combinations, islice
 
 import numpy as np
 
 from app.language import N_
-from app.table_cells import SEPARATOR, Numeral, as_python, is_currency, is_date, is_missing, numeral, shape_of, shown
+from app.table_cells import (
+    Cells,
+    Numeral,
+    as_python,
+    as_word,
+    is_currency,
+    is_missing,
+    shown,
+)
 from app.table_layout import Grid
 from app.table_reading import LONGEST_NAME, MOST_WORDS, PREVIEW_ROWS, ColumnInfo, Kind, Remark, excerpt, listed
 from engine.arrays import Array
@@ -19,7 +27,7 @@ STRAY_SHARE = 0.2  # of a column's cells may be words, and it is still one of nu
 MARKS = {"point": ".", "comma": ","}
 
 # No group of thousands starts with 0, so 0,125 settles what 1,125 leaves open.
-_LEADING_ZERO = re.compile(r"(?<![\d.,])0([.,])\d")
+_LEADING_ZERO = re.compile(rb"(?<![\d.,])0([.,])\d")
 _INDEX_NAME = re.compile(r"unnamed: 0|index|idx|id|no\.?|nr\.?|#|row|rownames|번호|순번|연번", re.IGNORECASE)
 _AMBIGUOUS = N_("In column “{name}”, “{cell}” in row {row} could be {point} or {comma}. Choose the decimal mark.")
 _TWO_MARKS = N_(
@@ -35,6 +43,7 @@ _EXTREME = N_(
     "so change its unit or round it."
 )
 _STRAYS = N_("Cells of “{name}” that are not numbers count as missing: {count}, first “{cell}” in row {row}.")
+_ALIKE = N_("In column “{name}”, “{word}” and “{other}” count as different categories.")
 _SETTLED = N_("In column “{name}”, “{cell}” was read as {value}. If that is wrong, choose the other decimal mark.")
 
 
@@ -49,47 +58,9 @@ class Column:
     notes: list[Remark] = field(default_factory=list)
 
 
-class _Cells:
-    def __init__(self, name: str, text: str, row_numbers: Sequence[int]) -> None:
-        self.name, self.text, self.row_numbers = name, text, row_numbers
-        self.shapes = shape_of(text).split(SEPARATOR)
-        self.counts = Counter(self.shapes)  # in order of first appearance
-        self.numerals = self._numerals()
-
-    def _numerals(self) -> dict[str, Numeral]:
-        """Empty unless at least half of the cells that are present are numbers."""
-        numerals, balance, unseen = {}, 0, len(self.shapes)
-        for shape, count in self.counts.items():
-            unseen -= count
-            if "9" in shape and (found := numeral(shape)):
-                numerals[shape] = found
-                balance += count
-            elif not is_missing(shape, among_numbers=True):
-                balance -= count
-                if balance + unseen < 0:
-                    return {}
-        return numerals if balance >= 0 else {}
-
-    def cell(self, index: int) -> str:
-        return self.text.split(SEPARATOR, index + 1)[index]
-
-    def example(self, shape: str) -> tuple[str, int]:
-        index = self.shapes.index(shape)
-        return excerpt(shown(self.cell(index))), self.row_numbers[index]
-
-    def count(self, shapes: Sequence[str]) -> int:
-        return sum(self.counts[shape] for shape in shapes)
-
-    def unusable(self, kind: Kind, problem: Remark | None = None) -> Column:
-        missing = self.count([shape for shape in self.counts if is_missing(shape)])
-        cells = self.text.split(SEPARATOR, PREVIEW_ROWS)[:PREVIEW_ROWS]
-        preview = ["" if is_missing(cell) else excerpt(shown(cell), LONGEST_NAME) for cell in cells]
-        return Column(ColumnInfo(self.name, kind, missing, problem), preview)
-
-
 def read_columns(grid: Grid, names: list[str], decimal: str, delimiter: str, notes: list[Remark]) -> list[Column]:
     def read(index: int, mark: str) -> Column:
-        column = _read(_Cells(names[index], grid.column(index), grid.row_numbers), mark, decimal != "auto")
+        column = _read(Cells(names[index], grid.runs[index], grid.row_numbers), mark, decimal != "auto")
         if _is_index(column, index, grid):
             column = replace(column, info=replace(column.info, kind="index"), values=None)
         if column.info.kind != "ambiguous":
@@ -101,13 +72,19 @@ def read_columns(grid: Grid, names: list[str], decimal: str, delimiter: str, not
     for index, column in enumerate(columns):
         if column.info.problem and column.info.problem.template == _AMBIGUOUS:
             # The other columns settle it if they agree. Between commas, a point is a decimal point.
-            if delimiter == "," and "," not in grid.column(index) and marks != {","}:
+            if delimiter == "," and marks != {","} and not any(b"," in run for run in grid.runs[index]):
                 settled = read(index, ".")
                 columns[index] = replace(settled, notes=[note for note in settled.notes if note.template != _SETTLED])
             elif len(marks) == 1:
                 columns[index] = read(index, *marks)
     notes += _summary(columns)
     return columns
+
+
+def _unusable(cells: Cells, kind: Kind, problem: Remark | None = None) -> Column:
+    first = islice(cells.texts(), PREVIEW_ROWS)
+    preview = ["" if is_missing(cell) else excerpt(shown(cell), LONGEST_NAME) for cell in first]
+    return Column(ColumnInfo(cells.name, kind, cells.missing, problem), preview)
 
 
 def _summary(columns: list[Column]) -> list[Remark]:
@@ -123,7 +100,7 @@ def _summary(columns: list[Column]) -> list[Remark]:
     return notes + [note for column in columns for note in column.notes]
 
 
-def _read(cells: _Cells, mark: str, is_chosen: bool) -> Column:
+def _read(cells: Cells, mark: str, is_chosen: bool) -> Column:
     """`mark` settles what the column itself leaves open."""
     if not cells.numerals:
         return _read_words(cells)
@@ -134,19 +111,19 @@ def _read(cells: _Cells, mark: str, is_chosen: bool) -> Column:
     if len(by_unit) == 2 and "" in by_unit and is_currency(unit + others[0]):
         unit, others = unit + others[0], []  # spreadsheets often sign only the first amount
     kept = {shape: found for shape, found in cells.numerals.items() if found.unit not in others}
-    strays = [shape for shape in cells.counts if shape not in kept and not is_missing(shape, among_numbers=True)]
+    strays = cells.strays(kept)
     too_many = cells.count(strays) > max(1, STRAY_SHARE * cells.count([*kept, *strays]))
     if others and (too_many or (unit and any(others))):
         (cell, _), (other, row) = cells.example(by_unit[unit][0]), cells.example(by_unit[others[0]][0])
         return _read_words(cells, Remark(_TWO_UNITS, name=cells.name, cell=cell, other=other, row=row))
-    if too_many or cells.count(strays) >= cells.count(list(kept)):
+    if too_many or cells.count(strays) >= cells.count(kept):
         cell, row = cells.example(strays[0])
         return _read_words(cells, Remark(_MANY_WORDS, name=cells.name, cell=cell, row=row))
     column = _read_marked(cells, kept, mark, is_chosen)
     return column if column.values is None else replace(column, unit=unit)
 
 
-def _read_marked(cells: _Cells, kept: dict[str, Numeral], mark: str, is_chosen: bool) -> Column:
+def _read_marked(cells: Cells, kept: dict[str, Numeral], mark: str, is_chosen: bool) -> Column:
     proofs = {found.marks: shape for shape, found in reversed(kept.items()) if found.has_mark}
     open_shape = proofs.pop(".,", None)
     if len(proofs) == 2 and not is_chosen:
@@ -154,27 +131,28 @@ def _read_marked(cells: _Cells, kept: dict[str, Numeral], mark: str, is_chosen: 
         problem = Remark(
             _TWO_MARKS, name=cells.name, point=point, point_row=point_row, comma=comma, comma_row=comma_row
         )
-        return cells.unusable("ambiguous", problem)
+        return _unusable(cells, "ambiguous", problem)
     if proofs:
         return _read_numbers(cells, kept, mark if len(proofs) == 2 else next(iter(proofs)))
     if open_shape is None:
         return _read_numbers(cells, kept, "")
-    if zero := _LEADING_ZERO.search(cells.text):
-        return _read_numbers(cells, kept, zero[1])
+    for run in cells.runs:
+        if zero := _LEADING_ZERO.search(run):
+            return _read_numbers(cells, kept, zero[1].decode())
     cell, row = cells.example(open_shape)
     digits = cells.cell(cells.shapes.index(open_shape))[kept[open_shape].cut]
     sign = -1 if kept[open_shape].is_negative else 1
     readings = {each: _written(sign * float(as_python(digits, each))) for each in ".,"}
     if not mark:
         problem = Remark(_AMBIGUOUS, name=cells.name, cell=cell, row=row, point=readings["."], comma=readings[","])
-        return cells.unusable("ambiguous", problem)
+        return _unusable(cells, "ambiguous", problem)
     column = _read_numbers(cells, kept, mark)
     return replace(column, notes=[Remark(_SETTLED, name=cells.name, cell=cell, value=readings[mark]), *column.notes])
 
 
-def _read_numbers(cells: _Cells, numerals: dict[str, Numeral], mark: str) -> Column:
+def _read_numbers(cells: Cells, numerals: dict[str, Numeral], mark: str) -> Column:
     cuts = {shape: found.cut for shape, found in numerals.items() if mark in found.marks}
-    texts = as_python(cells.text, mark or ".").split(SEPARATOR)
+    texts = cells.texts(lambda run: as_python(run, mark or "."))
     pairs = zip(texts, map(cuts.get, cells.shapes), strict=True)
     values = np.array([float(text[cut]) if cut else math.nan for text, cut in pairs])
 
@@ -188,9 +166,9 @@ def _read_numbers(cells: _Cells, numerals: dict[str, Numeral], mark: str) -> Col
     if extreme.any():
         index = int(extreme.argmax())
         cell = excerpt(shown(cells.cell(index)))
-        return cells.unusable("extreme", Remark(_EXTREME, name=cells.name, cell=cell, row=cells.row_numbers[index]))
+        return _unusable(cells, "extreme", Remark(_EXTREME, name=cells.name, cell=cell, row=cells.row_numbers[index]))
     notes = []
-    if strays := [shape for shape in cells.counts if shape not in cuts and not is_missing(shape, among_numbers=True)]:
+    if strays := cells.strays(cuts):
         cell, row = cells.example(strays[0])
         notes.append(Remark(_STRAYS, name=cells.name, count=cells.count(strays), cell=cell, row=row))
     info = ColumnInfo(cells.name, "number", int(np.isnan(values).sum()))
@@ -201,21 +179,30 @@ def _written(value: float) -> str:
     return "" if math.isnan(value) else repr(value).removesuffix(".0")
 
 
-def _read_words(cells: _Cells, problem: Remark | None = None) -> Column:
-    present = [shape for shape in cells.counts if not is_missing(shape)]
+def _read_words(cells: Cells, problem: Remark | None = None) -> Column:
+    present = len(cells.shapes) - cells.missing
     if not present:
-        return cells.unusable("empty")
-    if 2 * cells.count([shape for shape in present if "9" in shape and is_date(shape)]) > cells.count(present):
-        return cells.unusable("date")
-    texts = cells.text.split(SEPARATOR)
-    word_of = {text: shown(text) for text in set(texts) if not is_missing(text)}
-    words = set(word_of.values())
-    if not 2 <= len(words) <= MOST_WORDS or max(map(len, words)) > LONGEST_NAME:
-        return cells.unusable("text", problem)
+        return _unusable(cells, "empty")
+    if 2 * cells.dates > present:
+        return _unusable(cells, "date")
+    word_of: dict[str, str] = {}
+    words: set[str] = set()
+    for text in cells.texts():
+        if text not in word_of and not is_missing(text):
+            word = word_of[text] = as_word(text)
+            words.add(word)
+            if len(words) > MOST_WORDS or len(word) > LONGEST_NAME:
+                return _unusable(cells, "text", problem)
+    if len(words) < 2:
+        return _unusable(cells, "text", problem)
     ordered = sorted(words)
     codes = {text: float(ordered.index(word)) for text, word in word_of.items()}
-    values = np.array([codes.get(text, math.nan) for text in texts])
-    return replace(cells.unusable("category", problem), values=values, words=ordered)
+    values = np.array([codes.get(text, math.nan) for text in cells.texts()])
+    # They are not merged, since case can matter: genotypes AA, Aa and aa.
+    plain = {word: unicodedata.normalize("NFKC", word).casefold().rstrip(".") for word in ordered}
+    alike = [(word, other) for word, other in combinations(ordered, 2) if plain[word] == plain[other]]
+    notes = [Remark(_ALIKE, name=cells.name, word=word, other=other) for word, other in alike[:1]]
+    return replace(_unusable(cells, "category", problem), values=values, words=ordered, notes=notes)
 
 
 def _is_index(column: Column, position: int, grid: Grid) -> bool:

@@ -1,7 +1,6 @@
 """Finds the table among a file's rows: titles above it, its header, and totals or notes below it."""
 
 import re
-import unicodedata
 from array import array
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
@@ -10,7 +9,7 @@ from itertools import chain, islice, pairwise
 from statistics import median_low
 
 from app.language import N_
-from app.table_cells import SEPARATOR, is_missing, numeral, shape_of, shown
+from app.table_cells import SEPARATOR, as_word, is_missing, numeral, shape_of, shown
 from app.table_reading import LONGEST_NAME, MOST_CELLS, MOST_COLUMNS, MOST_ROWS, Remark, excerpt, listed, refusal
 
 Row = tuple[int, list[str]]  # its number in the file, and its cells
@@ -32,7 +31,7 @@ class Grid:
     """Cells by column. Runs of them are joined, since a string for each would take ten times the memory."""
 
     header: list[str] | None = None
-    runs: list[list[str]] = field(default_factory=list)
+    runs: list[list[bytes]] = field(default_factory=list)
     row_numbers: "array[int]" = field(default_factory=lambda: array("i"))
 
     def extend(self, rows: Sequence[Row]) -> None:
@@ -42,10 +41,7 @@ class Grid:
         if len(self.row_numbers) * len(self.runs) > MOST_CELLS:
             raise refusal(N_("The table has more than {most} cells, which is the limit."), most=MOST_CELLS)
         for runs, cells in zip(self.runs, zip(*(cells for _, cells in rows), strict=True), strict=False):
-            runs.append(SEPARATOR.join(cells))
-
-    def column(self, index: int) -> str:
-        return SEPARATOR.join(self.runs[index])
+            runs.append(SEPARATOR.join(cells).encode())
 
 
 def find_table(cells: Iterable[list[str]], header: str, notes: list[Remark]) -> Grid:
@@ -97,8 +93,7 @@ def column_names(grid: Grid, notes: list[Remark]) -> list[str]:
 
 
 def _tidy(name: str) -> str:
-    words = unicodedata.normalize("NFC", shown(name)[: 10 * LONGEST_NAME]).split()
-    return excerpt("".join(filter(str.isprintable, " ".join(words))), LONGEST_NAME)
+    return excerpt("".join(filter(str.isprintable, as_word(name)[: 10 * LONGEST_NAME])), LONGEST_NAME)
 
 
 def _filled(cells: list[str]) -> list[str]:
@@ -150,9 +145,12 @@ def _find_top(head: list[Row], header: str) -> tuple[int, bool]:
         return full, header != "no"
     first = next((at for at, found in enumerate(in_numeric) if counts[at] >= usual and found - {0} == {1}), lower)
 
-    def rank(at: int) -> tuple[bool, int, int]:
-        cells = head[at][1]
-        return not _holds_units(cells), len({cell for cell in _filled(cells) if not is_missing(cell)}), at
+    def rank(at: int) -> tuple[bool, int, int, bool]:
+        """Of equals the first wins, so that a row of data with stray words is not taken for the header."""
+        number, cells = head[at]
+        words = sum(scores[at][index] == -1 for index in numeric if index < len(cells))
+        distinct = len({cell for cell in _filled(cells) if not is_missing(cell)})
+        return not _holds_units(cells), words, distinct, head[at + 1][0] == number + 1
 
     # A title is one cell, or stops well short of the table's width.
     wordy = [at for at in range(first) if -1 in in_numeric[at]]
@@ -245,7 +243,7 @@ def _drop_margins(grid: Grid) -> None:
     """Nameless empty columns on either side, as a delimiter at the end of each line leaves."""
     for side in (-1, 0):
         while grid.runs and not (grid.header and grid.header[side].strip()):
-            if grid.column(side).replace(SEPARATOR, "").strip():
+            if any(run.decode().replace(SEPARATOR, "").strip() for run in grid.runs[side]):
                 break
             del grid.runs[side]
             if grid.header:

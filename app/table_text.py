@@ -1,5 +1,6 @@
 """Rows of cells from the bytes of a text file."""
 
+import codecs
 import csv
 import io
 import re
@@ -26,9 +27,14 @@ SAMPLE_CHARACTERS = 2**15
 SAMPLE_LINES = 100
 
 _PICTURE = re.compile(rb"\x89PNG|\xff\xd8\xff|GIF8[79]a|II\*\0|MM\0\*|RIFF....WEBP|....ftyp(heic|avif)", re.DOTALL)
-_BINARY = re.compile("[\0-\x08]")
-# The dialect library knows 12,5 for a number but not 1 212,5 €, and would split that at its comma.
-_ORNAMENTS = re.compile(f"[{CURRENCY_SIGNS}%°− \xa0\u202f\u2009]")
+_BINARY = re.compile(b"[\0-\x08]")
+# The dialect library knows 12,5 for a number but not 1 212,5 € or 12,5 kg, and would split those at the comma.
+_ORNAMENTS = re.compile(rf"(?<=\d)(?:'(?=\d)|[ \xa0°]*[^\W\d]+)|[{CURRENCY_SIGNS}%°− \xa0\u202f\u2009]")
+# Nor does it prefer one tab to the four commas of 1,234,567 and 2,345,678 on either side of it.
+_GROUPED = r"-?\d{1,3}(?:,\d{3})+(?:\.\d+)?"
+_GROUPED_CELL = re.compile(rf"^{_GROUPED}(?=[;\t])|(?<=[;\t]){_GROUPED}(?=[;\t]|$)", re.MULTILINE)
+# Its patterns take quadratic time on a long cell.
+_LONG_CELL = re.compile(r"""([^\n,;\t|"']{40})[^\n,;\t|"']+""")
 _DETECTING = threading.Lock()  # the library keeps its field limit in a global
 
 
@@ -41,17 +47,17 @@ def text_rows(data: bytes, encoding: str, notes: list[Remark]) -> tuple[Iterator
     if encoding == "auto":
         encoding = _detect_encoding(data)
     try:
-        text = data.decode(encoding).lstrip("\ufeff").rstrip("\x1a")
+        # Kept as UTF-8, since one emoji makes a str four bytes a character. DOS ended files with 0x1A.
+        text = data.decode(encoding).encode().removeprefix(codecs.BOM_UTF8).rstrip(b"\x1a")
     except UnicodeError:
         message = N_("The file is not valid {encoding} text. Choose another encoding.")
         raise refusal(message, encoding=ENCODINGS[encoding]) from None
     if _BINARY.search(text):
         raise refusal(N_("This file is neither text nor a workbook. If it is text, choose its encoding."))
-    if not data.isascii():
+    if encoding != "utf-8" or not text.isascii():
         message = N_("The text was read as {encoding}. If names look garbled, choose another encoding.")
         notes.append(Remark(message, encoding=ENCODINGS[encoding]))
-    # Unlike StringIO, which takes four bytes a character, this holds little more than the file.
-    stream = io.TextIOWrapper(io.BytesIO(text.encode()), encoding="utf-8")
+    stream = io.TextIOWrapper(io.BytesIO(text), encoding="utf-8")
     delimiter, quote = _detect_dialect(stream)
     if delimiter:
         notes.append(Remark(DELIMITERS[delimiter]))
@@ -59,8 +65,9 @@ def text_rows(data: bytes, encoding: str, notes: list[Remark]) -> tuple[Iterator
 
 
 def _detect_encoding(data: bytes) -> str:
-    # Tables are mostly digits and punctuation, which the default threshold rejects as noise.
-    match = from_bytes(data, cp_isolation=list(ENCODINGS), threshold=10, preemptive_behaviour=False).best()
+    # The library's test of whether text reads like prose only misleads on a table, where it can prefer CP949 to
+    # valid UTF-8. With a chunk of one byte it goes by which encodings can decode the whole file.
+    match = from_bytes(data, steps=1, chunk_size=1, cp_isolation=list(ENCODINGS), preemptive_behaviour=False).best()
     encoding = match.encoding.replace("_", "-") if match else None
     if encoding not in ENCODINGS:
         raise refusal(N_("This file is neither a workbook nor text in a known encoding. Save it as CSV in UTF-8."))
@@ -72,7 +79,11 @@ def _detect_dialect(stream: io.TextIOWrapper) -> tuple[str, str]:
     if stream.read(1) and len(lines) > 1:
         lines.pop()  # cut short
     stream.seek(0)
-    sample = _ORNAMENTS.sub("", "\n".join(islice(filter(str.strip, lines), SAMPLE_LINES)))
+    lines = list(islice(filter(str.strip, lines), SAMPLE_LINES))
+    # Titles and headers have punctuation of their own, so the sample starts below them if the file allows.
+    if len(lines) > 4 and not any(line.count('"') % 2 for line in lines):
+        del lines[: max(2, len(lines) // 4)]
+    sample = _LONG_CELL.sub(r"\1", _GROUPED_CELL.sub("1", _ORNAMENTS.sub("", "\n".join(lines))))
     with _DETECTING:
         dialect = Detector().detect(sample, delimiters=list(DELIMITERS))
     if dialect is None:
