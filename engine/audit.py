@@ -1,7 +1,7 @@
 """Does a table need normalizing? Its columns' statistics, and what each scaler does for gradient descent."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -78,9 +78,14 @@ def audit(table: Table, features: Sequence[str]) -> Audit:
         return Audit(tuple(columns.values()), (), len(rows), (), {}, "none", "no_features")
     if len(rows) < 2:
         return Audit(tuple(columns.values()), names, len(rows), (), {}, "standard", "too_few_rows")
-    standard = standardize(rows)
+    standard = _fit_by_column(standardize, rows)
     root = _root(rows, standard)
-    scalers = {name: _conditioning(root, rows, standard, name) for name in SCALERS}
+    # A scaler cannot undo a dependence, though its rounding can hide one.
+    is_singular = not Curvature.of(root).smallest
+    scalers = {
+        name: _conditioning(root, standard, _fit(scaler.fit, rows, root, standard), is_singular)
+        for name, scaler in SCALERS.items()
+    }
     # With no more rows than weights every column is a mix of the others, which says nothing about it.
     enough = len(rows) > len(names)
     collinear = _collinear(root[:, :-1], names) if enough else ()
@@ -160,16 +165,31 @@ def _root(rows: Array, standard: Scaling) -> Array:
     return root
 
 
-def _conditioning(root: Array, rows: Array, standard: Scaling, scaler: str) -> Conditioning:
+def _fit_by_column(fit: Callable[[Array], Scaling], rows: Array) -> Scaling:
+    step = max(1, BLOCK_CELLS // len(rows))
+    parts = [fit(rows[:, start : start + step]) for start in range(0, rows.shape[1], step)]
+    return Scaling(np.concatenate([part.shift for part in parts]), np.concatenate([part.scale for part in parts]))
+
+
+def _fit(fit: Callable[[Array], Scaling], rows: Array, root: Array, standard: Scaling) -> Scaling:
+    """The same as fit(rows), without the several copies of a large table that it would make."""
+    if rows.size <= BLOCK_CELLS:
+        return fit(rows)
+    # A scaler that mixes columns goes by their means and covariances, which these few rows share.
+    spread = root[:, :-1] * math.sqrt(len(root))
+    mixing = fit(standard.inverse(np.vstack([spread, -spread])))
+    return _fit_by_column(fit, rows) if mixing.matrix is None else mixing
+
+
+def _conditioning(root: Array, standard: Scaling, scaling: Scaling, is_singular: bool) -> Conditioning:
     """Every scaler is affine, so its Hessian follows from the standardized one without another pass."""
-    scaling = SCALERS[scaler].fit(rows)
     ones = root[:, -1:]
     scaled = (root[:, :-1] * standard.scale + ones * (standard.shift - scaling.shift)) / scaling.scale
     if scaling.matrix is not None:
         scaled = scaled @ scaling.matrix
     curvature = Curvature.of(np.hstack([scaled, ones]) * math.sqrt(len(root)))
     condition = curvature.condition_number
-    if condition is None or not math.isfinite(100 * condition):  # the steps are about 3.5κ
+    if is_singular or condition is None or not math.isfinite(100 * condition):  # the steps are about 3.5κ
         return Conditioning(None, curvature.max_stable_rate, None)
     return Conditioning(condition, curvature.max_stable_rate, curvature.steps_to_converge(curvature.best_rate))
 
