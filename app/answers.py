@@ -8,6 +8,7 @@ from app.controls import Several
 from app.language import N_
 from app.lesson import AnyLesson, Result
 from app.query import Query, Refusal
+from app.sources import Source
 
 
 def figures_control(lesson: AnyLesson) -> Several:
@@ -21,9 +22,10 @@ class Question:
     lesson: AnyLesson
     query: Query  # resolved
     figures: tuple[str, ...]
+    upload: Source | None = None
 
     @classmethod
-    def read(cls, lesson: AnyLesson, given: Mapping[str, Any]) -> "Question":
+    def read(cls, lesson: AnyLesson, given: Mapping[str, Any], upload: Source | None = None) -> "Question":
         settings = dict(given)
         wanted = settings.pop("figures", None)
         try:
@@ -31,7 +33,8 @@ class Question:
         except ValueError as error:
             raise Refusal("figures", f"figures {error}") from None
         figures = tuple(name for name in lesson.figure_named if chosen is None or name in str(chosen).split(","))
-        return cls(lesson, lesson.query.read(settings).resolved(), figures)
+        query = lesson.query.read(settings)
+        return cls(lesson, (query.with_upload(upload) if upload else query).resolved(), figures, upload)
 
     def answer(self) -> Result:
         return self._finish(self.lesson.run(self.query, self.figures))

@@ -1,38 +1,67 @@
-"""The JSON routes: one for each lesson."""
+"""The JSON routes. Those that can work on a visitor's table take it by POST, or by its key on a GET."""
 
-from typing import Any
+from collections.abc import Awaitable, Callable, Mapping
+from typing import Annotated, Any
 
 from fastapi import APIRouter, Request, Response
+from fastapi.responses import StreamingResponse
 
-from app.answers import Question, figures_control
-from app.delivery import answer, event_stream
+from app import parameters as p
+from app.answers import Question
+from app.delivery import answer, departure, event_stream
 from app.lesson import AnyLesson, Record
 from app.lessons import all_lessons
-from app.query import Problems, Query
+from app.lessons.normalization_model import NormalizationQuery
+from app.openapi import REFUSALS, lesson_parameters, media, operation, query_parameters
+from app.query import Query
+from app.report import TableDescription, describe
+from app.takeaway import FittedScaler, Normalized, csv_chunks, normalize
+from app.uploads import Upload, carries_table, receive_upload, split_options
+from app.workload import lane_for
 
-REFUSALS: dict[int | str, dict[str, Any]] = {
-    422: {"model": Problems, "description": "A value is unknown, out of range or too costly."},
-    503: {"model": Problems, "description": "The queue is full. Ask again after Retry-After seconds."},
-}
+CELLS_PER_MILLISECOND = 3000
+PRIVATE = {"Cache-Control": "no-store"}
+
+Endpoint = Callable[[Request], Awaitable[Response]]
 
 
 class Health(Record):
     status: str = "ok"
 
 
-def query_parameters(query: type[Query]) -> list[dict[str, Any]]:
-    """For OpenAPI. The routes read the query themselves, so that refusals are in the reader's language."""
-    parameters = []
-    for name, schema in query.model_json_schema()["properties"].items():
-        kept = {key: value for key, value in schema.items() if key != "title" and value is not None}
-        parameters.append({"name": name, "in": "query", "description": kept.pop("description"), "schema": kept})
-    return parameters
+class ReportQuery(Query):
+    target: Annotated[str | None, p.TARGET] = None
 
 
-def lesson_parameters(lesson: AnyLesson) -> list[dict[str, Any]]:
-    figures = figures_control(lesson)
-    chooser = {"name": "figures", "in": "query", "description": figures.help, "schema": figures.schema()}
-    return [*query_parameters(lesson.query), chooser]
+async def read_question(lesson: AnyLesson, request: Request, given: Mapping[str, str]) -> Question:
+    options, rest = split_options(given)
+    if not carries_table(request):
+        return Question.read(lesson, rest)
+    upload = await receive_upload(request, options)
+    return Question.read(lesson, rest, upload.source())
+
+
+def add_route(
+    router: APIRouter,
+    path: str,
+    endpoint: Endpoint,
+    parameters: list[dict[str, Any]],
+    takes_table: bool = True,
+    **about: Any,
+) -> None:
+    for method in ("GET", "POST") if takes_table else ("GET",):
+        router.add_api_route(
+            path,
+            endpoint,
+            methods=[method],
+            operation_id=method.lower() + path.removeprefix("/api").replace("/", "_"),
+            openapi_extra=operation(method, parameters, takes_table),
+            **{"responses": REFUSALS, **about},
+        )
+
+
+def attachment(name: str) -> dict[str, str]:
+    return PRIVATE | {"Content-Disposition": f'attachment; filename="{name}"'}
 
 
 def api_router() -> APIRouter:
@@ -45,31 +74,62 @@ def api_router() -> APIRouter:
 
     for lesson in all_lessons().values():
         _add_lesson(router, lesson)
+    _add_table_routes(router)
     return router
 
 
 def _add_lesson(router: APIRouter, lesson: AnyLesson) -> None:
-    @router.get(
-        f"/api/{lesson.slug}",
-        operation_id=lesson.slug,
-        summary=lesson.title,
-        response_model=lesson.result,
-        responses=REFUSALS,
-        openapi_extra={"parameters": lesson_parameters(lesson)},
-    )
     async def compute(request: Request) -> Response:
-        return await answer(Question.read(lesson, request.query_params), request)
+        return await answer(await read_question(lesson, request, request.query_params), request)
 
+    async def follow(request: Request) -> Response:
+        """Each event's data is the whole answer so far. The last has progress 1."""
+        return await event_stream(await read_question(lesson, request, request.query_params), request)
+
+    path, parameters = f"/api/{lesson.slug}", lesson_parameters(lesson)
+    add_route(router, path, compute, parameters, lesson.takes_table, summary=lesson.title, response_model=lesson.result)
     if lesson.stream:
+        about = {"summary": "The same, as server-sent events", "responses": media("text/event-stream")}
+        add_route(router, f"{path}/stream", follow, parameters, lesson.takes_table, response_class=Response, **about)
 
-        @router.get(
-            f"/api/{lesson.slug}/stream",
-            operation_id=f"{lesson.slug}_stream",
-            summary="The same, as server-sent events",
-            description="Each event's data is the whole answer so far. The last has progress 1.",
-            response_class=Response,
-            responses=REFUSALS | {200: {"content": {"text/event-stream": {}}}},
-            openapi_extra={"parameters": lesson_parameters(lesson)},
-        )
-        async def follow(request: Request) -> Response:
-            return await event_stream(Question.read(lesson, request.query_params), request)
+
+async def _table_of(request: Request) -> tuple[Upload, dict[str, str], float]:
+    """The table, the rest of the query, and a forecast of the milliseconds that a pass over it takes."""
+    options, rest = split_options(request.query_params)
+    upload = await receive_upload(request, options)
+    return upload, rest, upload.reading.rows * len(upload.reading.columns) / CELLS_PER_MILLISECOND
+
+
+async def _normalized(request: Request) -> Normalized:
+    upload, rest, milliseconds = await _table_of(request)
+    query = NormalizationQuery.read(rest).with_upload(upload.source()).resolved()
+    return await lane_for(milliseconds).run(lambda: normalize(query), lambda: departure(request))
+
+
+def _add_table_routes(router: APIRouter) -> None:
+    async def table(request: Request) -> Response:
+        upload, rest, milliseconds = await _table_of(request)
+        target = ReportQuery.read(rest).target
+        description = await lane_for(milliseconds).run(lambda: describe(upload, target), lambda: departure(request))
+        return Response(description.model_dump_json(), headers=PRIVATE, media_type="application/json")
+
+    async def normalized(request: Request) -> Response:
+        chunks = csv_chunks(await _normalized(request))
+        return StreamingResponse(chunks, headers=attachment("normalized.csv"), media_type="text/csv")
+
+    async def scaling(request: Request) -> Response:
+        fitted = (await _normalized(request)).fitted
+        return Response(fitted.model_dump_json(indent=2), 200, attachment("scaling.json"), "application/json")
+
+    summary = "How a table was read, and whether it needs normalizing"
+    add_route(
+        router, "/api/table", table, query_parameters(ReportQuery), summary=summary, response_model=TableDescription
+    )
+    parameters = lesson_parameters(all_lessons()["normalization"])[:-1]
+    about: dict[str, Any] = {
+        "summary": "The table as CSV, scaled by its training statistics",
+        "responses": media("text/csv"),
+    }
+    add_route(router, "/api/table/normalized", normalized, parameters, response_class=Response, **about)
+    summary = "The statistics that scale it"
+    add_route(router, "/api/table/scaling", scaling, parameters, summary=summary, response_model=FittedScaler)

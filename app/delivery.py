@@ -33,8 +33,13 @@ def packed(record: Record) -> bytes:
 
 
 def _tag(question: Question) -> str:
-    query = question.query
-    identity = (code_version(), question.lesson.slug, query.model_dump(), question.figures, current_language.get())
+    asked = (
+        question.lesson.slug,
+        question.query.model_dump(),
+        question.figures,
+        question.upload and question.upload.key,
+    )
+    identity = (code_version(), asked, current_language.get())
     return f'W/"{hashlib.sha256(repr(identity).encode()).hexdigest()[:32]}"'
 
 
@@ -42,7 +47,9 @@ async def answer(question: Question, request: Request) -> Response:
     tag = _tag(question)
     # Browsers keep the answer but ask each time whether it still holds, which costs no computation.
     headers = {"ETag": tag, "Cache-Control": "public, no-cache", "Vary": "Accept-Encoding"}
-    if tag in request.headers.get("if-none-match", ""):
+    if question.upload:
+        headers = {"Cache-Control": "no-store"}
+    elif tag in request.headers.get("if-none-match", ""):
         return Response(status_code=304, headers=headers)
     if question.lesson.stream:
         body = (ANSWERS.get(tag) or [each async for each in _race(question, request)])[-1]

@@ -8,6 +8,7 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from app.controls import Value
 from app.query import ControlState, Query
+from app.sources import DataQuery
 
 
 class Record(BaseModel):
@@ -93,6 +94,10 @@ class Lesson(Generic[QueryT]):
     words: Mapping[str, str] = field(default_factory=dict)  # fixed texts that the drawing code needs
     # For a lesson that takes seconds: the results on the way. The last is what `run` returns.
     stream: Callable[[QueryT, Collection[str]], Iterator[Result]] | None = None
+
+    @property
+    def takes_table(self) -> bool:
+        return issubclass(self.query, DataQuery)
 
     @property
     def figure_named(self) -> dict[str, Figure]:

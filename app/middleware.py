@@ -2,10 +2,12 @@
 
 from starlette.datastructures import MutableHeaders
 from starlette.requests import Request
+from starlette.responses import Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from app.language import CATALOGUES, SOURCE_LANGUAGE, negotiate, speaking
 from app.pages import own_path
+from app.uploads import KEY_HEADER
 
 # Plotly styles its charts inline, and exports them through data: and blob: images.
 POLICY = (
@@ -29,6 +31,7 @@ class Surroundings:
             # A sandboxed frame has no origin of its own, and there is no cookie or login to protect.
             "Access-Control-Allow-Origin": "*",
             "Access-Control-Expose-Headers": "Retry-After",
+            "Access-Control-Allow-Headers": KEY_HEADER,
         }
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
@@ -42,6 +45,9 @@ class Surroundings:
             await send(message)
 
         request = Request(scope)
+        if request.method == "OPTIONS" and "access-control-request-method" in request.headers:
+            await Response(status_code=204)(scope, receive, send_with_headers)
+            return
         language = request.query_params.get("lang", "")
         if language not in CATALOGUES:
             # The API ignores the browser's language, so that one URL has one answer.

@@ -11,6 +11,7 @@ from app.labels import (
     labelled,
 )
 from app.language import N_
+from app.sources import UPLOAD
 from engine.activations import ACTIVATIONS
 from engine.datasets import BUNDLED
 from engine.initializers import INITIALIZERS
@@ -19,7 +20,7 @@ from engine.optimizers import OPTIMIZERS
 from engine.scalers import SCALERS
 
 SEED = Number(N_("Seed"), N_("Fixes every random draw."), 0, 2**32 - 1, range(31), is_integer=True)
-TABLES = labelled(BUNDLED, DATASET_LABELS)
+TABLES = {**labelled(BUNDLED, DATASET_LABELS), UPLOAD: N_("Your own table…")}
 SCALER = Choice(
     N_("Scaler"),
     N_("How the inputs are normalized, by statistics of the training rows."),

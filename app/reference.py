@@ -28,7 +28,7 @@ def _values(schema: Schema) -> str:
     if "anyOf" in schema:
         return " or ".join(map(_values, schema["anyOf"]))
     if "const" in schema or "enum" in schema:
-        return ", ".join(schema.get("enum") or [schema["const"]])
+        return ", ".join(map(str, schema.get("enum") or [schema["const"]]))
     if "minimum" in schema:
         return f"{schema['type']} {schema['minimum']:.10g} to {schema['maximum']:.10g}"
     if "items" in schema:

@@ -17,7 +17,11 @@ from app.lesson import AnyLesson
 from app.lessons import all_lessons
 from app.notation import mathml
 from app.query import ControlState, Query
+from app.sources import UPLOAD
+from app.tables import MOST_BYTES
+from app.uploads import ReadingOptions, too_large
 
+TABLE_PARAMETERS = ("dataset", "x1", "x2", "target")
 PAGE_WORDS = {
     "offline": N_("The server does not answer. The figure shows the last result, and will catch up by itself."),
     "busy": N_("The server is busy. Trying again…"),
@@ -28,6 +32,9 @@ PAGE_WORDS = {
     "pause": N_("Pause"),
     "stop": N_("Stop"),
     "again": N_("Run again"),
+    "no_table": N_("This link was made with someone's own table, which a link does not carry. Choose the file."),
+    "pasted": N_("Pasted cells"),
+    "reading": N_("Reading…"),
     "series": N_("series"),
 }
 
@@ -56,6 +63,7 @@ def environment() -> Environment:
     jinja.globals.update(
         gettext=_, ngettext=ngettext, asset_path=asset_path, lessons=all_lessons(), languages=LANGUAGE_NAMES
     )
+    jinja.globals["reading_options"] = ReadingOptions.controls()
     return jinja
 
 
@@ -78,6 +86,8 @@ class Stage:
             given = {**lesson.presets[0].settings, **given}
         query = lesson.query.read(given)
         typed = {name: value for name, value in query.settings().items() if name in given}
+        if typed.get("dataset") == UPLOAD:  # only the browser has the table
+            query = lesson.query.read({name: value for name, value in given.items() if name not in TABLE_PARAMETERS})
         return cls(lesson, query.resolved(), typed, figures or list(lesson.figure_named))
 
     def control(self, name: str) -> tuple[Control, Value | str, ControlState]:
@@ -100,6 +110,7 @@ class Stage:
             "controls": {name: _describe(control) for name, control in self.lesson.query.controls().items()},
             "states": {name: state.model_dump() for name, state in self.query.control_states().items()},
             "words": {key: _(text) for key, text in (PAGE_WORDS | dict(self.lesson.words)).items()},
+            "upload": {"mostBytes": MOST_BYTES, "tooLarge": str(too_large()), "parameters": TABLE_PARAMETERS},
             **extra,
         }
 

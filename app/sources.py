@@ -1,8 +1,9 @@
 """A table as the lessons see it, with the columns that they open on."""
 
-from collections.abc import Hashable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import cache
+from typing import Self
 
 import numpy as np
 
@@ -13,6 +14,7 @@ from engine.arrays import Array
 from engine.datasets import BUNDLED, Table
 
 FEWEST_ROWS = 4
+UPLOAD = "upload"
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,8 +26,11 @@ class Source:
     target: str
     label: str  # the column of classes, for training
     features: Sequence[str]
+    problems: Mapping[str, Callable[[], str]] = field(default_factory=dict)  # why a column is not in the table
 
     def require(self, parameter: str, name: str, among: Sequence[str]) -> None:
+        if name in self.problems:
+            raise Refusal(parameter, self.problems[name]())
         if name not in among:
             listed = ", ".join(among[:30]) + ("…" if len(among) > 30 else "")
             message = _("{parameter} must be one of the columns {columns}, not “{name}”.")
@@ -54,10 +59,26 @@ def dropped_sentence(count: int) -> str:
 
 
 class DataQuery(Query):
-    """A query that names a table."""
+    """A query whose `dataset` names a table."""
+
+    _upload: Source | None = None
+
+    def with_upload(self, upload: Source) -> Self:
+        query = self.model_copy(update={"dataset": UPLOAD})
+        query._upload = upload
+        return query
 
     def source(self, dataset: str) -> Source:
-        return _bundled(dataset)
+        if dataset != UPLOAD:
+            return _bundled(dataset)
+        if self._upload is None:
+            raise no_table()
+        return self._upload
+
+
+def no_table(status: int = 422) -> Refusal:
+    message = _("dataset=upload needs its table, and a link does not carry the data. Choose the file again.")
+    return Refusal("dataset", message, status)
 
 
 @cache

@@ -28,6 +28,7 @@ COST_LIMIT = 55_000_000
 COST_PER_MILLISECOND = 50_000
 # One network's activations stay in memory for the backward pass.
 MOST_ACTIVATIONS = 8_400_000
+MOST_INPUT_CELLS = 500_000
 # What the training lesson can afford for its usual number of steps.
 TRAINABLE_DEPTH = 100
 TRAINABLE_WEIGHTS = 450_000
@@ -123,7 +124,8 @@ class StackQuery(NetworkQuery):
 
     def milliseconds(self, figures: tuple[str, ...]) -> float:
         cost = sum(trial_cost(network, self.batch) for network in self.networks())
-        return cost * self.trial_count / COST_PER_MILLISECOND
+        cells = 0 if self.dataset == "gaussian" else len(self.source(self.dataset).table) * self.layer_widths()[0]
+        return (cost * self.trial_count + cells) / COST_PER_MILLISECOND
 
     def control_states(self) -> dict[str, ControlState]:
         return super().control_states() | (hide("scaler") if self.dataset == "gaussian" else {})
@@ -158,6 +160,7 @@ class StackQuery(NetworkQuery):
 
         def scaled() -> Array:
             rows = source.complete_rows(source.features)
+            rows = rows[:: math.ceil(rows.size / MOST_INPUT_CELLS)]  # batches are drawn from these
             return SCALERS[self.scaler].fit(rows).transform(rows)
 
         key = ("input", source.key, self.scaler)

@@ -34,6 +34,7 @@ class Scaler:
     name: str
     fit: Callable[[Array], Scaling]
     is_mistake: bool = False
+    mixes_columns: bool = False
 
 
 def is_constant(rows: Array) -> Array:
@@ -95,7 +96,7 @@ SCALERS = {
         Scaler("center", _center),
         Scaler("minmax", _minmax),
         Scaler("robust", _robust),
-        Scaler("whiten", _whiten),
+        Scaler("whiten", _whiten, mixes_columns=True),
         Scaler("variance", _variance, is_mistake=True),
         Scaler("none", _unchanged),
     )

@@ -110,9 +110,7 @@ def _loss_remarks(
         remarks.append(_("y is 1 where {condition}.").format(condition=condition))
     if result.separable:
         remarks.append(
-            _(
-                "A line separates the classes, so the cost has no minimum; the star is a lightly penalized fit."
-            )
+            _("A line separates the classes, so the cost has no minimum; the star is a lightly penalized fit.")
         )
     elif not LOSSES[query.loss or ""].is_quadratic:
         remarks.append(_("The curvature changes along the path; κ and the limit hold at the optimum."))

@@ -77,3 +77,13 @@ export function queryString(settings) {
   const pairs = Object.entries(settings).map(([name, value]) => [name, String(value)]);
   return new URLSearchParams(pairs).toString().replaceAll("%2C", ",");
 }
+
+/**
+ * @param {Blob} content
+ * @param {string} name
+ */
+export function saveFile(content, name) {
+  const href = URL.createObjectURL(content);
+  make("a", { href, download: name }).click();
+  setTimeout(() => URL.revokeObjectURL(href), 60_000);
+}

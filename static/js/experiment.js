@@ -1,5 +1,5 @@
 /** @import {Config, ControlState, Result, Settings, Source} from "./types.js" */
-import { Busy, Refused } from "./server.js";
+import { Busy, explain, Refused } from "./server.js";
 
 // A request that has run this long is given up for a newer one, rather than waited for.
 const PATIENCE_MS = 500;
@@ -118,8 +118,7 @@ export class Experiment extends EventTarget {
         await this.#ask();
       } catch (error) {
         if (this.#request.signal.aborted) continue;
-        const { words } = this.config;
-        this.#report(error instanceof Refused ? error.message : error instanceof Busy ? words.busy : words.offline);
+        this.#report(explain(error, this.config.words));
         if (error instanceof Refused) continue;
         this.#isOutdated = true;
         retryMs = error instanceof Busy ? error.seconds * 1000 : Math.min(2 * retryMs, LONGEST_RETRY_MS);

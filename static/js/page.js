@@ -2,11 +2,16 @@
 import { fullLink, keepAddress } from "./address.js";
 import { copyOnClick, one } from "./dom.js";
 import { bindPresets } from "./presets.js";
-import { serverSource } from "./server.js";
+import { Server } from "./server.js";
 import { openStage, readConfig } from "./stage.js";
+import { bindOwnTable, recallTable } from "./table/section.js";
 
 const config = readConfig();
-const { experiment } = await openStage(config, serverSource(config));
+const server = new Server(config);
+const hasTableSection = document.getElementById("own-table") !== null;
+const awaited = hasTableSection ? recallTable(config, server) : {};
+const { experiment } = await openStage(config, server);
+if (hasTableSection) bindOwnTable(experiment, server, awaited);
 
 if (config.keepsAddress) {
   keepAddress(experiment);

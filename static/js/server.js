@@ -1,4 +1,5 @@
-/** @import {Config, Source} from "./types.js" */
+/** @import {Config, Settings, Source} from "./types.js" */
+/** @import {OwnTable} from "./table/storage.js" */
 import { queryString } from "./dom.js";
 
 /** The server understood and said no. Asking again would not help. */
@@ -14,11 +15,21 @@ export class Busy extends Error {
 }
 
 /**
+ * What to tell the reader about a failed request.
+ * @param {unknown} error
+ * @param {Record<string, string>} words
+ */
+export function explain(error, words) {
+  if (error instanceof Refused) return error.message;
+  return error instanceof Busy ? words.busy : words.offline;
+}
+
+/**
  * Throws unless the response is a success.
  * @param {Response} response
  * @param {Record<string, string>} words
  */
-export async function accepted(response, words) {
+async function accepted(response, words) {
   if (response.ok) return response;
   if (response.headers.has("Retry-After")) throw new Busy(Number(response.headers.get("Retry-After")) || 1);
   // These come from a proxy whose server has gone.
@@ -31,9 +42,10 @@ export async function accepted(response, words) {
 /**
  * The data of each server-sent event. EventSource would hide a refusal's message, and cannot send a file.
  * @param {Response} response
+ * @param {AbortSignal} signal
  */
-async function* events(response) {
-  const reader = response.body?.pipeThrough(new TextDecoderStream()).getReader();
+async function* events(response, signal) {
+  const reader = response.body?.pipeThrough(new TextDecoderStream(), { signal }).getReader();
   let unread = "";
   for (let chunk = await reader?.read(); chunk && !chunk.done; chunk = await reader?.read()) {
     const whole = (unread + chunk.value).split("\n\n");
@@ -43,20 +55,48 @@ async function* events(response) {
   }
 }
 
-/**
- * @param {Config} config
- * @returns {Source}
- */
-export function serverSource(config) {
-  return {
-    async *ask(settings, visible, signal) {
-      // A run is not started again just because another of its figures has come into view.
-      const figures = config.streams ? config.figures : visible;
-      const query = queryString({ ...settings, figures: figures.join(","), lang: config.language });
-      const address = `${config.root}api/${config.lesson}${config.streams ? "/stream" : ""}?${query}`;
-      const response = await accepted(await fetch(address, { signal }), config.words);
-      if (config.streams) yield* events(response);
-      else yield await response.json();
-    },
-  };
+/** The app's API, with the reader's own table where a request needs it. */
+export class Server {
+  /** @type {OwnTable | null} */
+  table = null;
+
+  /** @param {Config} config */
+  constructor(config) {
+    this.config = config;
+  }
+
+  /**
+   * @param {string} route After api/.
+   * @param {Settings} settings
+   * @param {{signal?: AbortSignal, table?: OwnTable | null}} [options]
+   */
+  async request(route, settings, { signal, table = settings.dataset === "upload" ? this.table : null } = {}) {
+    const { root, language, words } = this.config;
+    const address = `${root}api/${route}?${queryString({ ...settings, ...table?.options, lang: language })}`;
+    if (!table) return accepted(await fetch(address, { signal }), words);
+    const headers = { "X-Table-Key": table.key };
+    if (table.isSent || !table.file) {
+      const response = await fetch(address, { signal, headers });
+      // 409: this worker has not seen the table, or has forgotten it.
+      if (response.status !== 409 || !table.file) return accepted(response, words);
+    }
+    const body = new FormData();
+    body.set("file", table.file, "table");
+    // Not cancelled with the request: the next one needs the file to have arrived.
+    const response = await fetch(address, { method: "POST", headers, body });
+    table.isSent = true;
+    if (signal?.aborted) await response.body?.cancel();
+    signal?.throwIfAborted();
+    return accepted(response, words);
+  }
+
+  /** @type {Source["ask"]} */
+  async *ask(settings, visible, signal) {
+    const { lesson, streams, figures } = this.config;
+    // A run is not started again just because another of its figures has come into view.
+    const wanted = { ...settings, figures: (streams ? figures : visible).join(",") };
+    const response = await this.request(streams ? `${lesson}/stream` : lesson, wanted, { signal });
+    if (streams) yield* events(response, signal);
+    else yield await response.json();
+  }
 }

@@ -32,6 +32,7 @@
  * @property {Record<string, Control>} controls
  * @property {Record<string, ControlState>} states
  * @property {Record<string, string>} words
+ * @property {{mostBytes: number, tooLarge: string, parameters: string[]}} upload
  * @property {boolean} [keepsAddress]
  *
  * @typedef {object} View What a drawing may depend on, besides the result.

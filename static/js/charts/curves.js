@@ -104,13 +104,15 @@ export function placeTags(panel, tags) {
     const [x, y] = [across(tag.x), Math.min(Math.max(up(tag.y), 0), height)];
     let best = { left: 0, bottom: 0, wide, cost: Number.POSITIVE_INFINITY };
     for (const wantedLeft of [x + em * 0.5, x - wide - em * 0.5]) {
-      for (let rise = -9; rise <= 9; rise++) {
+      for (let rise = -14; rise <= 14; rise++) {
         const left = Math.max(em * 0.3, Math.min(wantedLeft, width - wide));
-        const bottom = Math.max(em * 0.15, Math.min(y + ((rise - 1) * tall) / 2, height - tall));
+        const bottom = Math.max(em * 0.15, Math.min(y + (rise * tall) / 3 - tall / 2, height - tall));
         const overlaps = taken.filter(
           (box) => box.left < left + wide && left < box.left + box.wide && Math.abs(box.bottom - bottom) < tall * 0.97,
         );
-        const covered = ink.filter(([px, py]) => px > left && px < left + wide && py > bottom && py < bottom + tall);
+        const covered = ink.filter(
+          ([px, py]) => px > left - 3 && px < left + wide + 3 && py > bottom - 3 && py < bottom + tall + 3,
+        );
         const distance = Math.abs(bottom + tall / 2 - y) + Math.max(0, left - x, x - left - wide);
         const cost = 100 * overlaps.length + Math.min(4, 1.5 * covered.length) + distance / tall;
         if (cost < best.cost) best = { left, bottom, wide, cost };

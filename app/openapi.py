@@ -1,0 +1,53 @@
+"""The routes' OpenAPI descriptions. The routes read their queries themselves, so that refusals are translated."""
+
+from typing import Any
+
+from app.answers import figures_control
+from app.lesson import AnyLesson
+from app.query import Problems, Query
+from app.uploads import KEY_HEADER, ReadingOptions
+
+Responses = dict[int | str, dict[str, Any]]
+
+REFUSALS: Responses = {
+    409: {"model": Problems, "description": "This worker has no table under X-Table-Key. POST the file."},
+    413: {"model": Problems, "description": "The file is too large."},
+    422: {
+        "model": Problems,
+        "description": "A value is unknown, out of range or too costly, or the file is unreadable.",
+    },
+    503: {"model": Problems, "description": "The queue is full. Ask again after Retry-After seconds."},
+}
+_KEY = {
+    "name": KEY_HEADER,
+    "in": "header",
+    "description": "A secret of the client's making. After a POST with it, a GET with it needs no file.",
+    "schema": {"type": "string", "pattern": "^[0-9a-fA-F]{32,128}$", "x-values": "32 to 128 hexadecimal digits"},
+}
+_FILE = {"type": "object", "required": ["file"], "properties": {"file": {"type": "string", "format": "binary"}}}
+
+
+def query_parameters(query: type[Query]) -> list[dict[str, Any]]:
+    parameters = []
+    for name, schema in query.model_json_schema()["properties"].items():
+        kept = {key: value for key, value in schema.items() if key != "title" and value is not None}
+        parameters.append({"name": name, "in": "query", "description": kept.pop("description"), "schema": kept})
+    return parameters
+
+
+def lesson_parameters(lesson: AnyLesson) -> list[dict[str, Any]]:
+    figures = figures_control(lesson)
+    chooser = {"name": "figures", "in": "query", "description": figures.help, "schema": figures.schema()}
+    return [*query_parameters(lesson.query), chooser]
+
+
+def operation(method: str, parameters: list[dict[str, Any]], takes_table: bool = True) -> dict[str, Any]:
+    if not takes_table:
+        return {"parameters": parameters}
+    reading = [each for each in query_parameters(ReadingOptions) if each["name"] != "lang"]
+    body = {"requestBody": {"required": True, "content": {"multipart/form-data": {"schema": _FILE}}}}
+    return {"parameters": [*parameters, *reading, _KEY], **(body if method == "POST" else {})}
+
+
+def media(*types: str) -> Responses:
+    return REFUSALS | {200: {"content": {media_type: {} for media_type in types}}}
