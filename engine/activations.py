@@ -59,18 +59,31 @@ def _leaky_relu(z: Array) -> tuple[Array, Array]:
 
 
 def _tanh(z: Array) -> tuple[Array, Array]:
-    # The slope comes from z, because 1 − tanh² rounds to zero long before the slope is zero.
+    value = np.tanh(z)
+    slope = np.square(value)
+    np.subtract(1, slope, out=slope)
+    # 1 − tanh² loses its digits long before the slope is zero, so there the slope comes from z.
+    flat = np.flatnonzero(slope < 0.02)
+    if len(flat) > z.size / 4:
+        return value, _tanh_slope(z)
+    if len(flat):
+        slope.put(flat, _tanh_slope(z.take(flat)))
+    return value, slope
+
+
+def _tanh_slope(z: Array) -> Array:
     e = _decay(-2 * np.abs(z))
     e /= np.square(1 + e)
     e *= 4
-    return np.tanh(z), e
+    return e
 
 
 def _sigmoid(z: Array) -> tuple[Array, Array]:
     e = _decay(-np.abs(z))
     larger = 1 / (1 + e)
     smaller = e * larger
-    return np.where(z > 0, larger, smaller), smaller * larger
+    # Chooses as np.where would, which is several times slower on signs that it cannot foresee.
+    return np.maximum(larger * (z > 0), smaller), smaller * larger
 
 
 def _gelu(z: Array) -> tuple[Array, Array]:
@@ -91,7 +104,8 @@ def _gelu_log_slope(z: Array) -> Array:
 def _selu(z: Array) -> tuple[Array, Array]:
     negative = np.minimum(z, 0)
     value = np.maximum(z, 0) + SELU_ALPHA * np.expm1(negative)
-    slope = np.where(z > 0, 1, SELU_ALPHA * _decay(negative))
+    is_positive = z > 0
+    slope = SELU_ALPHA * _decay(negative) * ~is_positive + is_positive
     return SELU_LAMBDA * value, SELU_LAMBDA * slope
 
 

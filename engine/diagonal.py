@@ -1,6 +1,6 @@
 """Stacks of multiples of I, whose units never mix and so can drift too far apart to share a factor."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -21,7 +21,7 @@ def rows_hold_every_unit(visit: Visit[Scaled]) -> bool:
 
 
 def pass_unit_by_unit(
-    layers: Iterable[Layer], inputs: Array, entering: Array
+    layers: Iterable[Layer], inputs: Array, entering: Array, pause: Callable[[], None]
 ) -> tuple[list[Visit[Scaled]], Iterator[tuple[Visit[Scaled], Scaled, Scaled]]]:
     """Both passes through multiples of I, slowly, with each unit as a network of width 1."""
 
@@ -44,6 +44,7 @@ def pass_unit_by_unit(
     a = Scaled(apart(inputs)).balanced()
     visits, narrow_visits, a_in = [], [], together(a)
     for layer in layers:
+        pause()
         bias = None if layer.bias is None else apart(layer.bias)
         one_wide = replace(layer, weights=layer.weights[:, :1, :1], bias=bias)
         [narrow] = forward([one_wide], resized(a, layer.weights.shape[-1]))

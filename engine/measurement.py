@@ -1,9 +1,11 @@
 """Send a batch through many independent networks, and measure each layer."""
 
 import math
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from functools import cache
 from itertools import takewhile
+from typing import TypeAlias
 
 import numpy as np
 
@@ -19,6 +21,11 @@ HISTOGRAM_LAYERS = 6
 HISTOGRAM_BINS = 41
 # Trials run together, for speed, in groups that hold about this many numbers.
 GROUP_SIZE = 4_000_000
+# A shortcut that subtracts is trusted while this share of its terms is left.
+LEAST_REMAINDER = 0.1
+
+# Mean squares of shape (trials, rows, 1), whose mean is wanted, and the power of ten that each root is scaled by.
+Squares: TypeAlias = tuple[Array, Array | float]
 
 
 @dataclass(frozen=True)
@@ -63,13 +70,22 @@ class Measurement(Flow):
 
 
 def measure(
-    network: Network, batch: int, trials: int, seed: int, rows: Array | None = None, source: Draw = draw
+    network: Network,
+    batch: int,
+    trials: int,
+    seed: int,
+    rows: Array | None = None,
+    source: Draw = draw,
+    pause: Callable[[], None] = lambda: None,
 ) -> Measurement:
-    """Inputs are standard normal, or drawn from `rows`. A standard normal gradient enters at a[L]."""
+    """Inputs are standard normal, or drawn from `rows`. A standard normal gradient enters at a[L].
+
+    `pause` is called at every layer of both passes, and may raise to end the measurement.
+    """
     held = sum(fan_out * (2 * batch + fan_in) for fan_in, fan_out in network.fans)
     group = max(1, GROUP_SIZE // held)
     parts = [
-        _measure_group(network, batch, range(first, min(first + group, trials)), seed, rows, source)
+        _measure_group(network, batch, range(first, min(first + group, trials)), seed, rows, source, pause)
         for first in range(0, trials, group)
     ]
     by_trial = {
@@ -81,7 +97,7 @@ def measure(
 
 
 def _measure_group(
-    network: Network, batch: int, trials: range, seed: int, rows: Array | None, source: Draw
+    network: Network, batch: int, trials: range, seed: int, rows: Array | None, source: Draw, pause: Callable[[], None]
 ) -> Measurement:
     if rows is None:
         inputs = source(normal, (batch, network.widths[0]), seed, trials, 0, Role.INPUT)
@@ -96,13 +112,27 @@ def _measure_group(
     passing = forward(layers, x)
     if network.initializer.is_diagonal and not network.is_scale_free:
         passing = takewhile(rows_hold_every_unit, passing)
-    visits = list(passing)
+    # A layer is measured as it is passed, while its numbers are still in the processor's cache.
+    visits, centred, dead, saturated = [], [_centred_squares(x)], [], []
+
+    def record(passed: Iterable[Visit[Scaled]]) -> None:
+        for visit in passed:
+            pause()
+            visits.append(visit)
+            centred.append(_centred_squares(visit.a))
+            dead.append(_dead_share(visit))
+            saturated.append(_saturated_share(visit))
+
+    record(passing)
     steps = backward(visits, da)
     if len(visits) < network.depth:
-        visits, steps = pass_unit_by_unit(build_layers(network, seed, trials, source), inputs, entering)
+        del visits[:], centred[1:], dead[:], saturated[:]
+        unit_visits, steps = pass_unit_by_unit(build_layers(network, seed, trials, source), inputs, entering, pause)
+        record(unit_visits)
 
     gradients, weight_gradients = [_row_squares(da)], []
     for visit, dz, da_in in steps:
+        pause()
         gradients.append(_row_squares(da_in))
         weight_gradients.append(_weight_gradient_squares(visit.a_in, dz))
 
@@ -112,9 +142,9 @@ def _measure_group(
         activations=_rms([_row_squares(a) for a in signals]),
         gradients=_rms(gradients[::-1]),
         weight_gradients=_rms(weight_gradients[::-1]),
-        activation_std=_rms([_centred_squares(a) for a in signals]),
-        dead=np.stack([_dead_share(visit) for visit in visits], axis=-1),
-        saturated=np.stack([_saturated_share(visit) for visit in visits], axis=-1),
+        activation_std=_rms(centred),
+        dead=np.array(dead).T,
+        saturated=np.array(saturated).T,
         distinct_units=_distinct_units(visits[-1]),
         histograms=tuple(_histogram(int(layer), signals[layer], network.activation) for layer in shown),
     )
@@ -122,39 +152,54 @@ def _measure_group(
 
 def _scaled(values: Array, precision: type[np.floating]) -> Scaled:
     balanced = Scaled(values.astype(np.float64)).balanced()
-    return Scaled(balanced.values.astype(precision), balanced.exponent)
+    return Scaled(balanced.values.astype(precision), balanced.power)
 
 
-def _row_squares(signal: Scaled) -> tuple[Array, Array]:
-    return signal.squares[..., 0] / signal.values.shape[-1], signal.exponent[..., 0]
+def _row_squares(signal: Scaled) -> Squares:
+    return signal.squares / signal.values.shape[-1], signal.power
 
 
-def _rms(row_squares: list[tuple[Array, Array]]) -> Array:
-    """(trials, layers), from each layer's mean square and exponent of every row."""
-    squares, exponents = (np.stack(part, axis=1) for part in zip(*row_squares, strict=True))
-    logs = log10(squares) + 2 * exponents
+def _rms(layers: list[Squares]) -> Array:
+    """log10, of shape (trials, layers)."""
+    squares = np.array([each for each, _ in layers])
+    exponents = np.empty(squares.shape)
+    for layer, (_, power) in enumerate(layers):
+        exponents[layer] = power
+    logs = (log10(squares) + 2 * exponents)[..., 0]
     top = largest(logs, axis=-1)
-    return np.asarray((top[..., 0] + log10(np.mean(10.0 ** (logs - top), axis=-1))) / 2)
+    return np.asarray((top[..., 0] + log10(np.mean(np.exp(math.log(10) * (logs - top)), axis=-1))).T / 2)
 
 
-def _weight_gradient_squares(a_in: Scaled, dz: Scaled) -> tuple[Array, Array]:
-    weighted = Scaled(dz.values, dz.exponent + a_in.exponent)
-    unit = largest(weighted.exponent, axis=1)
-    gradient = a_in.values.mT @ weighted.in_units(unit)
-    return _row_squares(Scaled(gradient.reshape(len(unit), 1, -1), unit))
+def _weight_gradient_squares(a_in: Scaled, dz: Scaled) -> Squares:
+    weighted = Scaled(dz.values, dz.power + a_in.power).levelled()
+    a, d = a_in.values, weighted.values
+    (trials, batch, fan_in), fan_out = a.shape, d.shape[-1]
+    if batch * (fan_in + fan_out) <= fan_in * fan_out and fan_in * fan_out > 64**2:
+        # ‖aᵀd‖² is the sum of (aaᵀ)∘(ddᵀ), and for a small batch those matrices are the cheaper.
+        left, right = a @ a.mT, d @ d.mT
+        total = np.vecdot(left.reshape(trials, 1, -1), right.reshape(trials, 1, -1))
+        uncancelled = np.vecdot(left.diagonal(0, 1, 2), right.diagonal(0, 1, 2))
+        if (total[:, 0] >= LEAST_REMAINDER * uncancelled).all():
+            return total[..., None] / (fan_in * fan_out), weighted.power
+    return _row_squares(Scaled((a.mT @ d).reshape(trials, 1, -1), weighted.power))
 
 
-def _centred_squares(a: Scaled) -> tuple[Array, Array]:
-    unit = largest(a.exponent, axis=1)
-    values = a.in_units(unit).reshape(len(unit), 1, -1)
-    return _row_squares(Scaled(values - values.sum(axis=-1, keepdims=True) / values.shape[-1], unit))
+def _centred_squares(a: Scaled) -> Squares:
+    level = a.levelled()
+    values = level.values.reshape(len(a.values), 1, -1)
+    mean = np.einsum("tri->tr", values)[..., None] / values.shape[-1]
+    square = Scaled(values).squares / values.shape[-1]
+    variance = square - mean * mean
+    if (variance >= LEAST_REMAINDER * square).all():
+        return variance, level.power
+    return _row_squares(Scaled(values - values.sum(axis=-1, keepdims=True) / values.shape[-1], level.power))
 
 
 def _dead_share(visit: Visit[Scaled]) -> Array:
     if not visit.layer.activation.is_homogeneous:  # a curved activation's slope is small, never zero
         return np.zeros(len(visit.a.values))
     slopes = visit.slope.values  # never negative, so a zero sum is all zeros
-    return np.asarray((np.ones(slopes.shape[1], slopes.dtype) @ slopes == 0).mean(axis=-1))
+    return np.asarray((np.ones(slopes.shape[1], slopes.dtype) @ slopes == 0).sum(axis=-1) / slopes.shape[-1])
 
 
 def _saturated_share(visit: Visit[Scaled]) -> Array:

@@ -6,7 +6,6 @@ A row is one example's vector in one network, so shapes are (networks, batch, un
 from __future__ import annotations
 
 import math
-from functools import cached_property
 from typing import final
 
 import numpy as np
@@ -36,45 +35,79 @@ def largest(log10_sizes: Array, axis: int) -> Array:
 
 @final
 class Scaled:
-    """values · 10^exponent, with the operators that a forward and a backward pass need."""
+    """values · 10^power, with the operators that a forward and a backward pass need.
 
-    def __init__(self, values: Array, exponent: Array | None = None) -> None:
+    While the rows are of like size, one float is the power of them all, which spares most of the bookkeeping.
+    """
+
+    __slots__ = ("_squares", "power", "values")
+
+    def __init__(self, values: Array, power: Array | float = 0.0) -> None:
         self.values = values
-        self.exponent = np.zeros((*values.shape[:-1], 1)) if exponent is None else exponent
+        self.power = power
+        self._squares: Array | None = None
 
-    @cached_property
+    @property
+    def exponent(self) -> Array:
+        """The power of each row."""
+        return self.power if isinstance(self.power, np.ndarray) else np.full((*self.values.shape[:-1], 1), self.power)
+
+    @property
     def squares(self) -> Array:
         """The squared norm of each row of `values`."""
-        return np.asarray(np.vecdot(self.values, self.values)[..., None])
+        if self._squares is None:
+            self._squares = np.vecdot(self.values, self.values)[..., None]
+        return self._squares
 
     def balanced(self) -> Scaled:
         """The same numbers, with rows of `values` near unit length, and exponent −inf on zero rows."""
-        least = self.squares.min()
-        if least > 1e-4 and self.squares.max() < 1e6:
+        squares = self.squares
+        least, most = squares.item(squares.argmin()), squares.item(squares.argmax())
+        if least > 1e-4 and most < 1e6:
             return self
+        if least > 1e-20 and most < 1e8 * least:
+            factor = 2.0 ** round(-math.log2(most / 10 * least / 10) / 4)  # a power of two rounds nothing
+            return Scaled(self.values * factor, self.power - math.log10(factor))
         # The peak is slower to find than the norm, but cannot underflow.
-        size = np.sqrt(self.squares) if least > 1e-20 else np.abs(self.values).max(axis=-1, keepdims=True)
-        return Scaled(self.values / np.where(size > 0, size, 1), self.exponent + log10(size))
+        size = np.sqrt(squares) if least > 1e-20 else np.abs(self.values).max(axis=-1, keepdims=True)
+        return Scaled(self.values / np.where(size > 0, size, 1), self.power + log10(size))
 
     def in_units(self, exponent: Array | float) -> Array:
         """Plain numbers, in units of 10^exponent. Rows that are negligible in that unit become zero."""
-        relative = self.exponent - exponent
+        relative = self.power - exponent
+        if not isinstance(relative, np.ndarray):
+            return self.values * (math.pow(10, relative) if relative > -20 else 0) if relative else self.values
         if not relative.any():
             return self.values
         factor = 10.0**relative * (relative > -20)
         return np.asarray(self.values * factor.astype(self.values.dtype))
 
+    def levelled(self) -> Scaled:
+        """With one power for all the rows of a network."""
+        if not isinstance(self.power, np.ndarray):
+            return self
+        unit = largest(self.power, axis=-2)
+        return Scaled(self.in_units(unit), unit)
+
     def __matmul__(self, matrix: Array) -> Scaled:
-        return Scaled(self.values @ matrix, self.exponent).balanced()
+        return Scaled(self.values @ matrix, self.power).balanced()
 
     def __mul__(self, other: Scaled | float) -> Scaled:
         if isinstance(other, Scaled):
-            return Scaled(self.values * other.values, self.exponent + other.exponent).balanced()
-        values = self.values if other else np.zeros_like(self.values)
-        return Scaled(values, self.exponent + (math.log10(other) if other else -math.inf))
+            return Scaled(self.values * other.values, self.power + other.power).balanced()
+        if not other:
+            return Scaled(np.zeros_like(self.values), self.exponent - math.inf)
+        product = Scaled(self.values, self.power + math.log10(other))
+        product._squares = self._squares
+        return product
 
     def __add__(self, bias: Array) -> Scaled:
         peak = np.abs(bias).max(axis=-1, keepdims=True)
+        top = peak.item(peak.argmax())
+        if not isinstance(self.power, np.ndarray) and peak.item(peak.argmin()) > top / 1000:
+            shared = max(self.power, math.log10(top))
+            added = Scaled(bias / top, math.log10(top)).in_units(shared).astype(self.values.dtype)
+            return Scaled(self.in_units(shared) + added, shared).balanced()
         other = Scaled((bias / np.where(peak > 0, peak, 1)).astype(self.values.dtype), log10(peak))
         unit = np.maximum(self.exponent, other.exponent)
         unit[unit == -np.inf] = 0
@@ -84,16 +117,24 @@ class Scaled:
         """g(z) and g'(z)."""
         if activation.is_homogeneous:
             value, slope = activation.evaluate(self.values)
-            return Scaled(value, self.exponent).balanced(), Scaled(slope)
+            return Scaled(value, self.power).balanced(), Scaled(slope)
+        if not isinstance(self.power, np.ndarray) and abs(self.power) <= CURVED_DECADES:
+            return _through_curve(activation, self.in_units(0))
         within = self.exponent.clip(-CURVED_DECADES, CURVED_DECADES)
-        z = self.values * (10.0**within).astype(self.values.dtype)
-        value, slope = activation.evaluate(z)
-        a = _with_tail(Scaled(value), z, activation.value_tail).balanced()
+        a, slopes = _through_curve(activation, self.values * (10.0**within).astype(self.values.dtype))
         if (within != self.exponent).any():
             # A row that g scales in proportion at the clipped size is scaled in proportion beyond it.
-            proportional = np.abs(a.exponent + log10(a.squares) / 2 - within) < CURVED_DECADES / 2
-            a = Scaled(a.values, a.exponent + np.where(proportional, self.exponent - within, 0))
-        return a, _with_tail(Scaled(slope), z, activation.slope_tail).balanced()
+            proportional = np.abs(a.power + log10(a.squares) / 2 - within) < CURVED_DECADES / 2
+            a = Scaled(a.values, a.power + np.where(proportional, self.exponent - within, 0))
+        return a, slopes
+
+
+def _through_curve(activation: Activation, z: Array) -> tuple[Scaled, Scaled]:
+    value, slope = activation.evaluate(z)
+    return (
+        _with_tail(Scaled(value), z, activation.value_tail).balanced(),
+        _with_tail(Scaled(slope), z, activation.slope_tail).balanced(),
+    )
 
 
 def _with_tail(plain: Scaled, z: Array, tail: Tail | None) -> Scaled:

@@ -6,7 +6,7 @@ With q the mean square of z, and u standard normal:
 """
 
 import math
-from functools import cache
+from functools import cache, partial
 
 import numpy as np
 
@@ -20,6 +20,8 @@ _NODES, _WEIGHTS = np.polynomial.legendre.leggauss(16)
 # An activation bends within these distances of zero; a standard normal lives within the second set.
 _BENDS = np.array([0, 1, 2.5, 6, 15, 40])
 _BELL = np.array([2, 4.5, 9])
+# Polynomials of this degree follow the moments over a decade of q to within the quadrature's own error.
+_DEGREE = 16
 
 
 def gaussian_moments(activation: Activation, q: Array | float) -> tuple[Array, Array]:
@@ -38,6 +40,24 @@ def gaussian_moments(activation: Activation, q: Array | float) -> tuple[Array, A
     return np.vecdot(value**2, weights).sum(axis=0), np.vecdot(slope**2, weights).sum(axis=0)
 
 
+def _log_moments_at(activation: Activation, log_q: float) -> tuple[float, float]:
+    """log10 of `gaussian_moments`. Each layer waits for the last, so a quadrature for each would be slow."""
+    decade = math.floor(log_q)
+    x, value, slope = 2 * (log_q - decade) - 1, 0.0, 0.0
+    for value_term, slope_term in _decade_polynomials(activation, decade):
+        value, slope = value * x + value_term, slope * x + slope_term
+    return value, slope
+
+
+@cache
+def _decade_polynomials(activation: Activation, decade: int) -> list[list[float]]:
+    """Coefficients for the value and the slope, highest power first, with the decade mapped to [−1, 1]."""
+    x = np.polynomial.chebyshev.chebpts2(_DEGREE + 1)
+    moments = np.column_stack(gaussian_moments(activation, 10.0 ** (decade + (x + 1) / 2)))
+    coefficients: list[list[float]] = np.linalg.solve(np.vander(x), np.log10(moments)).tolist()
+    return coefficients
+
+
 def log10_sum(first: Array | float, second: Array | float) -> Array:
     ln10 = math.log(10)
     return np.asarray(np.logaddexp(first * ln10, second * ln10) / ln10)
@@ -54,10 +74,7 @@ def predict(network: Network, batch: int, rows: Array | None = None) -> Flow | N
 
 
 def _mean_field(network: Network, batch: int, input_square: float) -> Flow:
-    @cache
-    def moments_at(log_q: float) -> tuple[float, float]:
-        value, slope = gaussian_moments(network.activation, 10.0**log_q)
-        return math.log10(value), math.log10(slope)
+    moments_at = cache(partial(_log_moments_at, network.activation))
 
     def log_moments(log_q: float) -> tuple[float, float]:
         if log_q == -math.inf:
