@@ -2,10 +2,14 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
 
-.PHONY: run test check bench reference pins
+.PHONY: run lecture test check bench reference messages pins
 
 run: .venv/.run
 	$(BIN)/slopelab $(ARGS)
+
+lecture: .venv/.run node_modules/.package-lock.json
+	(sleep 2; $(BIN)/python -m webbrowser -t "file://$(CURDIR)/docs/lecture/index.html") &
+	$(BIN)/slopelab --host 127.0.0.1 --port 8000
 
 test: .venv/.test
 	$(BIN)/pytest $(ARGS)
@@ -23,6 +27,10 @@ bench: .venv/.test
 
 reference: .venv/.run
 	$(BIN)/python -m app.reference --markdown docs/reference.md
+
+# Brings each catalogue up to date with the source's messages.
+messages: .venv/.run
+	$(BIN)/python -m app.messages
 
 # Needs uv.
 pins:

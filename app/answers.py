@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from app.controls import Several
+from app.guide import Step
+from app.guides import step_named
 from app.language import N_
 from app.lesson import AnyLesson, Result
 from app.query import Query, Refusal
@@ -23,6 +25,7 @@ class Question:
     query: Query  # resolved
     figures: tuple[str, ...]
     upload: Source | None = None
+    step: Step | None = None
 
     @classmethod
     def read(cls, lesson: AnyLesson, given: Mapping[str, Any], upload: Source | None = None) -> "Question":
@@ -33,8 +36,9 @@ class Question:
         except ValueError as error:
             raise Refusal("figures", f"figures {error}") from None
         figures = tuple(name for name in lesson.figure_named if chosen is None or name in str(chosen).split(","))
+        step = step_named(lesson.slug, settings.pop("guide", None))
         query = lesson.query.read(settings)
-        return cls(lesson, (query.with_upload(upload) if upload else query).resolved(), figures, upload)
+        return cls(lesson, (query.with_upload(upload) if upload else query).resolved(), figures, upload, step)
 
     def answer(self) -> Result:
         return self._finish(self.lesson.run(self.query, self.figures))
@@ -45,5 +49,7 @@ class Question:
 
     def _finish(self, result: Result) -> Result:
         result.display = {name: note for name, note in result.display.items() if name in self.figures}
+        if self.step and self.step.figure in self.figures and (note := self.step.note(result)):
+            result.display[f"guide:{self.step.name}"] = note
         result.controls = self.query.control_states() | result.controls
         return result

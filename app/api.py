@@ -1,6 +1,6 @@
 """The JSON routes. Those that can work on a visitor's table take it by POST, or by its key on a GET."""
 
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import Awaitable, Callable
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Request, Response
@@ -17,7 +17,7 @@ from app.query import Query
 from app.report import TableDescription, describe
 from app.takeaway import FittedScaler, Normalized, csv_chunks, normalize
 from app.uploads import Upload, carries_table, receive_upload, split_options
-from app.workload import lane_for
+from app.workload import SLOW, lane_for
 
 CELLS_PER_MILLISECOND = 3000
 PRIVATE = {"Cache-Control": "no-store"}
@@ -33,8 +33,8 @@ class ReportQuery(Query):
     target: Annotated[str | None, p.TARGET] = None
 
 
-async def read_question(lesson: AnyLesson, request: Request, given: Mapping[str, str]) -> Question:
-    options, rest = split_options(given)
+async def read_question(lesson: AnyLesson, request: Request) -> Question:
+    options, rest = split_options(request.query_params)
     if not carries_table(request):
         return Question.read(lesson, rest)
     upload = await receive_upload(request, options)
@@ -80,14 +80,24 @@ def api_router() -> APIRouter:
 
 def _add_lesson(router: APIRouter, lesson: AnyLesson) -> None:
     async def compute(request: Request) -> Response:
-        return await answer(await read_question(lesson, request, request.query_params), request)
+        return await answer(await read_question(lesson, request), request)
 
     async def follow(request: Request) -> Response:
         """Each event's data is the whole answer so far. The last has progress 1."""
-        return await event_stream(await read_question(lesson, request, request.query_params), request)
+        return await event_stream(await read_question(lesson, request), request)
+
+    async def script(request: Request) -> Response:
+        question = await read_question(lesson, request)
+        write = lesson.script
+        assert write
+        return Response(await SLOW.run(lambda: write(question.query)), 200, PRIVATE, "text/plain")
 
     path, parameters = f"/api/{lesson.slug}", lesson_parameters(lesson)
     add_route(router, path, compute, parameters, lesson.takes_table, summary=lesson.title, response_model=lesson.result)
+    about: dict[str, Any]
+    if lesson.script:
+        about = {"summary": "The same, as a NumPy script", "responses": media("text/plain")}
+        add_route(router, f"{path}/script", script, parameters, lesson.takes_table, response_class=Response, **about)
     if lesson.stream:
         about = {"summary": "The same, as server-sent events", "responses": media("text/event-stream")}
         add_route(router, f"{path}/stream", follow, parameters, lesson.takes_table, response_class=Response, **about)
@@ -125,7 +135,7 @@ def _add_table_routes(router: APIRouter) -> None:
     add_route(
         router, "/api/table", table, query_parameters(ReportQuery), summary=summary, response_model=TableDescription
     )
-    parameters = lesson_parameters(all_lessons()["normalization"])[:-1]
+    parameters = query_parameters(NormalizationQuery)
     about: dict[str, Any] = {
         "summary": "The table as CSV, scaled by its training statistics",
         "responses": media("text/csv"),

@@ -6,6 +6,7 @@ import threading
 import webbrowser
 from collections.abc import Callable, Sequence
 from importlib.metadata import version
+from pathlib import Path
 
 import uvicorn
 
@@ -39,6 +40,15 @@ def make_parser() -> argparse.ArgumentParser:
         help="processes, at most one for each core; default: $WEB_CONCURRENCY, or 1",
     )
     parser.add_argument("--open", action="store_true", help="open the app in a browser")
+    commands = parser.add_subparsers(dest="command", metavar="[export]")
+    about = "Write a figure as one HTML file that works with no server and no network."
+    export = commands.add_parser("export", help=about, description=about)
+    export.add_argument("link", help="a lesson's or an embed's address, such as \"/depth?init=he_normal\"")
+    export.add_argument("--sliders", metavar="NAMES", help="up to three controls that still work, joined by commas")
+    export.add_argument("--figure", help="default: the link's, or the lesson's first")
+    export.add_argument("--theme", help="light (default), dark, transparent or transparent_dark")
+    export.add_argument("--table", type=Path, metavar="FILE", help="your own table, in place of the link's data")
+    export.add_argument("-o", "--output", type=Path, default="slide.html", metavar="FILE", help="default: slide.html")
     return parser
 
 
@@ -66,4 +76,10 @@ def serve(host: str, port: int, workers: int, open_browser: bool) -> None:
 
 def main(argv: Sequence[str] | None = None) -> None:
     arguments = make_parser().parse_args(argv)
-    serve(arguments.host, arguments.port, arguments.workers, arguments.open)
+    if arguments.command == "export":
+        from app.export_command import export  # here, so that the server's supervisor process stays small
+
+        chosen = {"controls": arguments.sliders, "figure": arguments.figure, "theme": arguments.theme}
+        export(arguments.link, arguments.output, chosen, arguments.table)
+    else:
+        serve(arguments.host, arguments.port, arguments.workers, arguments.open)

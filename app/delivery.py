@@ -33,13 +33,8 @@ def packed(record: Record) -> bytes:
 
 
 def _tag(question: Question) -> str:
-    asked = (
-        question.lesson.slug,
-        question.query.model_dump(),
-        question.figures,
-        question.upload and question.upload.key,
-    )
-    identity = (code_version(), asked, current_language.get())
+    asked = (question.lesson.slug, question.query.model_dump(), question.figures, question.step and question.step.name)
+    identity = (code_version(), asked, question.upload and question.upload.key, current_language.get())
     return f'W/"{hashlib.sha256(repr(identity).encode()).hexdigest()[:32]}"'
 
 
@@ -57,6 +52,10 @@ async def answer(question: Question, request: Request) -> Response:
         lane = lane_for(question.query.milliseconds(question.figures))
         body = await lane.run(lambda: packed(question.answer()), lambda: departure(request))
         ANSWERS.put(tag, body)
+    return json_response(request, body, headers)
+
+
+def json_response(request: Request, body: bytes, headers: dict[str, str]) -> Response:
     if accepts_gzip(request):
         return Response(body, media_type="application/json", headers=headers | {"Content-Encoding": "gzip"})
     return Response(gzip.decompress(body), media_type="application/json", headers=headers)

@@ -63,6 +63,7 @@ class Figure:
     panels: int = 1  # side by side; on a narrow screen they stack, and the figure grows taller
     height: int = 340
     shows_progress: bool = False
+    omits: tuple[str, ...] = ()  # fields of the result that it does not draw, which an offline file leaves out
 
 
 @dataclass(frozen=True)
@@ -94,6 +95,11 @@ class Lesson(Generic[QueryT]):
     words: Mapping[str, str] = field(default_factory=dict)  # fixed texts that the drawing code needs
     # For a lesson that takes seconds: the results on the way. The last is what `run` returns.
     stream: Callable[[QueryT, Collection[str]], Iterator[Result]] | None = None
+    script: Callable[[QueryT], str] | None = None  # the experiment in plain NumPy
+
+    def opening(self, given: Mapping[str, Any]) -> dict[str, Any]:
+        """What a page shows for its query."""
+        return dict(given) if given.keys() - {"lang"} else {**self.presets[0].settings, **given}
 
     @property
     def takes_table(self) -> bool:

@@ -8,7 +8,7 @@ from fastapi.responses import JSONResponse
 from starlette.exceptions import HTTPException
 from threadpoolctl import threadpool_limits
 
-from app import assets
+from app import assets, sharing
 from app.api import api_router
 from app.language import _
 from app.lessons import all_lessons
@@ -41,7 +41,7 @@ def create_app() -> FastAPI:
         redoc_url=None,
         redirect_slashes=False,  # its redirect would lose a proxy's prefix
     )
-    for router in (api_router(), page_router(), assets.router):
+    for router in (api_router(), page_router(), sharing.router, assets.router):
         app.include_router(router)
     app.add_middleware(Surroundings, frame_ancestors=os.environ.get("SLOPELAB_FRAME_ANCESTORS"))
 
@@ -72,7 +72,7 @@ def _error_page(request: Request, refusal: Refusal) -> Response:
     sound = {name: value for name, value in request.query_params.items() if name not in at_fault}
     return page(
         request,
-        "error.html",
+        "embed_error.html" if path.startswith("embed/") else "error.html",
         refusal.status,
         messages=[problem.msg for problem in refusal.problems],
         lesson=all_lessons().get(path.rstrip("/")),

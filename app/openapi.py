@@ -3,6 +3,7 @@
 from typing import Any
 
 from app.answers import figures_control
+from app.guides import steps_of
 from app.lesson import AnyLesson
 from app.query import Problems, Query
 from app.uploads import KEY_HEADER, ReadingOptions
@@ -38,7 +39,9 @@ def query_parameters(query: type[Query]) -> list[dict[str, Any]]:
 def lesson_parameters(lesson: AnyLesson) -> list[dict[str, Any]]:
     figures = figures_control(lesson)
     chooser = {"name": "figures", "in": "query", "description": figures.help, "schema": figures.schema()}
-    return [*query_parameters(lesson.query), chooser]
+    help = "A step of the guided path. A page opens on it, and the API adds its feedback to `display`."
+    guide = {"name": "guide", "in": "query", "description": help, "schema": {"enum": list(steps_of(lesson.slug))}}
+    return [*query_parameters(lesson.query), chooser, *([guide] if steps_of(lesson.slug) else [])]
 
 
 def operation(method: str, parameters: list[dict[str, Any]], takes_table: bool = True) -> dict[str, Any]:

@@ -4,15 +4,19 @@ import gzip
 from collections.abc import Mapping
 from typing import Any
 
-from fastapi import APIRouter, Request, Response
+from fastapi import APIRouter, HTTPException, Request, Response
+from fastapi.responses import RedirectResponse
 
 from app.assets import accepts_gzip
+from app.embedding import Embed
+from app.guides import step_named, steps_of
 from app.language import CATALOGUES
 from app.lesson import AnyLesson
 from app.lessons import all_lessons
 from app.query import Query, address
 from app.reference import reference_sections
 from app.rendering import Stage, render
+from app.story import carried, following
 
 PAGE_METHODS = ["GET", "HEAD"]
 
@@ -54,12 +58,38 @@ def page_router() -> APIRouter:
         document = request.app.openapi()
         return page(request, "reference.html", document=document, sections=reference_sections(document))
 
+    @router.api_route("/embed/{slug}/{figure}", methods=PAGE_METHODS)
+    async def embedded(slug: str, figure: str, request: Request) -> Response:
+        embed = Embed.read(slug, figure, request.query_params)
+        return page(request, "embed.html", embed=embed, stage=Stage.read(embed.lesson, embed.given, [figure]))
+
     for lesson in all_lessons().values():
         _add_lesson(router, lesson)
     return router
 
 
 def _add_lesson(router: APIRouter, lesson: AnyLesson) -> None:
+    after = following(lesson)
+
     @router.api_route(f"/{lesson.slug}", methods=PAGE_METHODS)
     async def show(request: Request) -> Response:
-        return page(request, "lesson.html", stage=Stage.read(lesson, request.query_params))
+        given = dict(request.query_params)
+        given.pop("figures", None)  # a page shows them all
+        step = step_named(lesson.slug, given.pop("guide", None))
+        if step and not given.keys() - {"lang"}:
+            given |= {name: str(value) for name, value in step.settings.items()}
+        return page(
+            request,
+            "lesson.html",
+            stage=Stage.read(lesson, given),
+            guide=step.name if step else "",
+            steps=[each.describe() for each in steps_of(lesson.slug).values()],
+            after=after,
+        )
+
+    @router.api_route(f"/{lesson.slug}/next", methods=PAGE_METHODS)
+    async def go_on(request: Request) -> Response:
+        if after is None:
+            raise HTTPException(404)
+        kept = {name: value for name, value in request.query_params.items() if name == "lang"}
+        return RedirectResponse(address(f"../{after.slug}", carried(lesson, after, request.query_params) | kept))

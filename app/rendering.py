@@ -12,6 +12,8 @@ from jinja2.ext import Extension
 
 from app.assets import asset_path
 from app.controls import Control, Number, Value
+from app.embedding import SNIPPETS, THEME
+from app.guides import steps_of
 from app.language import LANGUAGE_NAMES, N_, _, current_language, ngettext
 from app.lesson import AnyLesson
 from app.lessons import all_lessons
@@ -35,6 +37,15 @@ PAGE_WORDS = {
     "no_table": N_("This link was made with someone's own table, which a link does not carry. Choose the file."),
     "pasted": N_("Pasted cells"),
     "reading": N_("Reading…"),
+    "panel": N_("panel"),
+    "value": N_("value"),
+    "more_rows": N_("These are the first rows. The CSV under “Share” has them all."),
+    "picking": N_("The arrow keys move over the surface, and Enter chooses the point."),
+    "step_of": N_("Step {number} of {count}: predict"),
+    "challenge": N_("Step {number} of {count}: a challenge"),
+    "computing": N_("Computing…"),
+    "right": N_("Right."),
+    "wrong": N_("Not quite."),
     "series": N_("series"),
 }
 
@@ -63,7 +74,7 @@ def environment() -> Environment:
     jinja.globals.update(
         gettext=_, ngettext=ngettext, asset_path=asset_path, lessons=all_lessons(), languages=LANGUAGE_NAMES
     )
-    jinja.globals["reading_options"] = ReadingOptions.controls()
+    jinja.globals.update(reading_options=ReadingOptions.controls(), steps_of=steps_of, theme=THEME, snippets=SNIPPETS)
     return jinja
 
 
@@ -82,8 +93,7 @@ class Stage:
 
     @classmethod
     def read(cls, lesson: AnyLesson, given: Mapping[str, Any], figures: Sequence[str] | None = None) -> "Stage":
-        if not given.keys() - {"lang"}:
-            given = {**lesson.presets[0].settings, **given}
+        given = lesson.opening(given)
         query = lesson.query.read(given)
         typed = {name: value for name, value in query.settings().items() if name in given}
         if typed.get("dataset") == UPLOAD:  # only the browser has the table

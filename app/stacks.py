@@ -152,7 +152,7 @@ class StackQuery(NetworkQuery):
             label = _("Train it at depth {depth} and width {width}").format(**settings)
         return Link(label=label, href=self.link("training", settings))
 
-    def _input(self) -> tuple[Any, Array | None]:
+    def input_rows(self) -> tuple[Any, Array | None]:
         """A key for the input rows, and the rows."""
         if self.dataset == "gaussian":
             return None, None
@@ -167,7 +167,7 @@ class StackQuery(NetworkQuery):
         return key, COMPUTED.recall(key, scaled)
 
     def measure(self, network: Network) -> Measurement:
-        input_key, rows = self._input()
+        input_key, rows = self.input_rows()
         # A scale-free network is measured once, at scale 1. Any other scale is an exact shift of that.
         base = replace(network, weight_scale=1) if network.is_scale_free else network
         measurement = COMPUTED.recall(
@@ -177,7 +177,7 @@ class StackQuery(NetworkQuery):
         return measurement.rescaled(network.weight_scale) if network.is_scale_free else measurement
 
     def curves(self, network: Network, measurement: Measurement) -> Curves:
-        theory = predict(network, self.batch, self._input()[1])
+        theory = predict(network, self.batch, self.input_rows()[1])
         forward, backward = trends(measurement)
         ahead = float_limits(percentile(measurement.activations, 0.5))
         back = float_limits(percentile(measurement.gradients, 0.5)[::-1])

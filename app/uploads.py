@@ -6,7 +6,8 @@ worker still has the table, and otherwise gets a 409, upon which the browser sen
 
 import hashlib
 import re
-from collections.abc import AsyncGenerator, Mapping
+from collections.abc import AsyncGenerator, AsyncIterator, Mapping
+from contextlib import asynccontextmanager
 from dataclasses import dataclass
 from typing import Annotated
 
@@ -105,14 +106,20 @@ async def receive_upload(request: Request, options: ReadingOptions) -> Upload:
         if known is None:
             raise no_table(status=409 if key else 422)
         return known
-    try:
-        data = await _file_of(request)
+    async with received_file(request) as data:
         upload = await lane_for(len(data) / BYTES_PER_MILLISECOND).run(lambda: read_upload(data, options))
-    finally:
-        _arriving.pop(id(request), None)
     if key:
         TABLES.put(place, upload)
     return upload
+
+
+@asynccontextmanager
+async def received_file(request: Request) -> AsyncIterator[bytes]:
+    """The multipart field "file". While it is in use it counts against what may be arriving at once."""
+    try:
+        yield await _file_of(request)
+    finally:
+        _arriving.pop(id(request), None)
 
 
 def too_large() -> Refusal:

@@ -12,6 +12,7 @@ from app.labels import VERDICT_LABELS
 from app.language import N_, _
 from app.lesson import Figure, Lesson, Note, Preset, Record, Result
 from app.notation import magnitude, magnitude_tex, mathml, multiple, percent
+from app.scripts import write_script
 from app.stacks import Curves, StackQuery, logs
 from app.verdicts import backward_sentence, forward_sentence
 from engine.diagnosis import Trend, percentile, trends
@@ -156,6 +157,22 @@ def _unit_note(result: DepthResult) -> Note:
     )
 
 
+def script(query: DepthQuery) -> str:
+    (network,) = query.networks()
+    return write_script(
+        "depth",
+        query=query,
+        network=network,
+        variances=[network.initializer.variance(*fans) for fans in network.fans],
+        scales=[scale for scale in (query.weight_scale, query.compare_scale) if scale != "off"],
+        rows=query.input_rows()[1],
+    )
+
+
+_SHARES = ("dead_share", "saturated_share")
+_SIZES = ("activation_log10_rms", "gradient_log10_rms")
+_WEIGHTS = "weight_gradient_log10_rms"
+_SPREADS = ("histograms", "activation_log10_std")
 _SLIDERS = ("depth", "weight_scale", "init")
 
 LESSON = Lesson(
@@ -167,11 +184,38 @@ LESSON = Lesson(
     query=DepthQuery,
     result=DepthResult,
     run=run,
+    script=script,
     figures=(
-        Figure("flow", N_("How large is the signal at each layer?"), _SLIDERS, panels=2, height=390),
-        Figure("weight_gradients", N_("How large is the update that each layer gets?"), _SLIDERS, height=300),
-        Figure("distributions", N_("What values do the activations take?"), _SLIDERS, panels=2, height=280),
-        Figure("units", N_("How many units have stopped responding?"), _SLIDERS, height=260),
+        Figure(
+            "flow",
+            N_("How large is the signal at each layer?"),
+            _SLIDERS,
+            panels=2,
+            height=390,
+            omits=(_WEIGHTS, *_SPREADS, *_SHARES),
+        ),
+        Figure(
+            "weight_gradients",
+            N_("How large is the update that each layer gets?"),
+            _SLIDERS,
+            height=300,
+            omits=(*_SIZES, *_SPREADS, *_SHARES),
+        ),
+        Figure(
+            "distributions",
+            N_("What values do the activations take?"),
+            _SLIDERS,
+            panels=2,
+            height=280,
+            omits=(*_SIZES, _WEIGHTS, *_SHARES, "compared"),
+        ),
+        Figure(
+            "units",
+            N_("How many units have stopped responding?"),
+            _SLIDERS,
+            height=260,
+            omits=(*_SIZES, _WEIGHTS, *_SPREADS, "compared"),
+        ),
     ),
     front_controls=("depth", "weight_scale", "init", "activation"),
     folded_controls={
@@ -183,7 +227,7 @@ LESSON = Lesson(
         Preset("linear", N_("Random linear"), {"init": "lecun_normal", "weight_scale": 1.5, "compare_scale": 0.5}),
         Preset("relu_fades", N_("ReLU fades with 1/n"), {"init": "lecun_normal", "activation": "relu"}),
         Preset("relu_holds", N_("ReLU holds with 2/n"), {"init": "he_normal", "activation": "relu"}),
-        Preset("tanh", N_("tanh saturates"), {"init": "unit_normal", "activation": "tanh"}),
+        Preset("tanh", N_("tanh saturates"), {"init": "unit_normal", "activation": "tanh", "depth": 10}),
         Preset("sigmoid", N_("Sigmoid loses the gradient"), {"init": "glorot_normal", "activation": "sigmoid"}),
         Preset("thousand", N_("1,000 layers"), {"depth": 1000}),
     ),

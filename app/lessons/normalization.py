@@ -3,7 +3,7 @@
 from app.language import N_
 from app.lesson import Figure, Lesson, Preset, Switch
 from app.lessons.normalization_model import NormalizationQuery, NormalizationResult
-from app.lessons.normalization_run import run
+from app.lessons.normalization_run import run, script
 
 LESSON = Lesson(
     slug="normalization",
@@ -16,6 +16,7 @@ LESSON = Lesson(
     query=NormalizationQuery,
     result=NormalizationResult,
     run=run,
+    script=script,
     figures=(
         Figure(
             "surfaces",
@@ -24,8 +25,11 @@ LESSON = Lesson(
             own_controls=("at_step", "view", "plane"),
             panels=2,
             height=375,
+            omits=("test",),
         ),
-        Figure("convergence", N_("How fast does the cost fall?"), ("scale_ratio", "raw_rate"), height=250),
+        Figure(
+            "convergence", N_("How fast does the cost fall?"), ("scale_ratio", "raw_rate"), height=250, omits=("test",)
+        ),
         Figure(
             "data",
             N_("What does normalizing do to the data?"),
@@ -41,6 +45,7 @@ LESSON = Lesson(
             ),
             panels=3,
             height=350,
+            omits=("test",),
         ),
         Figure(
             "test_error",

@@ -22,12 +22,13 @@ from app.lessons.normalization_model import (
 from app.lessons.normalization_notes import notes
 from app.memory import COMPUTED
 from app.query import ControlState, Refusal
+from app.scripts import write_script
 from app.sources import Source
 from app.stacks import logs
 from engine.arrays import Array
 from engine.datasets import Rows, split, two_classes
 from engine.descent import descend
-from engine.landscape import surface
+from engine.landscape import PLANES, SEPARABLE_PENALTY, surface
 from engine.losses import LOSSES, Loss
 from engine.scaled import log10
 from engine.scalers import SCALERS, Scaling, is_constant
@@ -52,8 +53,7 @@ class Prepared:
 
 def run(query: NormalizationQuery, figures: Collection[str]) -> NormalizationResult:
     source = query.data()
-    key = ("study", source.key, query.columns, query.scaler, query.loss, query.plane)
-    prepared = COMPUTED.recall((*key, query.test_fraction, query.split, query.seed), lambda: _prepare(query, source))
+    prepared = _prepared(query, source)
     sides = prepared.study
     used = prepared.train_count + prepared.test_count
     result = NormalizationResult(
@@ -76,6 +76,27 @@ def run(query: NormalizationQuery, figures: Collection[str]) -> NormalizationRes
     }
     result.display = notes(query, result, source, prepared.threshold)
     return result
+
+
+def script(query: NormalizationQuery) -> str:
+    source, result = query.data(), run(query, ())
+    if result.normalized.full_condition_number is None:
+        raise Refusal("x2", _("A script needs two features that vary, and that differ from each other."))
+    return write_script(
+        "normalization",
+        query=query,
+        result=result,
+        rows=None if query.dataset == "synthetic" else source.complete_rows(query.columns),
+        threshold=_prepared(query, source).threshold,
+        is_words=query.target in source.table.words,
+        moving=list(PLANES[query.plane]),
+        penalty=SEPARABLE_PENALTY if result.separable else 0,
+    )
+
+
+def _prepared(query: NormalizationQuery, source: Source) -> Prepared:
+    key = ("study", source.key, query.columns, query.scaler, query.loss, query.plane)
+    return COMPUTED.recall((*key, query.test_fraction, query.split, query.seed), lambda: _prepare(query, source))
 
 
 def _prepare(query: NormalizationQuery, source: Source) -> Prepared:

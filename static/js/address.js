@@ -25,9 +25,19 @@ export function keepAddress(experiment) {
     timer = 0;
     // Refused settings stay out of the address, so that a reload opens the last picture.
     if (experiment.problem) return;
-    history.replaceState(null, "", fullLink(experiment) + location.hash);
+    /** @type {Settings} */
+    const guide = experiment.guide ? { guide: experiment.guide } : {};
+    history.replaceState(null, "", fullLink(experiment, undefined, guide) + location.hash);
     for (const link of all(document, "[data-language]", HTMLAnchorElement)) {
-      link.href = fullLink(experiment, undefined, { lang: link.dataset.language ?? "" });
+      link.href = fullLink(experiment, undefined, { ...guide, lang: link.dataset.language ?? "" });
+    }
+    const onward = fullLink(experiment, `${experiment.config.lesson}/next`);
+    for (const link of all(document, "#onward", HTMLAnchorElement)) link.href = onward;
+    for (const link of all(document, "[data-lesson]", HTMLAnchorElement)) {
+      const address = new URL(link.href);
+      if (experiment.settings.dataset === "upload") address.searchParams.set("dataset", "upload");
+      else address.searchParams.delete("dataset");
+      link.href = address.href;
     }
   };
   experiment.addEventListener("result", () => {

@@ -42,6 +42,8 @@ export class Experiment extends EventTarget {
     this.given = { ...config.given };
     /** @type {Record<string, ControlState>} */
     this.states = config.states;
+    /** The step of the guided path that is open, if any. */
+    this.guide = config.guide ?? "";
     this.#resolved = config.settings;
   }
 
@@ -113,7 +115,7 @@ export class Experiment extends EventTarget {
     // Changes made in one go, such as two figures coming into view, share a request.
     await new Promise((resolve) => setTimeout(resolve));
     let retryMs = 250;
-    while (this.#isOutdated && this.#visible.size) {
+    while (this.#isOutdated && (this.#visible.size || this.guide)) {
       try {
         await this.#ask();
       } catch (error) {
@@ -138,9 +140,12 @@ export class Experiment extends EventTarget {
     this.isWorking = true;
     this.#emit("status");
     const computed = Object.entries(this.given).filter(([name]) => !this.config.controls[name].isLocal);
-    const figures = [...this.#visible].sort();
+    const asked = { ...Object.fromEntries(computed), ...(this.guide ? { guide: this.guide } : {}) };
+    // The step's feedback needs its figure's numbers, even if a phone has scrolled that out of view.
+    const guided = this.config.steps?.filter((step) => step.name === this.guide).map((step) => step.figure) ?? [];
+    const figures = [...new Set([...this.#visible, ...guided])].sort();
     this.#asked = this.config.streams ? this.config.figures : figures;
-    for await (const result of this.source.ask(Object.fromEntries(computed), figures, this.#request.signal)) {
+    for await (const result of this.source.ask(asked, figures, this.#request.signal)) {
       this.result = result;
       this.#resolved = result.settings;
       this.states = result.controls;

@@ -3,19 +3,21 @@
 import { one } from "./dom.js";
 import { showNote } from "./note.js";
 import { readPalette } from "./palette.js";
+import { pickByKeyboard, pickByPointer } from "./picking.js";
 
-export const PLOTLY_CONFIG = { displayModeBar: false, displaylogo: false, showSendToCloud: false, showTips: false };
+const PLOTLY_CONFIG = { displayModeBar: false, displaylogo: false, showSendToCloud: false, showTips: false };
 
 /**
  * Plotly reads a little HTML in its texts, and a label may be a user's column name.
- * @param {Record<string, string>} texts
+ * @param {string} text
  */
+export function escapeText(text) {
+  return text.replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll(">", "&gt;").replaceAll("\n", "<br>");
+}
+
+/** @param {Record<string, string>} texts */
 function escaped(texts) {
-  const entries = Object.entries(texts).map(([key, text]) => [
-    key,
-    text.replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll(">", "&gt;").replaceAll("\n", "<br>"),
-  ]);
-  return Object.fromEntries(entries);
+  return Object.fromEntries(Object.entries(texts).map(([key, text]) => [key, escapeText(text)]));
 }
 
 /** One section of templates/figure.html. It draws only while in view, and at most once a frame. */
@@ -37,6 +39,7 @@ export class Figure {
   constructor(element, drawing, experiment) {
     this.element = element;
     this.name = element.dataset.figure ?? "";
+    this.title = one(element, "header > *", HTMLElement).textContent ?? "";
     this.plot = one(element, ".plot", HTMLElement);
     this.drawing = drawing;
     this.experiment = experiment;
@@ -84,7 +87,7 @@ export class Figure {
   async #draw() {
     if (this.experiment.result?.display[this.name]) this.result = this.experiment.result;
     if (!this.result) return;
-    showNote(this.element, this.result.display[this.name], this.experiment.config);
+    showNote(this, this.result.display[this.name], this.experiment.config);
     if (!this.plot.clientWidth || !this.plot.clientHeight) return;
     const { data, layout } = this.chart(this.result, { hold: (...request) => this.#hold(...request) });
     await Plotly.react(this.plot, data, layout, PLOTLY_CONFIG);
@@ -110,7 +113,7 @@ export class Figure {
   }
 
   #listen() {
-    if (this.#isListening || !this.drawing.click) return;
+    if (this.#isListening || !this.drawing.click || this.experiment.config.axes) return;
     this.#isListening = true;
     const plot = /** @type {PlotlyElement} */ (this.plot);
     /** @param {Spec} point */
@@ -118,22 +121,7 @@ export class Figure {
       const changes = this.drawing.click?.(this.result, point);
       if (changes) this.element.dispatchEvent(new CustomEvent("chosen", { detail: changes, bubbles: true }));
     };
-    // A 3-D scene reports a click as the button goes down, when it may yet be the start of a turn.
-    /** @type {Spec | null} */
-    let hovered = null;
-    let pressed = { x: 0, y: 0 };
-    plot.on("plotly_click", ({ points: [point] }) => point.data.scene || choose(point));
-    plot.on("plotly_hover", ({ points: [point] }) => {
-      hovered = point.data.scene ? point : null;
-    });
-    plot.on("plotly_unhover", () => {
-      hovered = null;
-    });
-    plot.addEventListener("pointerdown", (event) => {
-      pressed = event;
-    });
-    plot.addEventListener("pointerup", (event) => {
-      if (hovered && Math.hypot(event.x - pressed.x, event.y - pressed.y) < 4) choose(hovered);
-    });
+    pickByPointer(plot, choose);
+    pickByKeyboard(plot, choose, this.experiment.config.words.picking);
   }
 }

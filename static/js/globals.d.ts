@@ -2,6 +2,8 @@
 type PlotlySpec = import("./types.js").Spec;
 
 interface PlotlyElement extends HTMLElement {
+  data: PlotlySpec[];
+  layout: PlotlySpec;
   on(event: string, listener: (event: { points: PlotlySpec[] }) => unknown): void;
 }
 

@@ -6,11 +6,11 @@ const shownExtras = new WeakMap();
 
 /**
  * Puts a figure's sentence, and any formula, table, code and links, under it.
- * @param {HTMLElement} figure
+ * @param {{element: HTMLElement, title: string}} figure
  * @param {Note} note
  * @param {Config} config
  */
-export function showNote(figure, note, config) {
+export function showNote({ element: figure, title }, note, config) {
   const caption = one(figure, ".caption", HTMLElement);
   if (caption.textContent !== note.caption) caption.textContent = note.caption;
 
@@ -19,7 +19,6 @@ export function showNote(figure, note, config) {
   if (shownExtras.get(figure) === extras) return;
   shownExtras.set(figure, extras);
 
-  const title = one(figure, "header > *", HTMLElement).textContent ?? "";
   /** @type {HTMLElement[]} */
   const parts = [];
   if (formula) parts.push(make("div", { className: "formula", innerHTML: formula }));

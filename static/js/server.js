@@ -55,6 +55,13 @@ async function* events(response, signal) {
   }
 }
 
+/** @param {Blob} file */
+function posting(file) {
+  const body = new FormData();
+  body.set("file", file, "file");
+  return { method: "POST", body };
+}
+
 /** The app's API, with the reader's own table where a request needs it. */
 export class Server {
   /** @type {OwnTable | null} */
@@ -80,14 +87,22 @@ export class Server {
       // 409: this worker has not seen the table, or has forgotten it.
       if (response.status !== 409 || !table.file) return accepted(response, words);
     }
-    const body = new FormData();
-    body.set("file", table.file, "table");
     // Not cancelled with the request: the next one needs the file to have arrived.
-    const response = await fetch(address, { method: "POST", headers, body });
+    const response = await fetch(address, { ...posting(table.file), headers });
     table.isSent = true;
     if (signal?.aborted) await response.body?.cancel();
     signal?.throwIfAborted();
     return accepted(response, words);
+  }
+
+  /**
+   * @param {string} route After api/.
+   * @param {Blob} file
+   * @param {AbortSignal} signal
+   */
+  async send(route, file, signal) {
+    const { root, language, words } = this.config;
+    return accepted(await fetch(`${root}api/${route}?lang=${language}`, { ...posting(file), signal }), words);
   }
 
   /** @type {Source["ask"]} */

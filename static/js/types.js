@@ -34,6 +34,10 @@
  * @property {Record<string, string>} words
  * @property {{mostBytes: number, tooLarge: string, parameters: string[]}} upload
  * @property {boolean} [keepsAddress]
+ * @property {string} [guide] The step that the page opens on.
+ * @property {import("./guide.js").Step[]} [steps]
+ * @property {Record<string, Value[]>} [axes] In an offline file: the values held, by control.
+ * @property {Record<string, ControlState>} [fixedStates] In an offline file: the controls, snapped to those.
  *
  * @typedef {object} View What a drawing may depend on, besides the result.
  * @property {number} width

@@ -1,0 +1,73 @@
+"""One figure on its own: what an embed's URL asks for, and the snippets that put it in a deck."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Annotated
+
+from app.controls import Choice
+from app.language import N_, _
+from app.lesson import AnyLesson, Figure
+from app.lessons import all_lessons
+from app.query import Query, Refusal
+
+THEME = Choice(
+    N_("Theme"),
+    N_("The colours of an embed."),
+    {
+        "light": N_("Light"),
+        "dark": N_("Dark"),
+        "transparent": N_("Transparent, for a light slide"),
+        "transparent_dark": N_("Transparent, for a dark slide"),
+    },
+)
+MOST_CONTROLS = 6
+
+_FRAME = 'title="{title}" width="960" height="540" style="border: 0; max-width: 100%; color-scheme: light"'
+# {url} and {title} are escaped for HTML, and {text_url} is not.
+SNIPPETS = {
+    "HTML": f'<iframe src="{{url}}" {_FRAME}></iframe>',
+    "reveal.js": f'<section>\n  <iframe class="r-stretch" src="{{url}}" {_FRAME}></iframe>\n</section>',
+    "Quarto": f'```{{=html}}\n<iframe data-external="1" src="{{url}}" {_FRAME}></iframe>\n```',
+    "Slidev": '---\nlayout: iframe\nurl: "{text_url}"\n---',
+    "Marp": f'<!-- marp --html -->\n<iframe src="{{url}}" {_FRAME}></iframe>',
+    "Jupyter": 'from IPython.display import IFrame\nIFrame("{text_url}", width=960, height=540)',
+}
+
+
+class EmbedOptions(Query):
+    theme: Annotated[str, THEME] = "light"
+
+
+@dataclass(frozen=True)
+class Embed:
+    lesson: AnyLesson
+    figure: Figure
+    controls: tuple[str, ...]
+    theme: str
+    given: dict[str, str]  # the lesson's own parameters
+
+    @classmethod
+    def read(cls, slug: str, figure_name: str | None, query: Mapping[str, str]) -> "Embed":
+        """With no figure named, the lesson's first."""
+        lesson = all_lessons().get(slug)
+        if lesson is None:
+            message = _("There is no lesson “{name}”. The lessons are {names}.")
+            raise Refusal("lesson", message.format(name=slug[:40], names=", ".join(all_lessons())), 404)
+        figure = lesson.figure_named.get(figure_name or lesson.figures[0].name)
+        if figure is None:
+            message = _("This lesson has no figure “{name}”. Its figures are {names}.")
+            raise Refusal(
+                "figure", message.format(name=str(figure_name)[:40], names=", ".join(lesson.figure_named)), 404
+            )
+        given = dict(query)
+        theme = EmbedOptions.read({"theme": given.pop("theme", "light")}).theme
+        listed = given.pop("controls", ",".join(figure.embed_controls))
+        controls = tuple(dict.fromkeys(name.strip() for name in listed.split(",") if name.strip()))
+        known = lesson.query.controls()
+        for name in controls:
+            if name not in known:
+                message = _("There is no control “{name}”. The controls are {names}.")
+                raise Refusal("controls", message.format(name=name[:40], names=", ".join(known)))
+        if len(controls) > MOST_CONTROLS:
+            raise Refusal("controls", _("A figure has room for at most {most} controls.").format(most=MOST_CONTROLS))
+        return cls(lesson, figure, controls, theme, lesson.opening(given))

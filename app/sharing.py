@@ -1,0 +1,58 @@
+"""The routes behind the share dialog. They serve the app's own pages, and are no part of the public API."""
+
+import io
+
+import segno
+from fastapi import APIRouter, Request, Response
+
+from app.animation import MOST_FRAMES, encode_gif
+from app.api import PRIVATE
+from app.delivery import departure, json_response, packed
+from app.embedding import Embed
+from app.export import Export, ExportPlan
+from app.language import _
+from app.query import Refusal
+from app.uploads import carries_table, receive_upload, received_file, split_options
+from app.workload import SLOW
+
+LONGEST_QR_BYTES = 2000
+
+router = APIRouter(prefix="/api/share", include_in_schema=False)
+
+
+@router.get("/qr")
+async def qr_code(text: str = "") -> Response:
+    if len(text.encode()) > LONGEST_QR_BYTES:
+        raise Refusal("text", _("The link is too long for a QR code."))
+
+    def draw() -> bytes:
+        # The least error correction gives the largest squares, which is what a far seat needs.
+        segno.make_qr(text, error="L").save(svg := io.BytesIO(), "svg", scale=8, light="white")
+        return svg.getvalue()
+
+    return Response(
+        await SLOW.run(draw), media_type="image/svg+xml", headers={"Cache-Control": "private, max-age=3600"}
+    )
+
+
+@router.post("/animation")
+async def animation(request: Request) -> Response:
+    async with received_file(request) as strip:
+        return Response(
+            await SLOW.run(lambda: encode_gif(strip), lambda: departure(request)), 200, PRIVATE, "image/gif"
+        )
+
+
+@router.api_route("/{purpose}/{slug}/{figure}", methods=["GET", "POST"])
+async def plan(purpose: str, slug: str, figure: str, request: Request) -> Response:
+    """The browser then asks for each position in the ordinary way, so no one request runs for long."""
+    options, given = split_options(request.query_params)
+    embed = Embed.read(slug, figure, given)
+    upload = (await receive_upload(request, options)).source() if carries_table(request) else None
+
+    def make() -> bytes:
+        export = Export.plan(embed, upload) if purpose == "offline" else Export.plan(embed, upload, MOST_FRAMES)
+        page = export.page() if purpose == "offline" else None
+        return packed(ExportPlan(positions=export.grid.positions(), omits=list(embed.figure.omits), page=page))
+
+    return json_response(request, await SLOW.run(make, lambda: departure(request)), PRIVATE)

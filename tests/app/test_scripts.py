@@ -1,0 +1,73 @@
+"""The scripts of “Copy as NumPy” are run, and what they print is compared with the API."""
+
+import ast
+import re
+
+import pytest
+
+from app.lessons import all_lessons
+from engine.activations import ACTIVATIONS
+from engine.initializers import INITIALIZERS
+from engine.scalers import SCALERS
+
+
+def presets(slug):
+    return [pytest.param(dict(preset.settings), id=preset.name) for preset in all_lessons()[slug].presets]
+
+
+@pytest.fixture
+def printed(client, capsys):
+    def printed(slug, settings):
+        response = client.get(f"/api/{slug}/script", params=settings)
+        assert response.status_code == 200, response.text
+        imports = [node for node in ast.walk(ast.parse(response.text)) if isinstance(node, ast.Import | ast.ImportFrom)]
+        assert [ast.unparse(node) for node in imports] == ["import numpy as np"]
+        exec(response.text, {})
+        return capsys.readouterr().out
+
+    return printed
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [
+        *presets("depth"),
+        *(
+            {"init": init, "activation": "tanh", "depth": 3, "weight_scale": 0.2}
+            for init in INITIALIZERS
+            if init != "zeros"
+        ),
+        *({"init": "he_normal", "activation": name, "depth": 4, "bias_std": 0.3} for name in ACTIVATIONS),
+        {"init": "orthogonal", "dataset": "wine", "widths": "13-40-7", "trials": 4},
+    ],
+    ids=str,
+)
+def test_depth(ask, printed, settings):
+    answer = ask("depth", **settings)
+    expected = []
+    for curves in filter(None, (answer, answer["compared"])):
+        forward, backward = (curves[f"{name}_log10_rms"]["median"] for name in ("activation", "gradient"))
+        expected += [forward[-1] - forward[0], backward[0] - backward[-1]]
+    totals = [float(total) for total in re.findall(r"10\^(\S+) in all", printed("depth", settings))]
+    # The page shows three digits, which is 1e-3 in the logarithm.
+    assert totals == pytest.approx(expected, abs=1e-3)
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [
+        *presets("normalization"),
+        *({"scaler": scaler, "plane": "bias", "steps": 3, "raw_rate": 0.01} for scaler in SCALERS),
+        {"loss": "logistic", "steps": 5},
+    ],
+    ids=str,
+)
+def test_normalization(ask, printed, settings):
+    answer, output = ask("normalization", **settings), printed("normalization", settings)
+    for name in ("raw", "normalized"):
+        side = answer[name]
+        pattern = rf"{name}: condition number (\S+), stable below (\S+)\n{name}: cost (\S+)"
+        expected = [side["condition_number"], side["max_stable_rate"], side["path"]["cost"][-1]]
+        assert list(map(float, re.search(pattern, output).groups())) == pytest.approx(expected, rel=1e-5)
+        if answer["settings"]["loss"] == "squared":
+            assert f"{name}: {side['steps_to_converge']} steps to converge" in output

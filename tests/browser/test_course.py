@@ -1,0 +1,103 @@
+import re
+
+import pytest
+from playwright.sync_api import expect
+
+from app.language import CATALOGUES
+from app.lessons import all_lessons
+
+
+def test_a_step_asks_before_it_shows_and_has_its_own_address(open_page, plot):
+    page = open_page("/depth")
+    page.get_by_role("link", name="Guide me").click()
+    flow = plot(page, "flow")
+    expect(flow.caption).to_contain_text("hold steady")
+    page.get_by_role("button", name="Next", exact=True).click()
+    expect(page).to_have_url(re.compile("guide=halving"))
+    page.reload()
+    expect(page.locator("#guide-question")).to_contain_text("halve the weights")
+    page.get_by_role("button", name="A hundredth").click()
+    expect(page.locator("#guide-feedback")).to_contain_text("Not quite. 8.9×10⁻¹⁶ of the input")
+    expect(plot(page, "flow").caption).to_contain_text("vanish")
+
+
+def test_a_challenge_is_checked_as_the_controls_move_and_leads_on(open_page):
+    page = open_page("/normalization?guide=challenge")
+    expect(page.locator("#guide-feedback")).to_contain_text("Not yet")
+    page.select_option("[name=scaler]", "whiten")
+    expect(page.locator("#guide-feedback")).to_contain_text("Solved")
+    page.get_by_role("link", name="Next lesson").click()
+    expect(page.locator("#guide-question")).to_contain_text("This neuron has one input")
+
+
+def test_settings_go_on_to_the_next_lesson(open_page, plot):
+    page = open_page("/initialization")
+    plot(page, "schemes")
+    page.select_option("[name=activation]", "selu")
+    expect(page).to_have_url(re.compile("selu"))
+    page.locator("#onward").click()
+    expect(page).to_have_url(re.compile("/depth"))
+    expect(page.locator("[name=activation]")).to_have_value("selu")
+
+
+def test_the_keyboard_can_do_what_a_click_does_and_sliders_speak_their_values(open_page, plot):
+    page = open_page("/normalization")
+    surfaces = plot(page, "surfaces")
+    expect(page.locator("input[name=scale_ratio]")).to_have_attribute("aria-valuetext", "4")
+    for key in ("Shift+ArrowRight", "Shift+ArrowRight", "Enter"):
+        surfaces.area.press(key)
+    expect(surfaces.area.locator(".cursor")).to_be_visible()
+    expect(page).to_have_url(re.compile(r"start_x=0\.\d+&start_y=0&"))
+
+
+def test_a_slider_works_by_touch_on_a_phone(open_page, plot):
+    page = open_page("/depth", viewport={"width": 375, "height": 740}, has_touch=True, is_mobile=True)
+    flow = plot(page, "flow")
+    page.locator("input[name=depth]").tap(position={"x": 2, "y": 10})
+    expect(flow.caption).to_contain_text("after 1 layer.")
+
+
+@pytest.fixture
+def violations(node_modules):
+    axe = (node_modules / "axe-core/axe.min.js").read_text(encoding="utf-8")
+
+    def violations(page):
+        page.evaluate(axe)
+        found = page.evaluate("async () => (await axe.run({iframes: false})).violations")
+        return [(each["id"], [node["html"][:120] for node in each["nodes"][:3]]) for each in found]
+
+    return violations
+
+
+@pytest.mark.parametrize("language", CATALOGUES)
+@pytest.mark.parametrize(
+    "path", ["/", "/docs", "/depth?depth=0", "/embed/depth/flow", *(f"/{slug}" for slug in all_lessons())]
+)
+def test_axe_finds_nothing_in_either_theme(open_page, plot, violations, path, language):
+    page = open_page(path + ("?steps=10" if path == "/training" else ""), tolerates=["422"], locale=language)
+    expect(page.locator("html")).to_have_attribute("lang", language)
+    for name in page.locator("[data-figure]").evaluate_all("figures => figures.map(figure => figure.id)"):
+        plot(page, name)
+    page.locator("details").evaluate_all("all => all.forEach(details => { details.open = true; })")
+    for scheme in ("light", "dark"):
+        page.emulate_media(color_scheme=scheme)
+        assert violations(page) == []
+
+
+@pytest.mark.parametrize("scheme", ["light", "dark"])
+def test_axe_finds_nothing_in_the_guide_the_numbers_the_report_or_the_dialog(open_page, plot, violations, scheme):
+    page = open_page("/normalization?guide=thousand", color_scheme=scheme)
+    page.get_by_role("button", name="Millions").click()
+    expect(page.locator("#guide-feedback")).to_contain_text("Right")
+    convergence = plot(page, "convergence")
+    convergence.section.get_by_role("button", name="Numbers").click()
+    expect(convergence.section.get_by_role("row")).to_have_count(203)
+    rows = "".join(f"{i % 7},{i * i % 11},{i % 5}\n" for i in range(30))
+    page.locator("[type=file]").set_input_files(
+        {"name": "t.csv", "mimeType": "text/csv", "buffer": f"a,b,y\n{rows}".encode()}
+    )
+    expect(page.locator("#table-report")).to_be_visible()
+    assert violations(page) == []
+    convergence.section.get_by_role("button", name="Share").click()
+    expect(page.get_by_role("dialog")).to_be_visible()
+    assert violations(page) == []

@@ -1,0 +1,175 @@
+import csv
+import re
+from urllib.parse import quote
+
+import pytest
+from PIL import Image
+from playwright.sync_api import expect
+
+from app.cli import main
+from app.lessons import all_lessons
+
+FIGURES = [f"{slug}/{figure}" for slug, lesson in all_lessons().items() for figure in lesson.figure_named]
+SPILL = """() => [document.documentElement, ...document.querySelectorAll("main, .caption, .own-controls")]
+    .filter(box => box.scrollHeight > box.clientHeight + 2 || box.scrollWidth > box.clientWidth + 2)
+    .map(box => box.className || box.tagName)"""
+
+
+@pytest.mark.parametrize("path", FIGURES)
+def test_an_embed_fills_its_frame_at_both_extremes(open_page, plot, path):
+    page = open_page(f"/embed/{path}" + ("?steps=20&run_2=zeros" if path.startswith("training") else ""))
+    figure = plot(page, path.split("/")[1])
+    for width, height in [(480, 270), (1920, 1080)]:
+        page.set_viewport_size({"width": width, "height": height})
+        page.wait_for_function(
+            "width => Math.abs(document.querySelector('.plot').layout.width / width - 1) < 0.05", arg=width
+        )
+        assert page.evaluate(SPILL) == []
+        assert figure.layout()["height"] > 0.55 * height
+    assert figure.layout()["font"]["size"] >= 24
+
+
+@pytest.mark.parametrize(
+    ("query", "message"), [("nothing", "Its figures are flow"), ("flow?controls=x", "no control “x”")]
+)
+def test_an_unknown_figure_or_control_is_explained_in_the_frame(open_page, query, message):
+    page = open_page(f"/embed/depth/{query}", tolerates=["404", "422"], viewport={"width": 480, "height": 270})
+    expect(page.get_by_text(message)).to_be_in_viewport(ratio=1)
+
+
+@pytest.fixture
+def open_deck(open_page, node_modules, tmp_path):
+    """A real reveal.js deck, opened from a file, with the frame on its second, hidden, slide."""
+
+    def open_deck(source, attributes=""):
+        reveal = (node_modules / "reveal.js/dist").as_uri()
+        (tmp_path / "deck.html").write_text(
+            f'<!doctype html><link rel="stylesheet" href="{reveal}/reveal.css"><div class="reveal"><div class="slides">'
+            f'<section>One</section><section><iframe src="{source}" width="900" height="500" {attributes}></iframe>'
+            f'</section><section>Three</section></div></div><script src="{reveal}/reveal.js"></script>'
+            '<script>Reveal.initialize({viewDistance: 1, transition: "none"})</script>'
+        )
+        page = open_page((tmp_path / "deck.html").as_uri())
+        page.wait_for_function("() => Reveal.isReady()")
+        page.keyboard.press("PageDown")
+        return page, page.frame_locator("iframe")
+
+    return open_deck
+
+
+def expect_slide(page, index):
+    page.wait_for_function("index => Reveal.getIndices().h === index", arg=index)
+
+
+@pytest.mark.parametrize("attributes", ["", 'sandbox="allow-scripts"'])
+def test_a_hidden_slide_draws_and_the_clicker_survives_a_drag(open_deck, plot, server, attributes):
+    page, frame = open_deck(f"{server.url}/embed/depth/flow", attributes)
+    flow = plot(frame, "flow")
+    assert 850 < flow.layout()["width"] <= 900
+    slider = frame.locator("input[name=depth]")
+    slider.hover()
+    page.mouse.down()
+    slider.hover(position={"x": 2, "y": 8})
+    page.mouse.up()
+    expect(flow.caption).to_contain_text("after 1 layer.")
+    page.keyboard.press("PageDown")
+    expect_slide(page, 2)
+    # A keyboard user keeps the focus in the slider, and the clicker still turns the page.
+    page.keyboard.press("PageUp")
+    expect_slide(page, 1)
+    slider.press("PageUp")
+    expect_slide(page, 0)
+    expect(slider).to_have_value("0")
+
+
+def test_an_animation_pauses_when_its_slide_is_left(open_deck, plot, server):
+    page, frame = open_deck(f"{server.url}/embed/normalization/surfaces")
+    plot(frame, "surfaces")
+    frame.locator(".play").click()
+    expect(frame.locator(".play")).to_have_text("Pause")
+    page.keyboard.press("PageDown")
+    expect(frame.locator(".play")).to_have_text("Play")
+    assert int(frame.locator("input[name=at_step]").input_value()) < 100
+
+
+def test_the_lecture_draws_every_slide(open_page, server, node_modules):
+    page = open_page(f"{(node_modules.parent / 'docs/lecture/index.html').as_uri()}?server={quote(server.url)}")
+    page.wait_for_function("() => Reveal.isReady()")
+    frames = page.locator("iframe").count()
+    assert frames >= 8
+    for index in range(frames):
+        page.keyboard.press("PageDown")
+        expect(page.locator("iframe").nth(index).content_frame.locator(".caption")).not_to_be_empty()
+
+
+def test_an_exported_file_works_in_a_deck_with_no_request(open_deck, plot, ask, tmp_path):
+    main(["export", "/depth?depth=5&width=8", "--sliders", "init,weight_scale", "-o", str(tmp_path / "slide.html")])
+    page, frame = open_deck("slide.html")
+    requests = []
+    page.on("request", lambda request: requests.append(request.url))
+    page.context.set_offline(True)
+    page.reload()
+    page.wait_for_function("() => Reveal.isReady()")
+    page.keyboard.press("PageDown")
+    flow = plot(frame, "flow")
+    frame.locator("[name=init]").select_option("he_normal")
+    frame.locator("input[name=weight_scale]").press("Home")
+    scale = frame.locator("[data-control=weight_scale] [type=number]").input_value()
+    live = ask("depth", depth=5, width=8, init="he_normal", weight_scale=scale, compare_scale=0.5)
+    expect(flow.caption).to_have_text(live["display"]["flow"]["caption"])
+    assert flow.traces()[0]["y"] == live["activation_log10_rms"]["median"]
+    assert all(url.startswith(("file:", "data:")) for url in requests)
+
+
+def share(page, plot, figure):
+    plot(page, figure).section.get_by_role("button", name="Share").click()
+    expect(page.get_by_role("dialog")).to_be_visible()
+
+    def download(button, folder):
+        with page.expect_download(timeout=120_000) as started:
+            page.get_by_role("button", name=button, exact=True).click()
+        started.value.save_as(path := folder / started.value.suggested_filename)
+        return path
+
+    return download
+
+
+def test_the_dialog_gives_a_link_snippets_pictures_and_numbers(open_page, plot, ask, tmp_path):
+    page = open_page("/depth?depth=12")
+    download = share(page, plot, "flow")
+    expect(page.get_by_text("points at your own computer")).to_be_visible()
+    expect(page.frame_locator("#share iframe").locator(".caption")).to_contain_text("12 layers")
+    expect(page.locator("#share-link")).to_have_value(re.compile(r"/depth\?depth=12&.*weight_scale=1\.5.*#flow"))
+    for host in ("HTML", "reveal.js", "Quarto", "Slidev", "Marp", "Jupyter"):
+        page.select_option("#share-host", host)
+        expect(page.locator("#share-snippet")).to_have_value(re.compile(r"http://127.*/embed/depth/flow\?depth=12"))
+    page.get_by_label("with the QR code").check()
+    page.get_by_label("with the link").check()
+    with Image.open(download("PNG", tmp_path)) as picture:
+        assert picture.size == (1920, 1080)
+    assert "Activations explode" in download("SVG", tmp_path).read_text(encoding="utf-8")
+    rows = list(csv.reader(download("CSV", tmp_path).read_text(encoding="utf-8-sig").splitlines()))
+    assert [float(row[3]) for row in rows[1:14]] == ask("depth", depth=12)["activation_log10_rms"]["median"]
+    page.get_by_role("button", name="Copy as NumPy").click()
+    expect(page.locator("#share-script")).to_have_value(re.compile("import numpy"))
+
+
+@pytest.mark.parametrize(("path", "figure"), [("/normalization?steps=5", "surfaces"), ("/depth?width=4", "units")])
+def test_a_descent_and_a_sweep_become_gifs(open_page, plot, tmp_path, path, figure):
+    with Image.open(share(open_page(path), plot, figure)("Animated GIF", tmp_path)) as gif:
+        assert gif.n_frames > 4
+
+
+def test_a_downloaded_race_replays_with_the_server_stopped(open_page, plot, own_server, tmp_path):
+    page = open_page(f"{own_server.url}/training?depth=2&steps=30&dataset=wine")
+    download = share(page, plot, "race")
+    expect(page.locator("#race .caption")).to_contain_text("after 30 steps")
+    live = page.locator("#race .caption").inner_text()
+    page.locator("#share-controls [value=depth]").uncheck()
+    page.locator("#share-controls [value=optimizer]").check()
+    path = download("Download for offline use", tmp_path)
+    page.close()
+    own_server.stop()
+    race = plot(open_page(path.as_uri()), "race")
+    expect(race.caption).to_contain_text("at step")
+    expect(race.caption).to_have_text(live)
