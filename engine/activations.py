@@ -94,7 +94,7 @@ def _gelu(z: Array) -> tuple[Array, Array]:
 
 
 def _gelu_log_value(z: Array) -> Array:
-    return np.asarray(np.log(-z) + GELU_LINEAR * z + GELU_CUBIC * z**3)
+    return np.asarray(np.log(-z) + GELU_LINEAR * z + GELU_CUBIC * z**2 * z)
 
 
 def _gelu_log_slope(z: Array) -> Array:

@@ -9,6 +9,8 @@ from engine.arrays import Array
 from engine.scaled import CURVED_DECADES, Scaled, largest, log10
 from engine.stack import Layer, Visit, backward, forward
 
+_NOTHING = Scaled(np.zeros((0, 0)))
+
 
 def rows_hold_every_unit(visit: Visit[Scaled]) -> bool:
     """Under diagonal weights one unit can explode or saturate while the next stays on the bend.
@@ -48,7 +50,8 @@ def pass_unit_by_unit(
         bias = None if layer.bias is None else apart(layer.bias)
         one_wide = replace(layer, weights=layer.weights[:, :1, :1], bias=bias)
         [narrow] = forward([one_wide], resized(a, layer.weights.shape[-1]))
-        narrow_visits.append(narrow)
+        # Going back needs only the slope, and a power for every unit takes much memory.
+        narrow_visits.append(Visit(one_wide, _NOTHING, Scaled(narrow.slope.values, narrow.slope.power), _NOTHING))
         visits.append(Visit(layer, a_in, together(narrow.slope), together(narrow.a)))
         a, a_in = narrow.a, visits[-1].a
 

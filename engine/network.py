@@ -59,7 +59,8 @@ class Network:
 
 def draw(sample: Sampler, shape: Shape, seed: int, trials: range, layer: int, role: Role) -> Array:
     """One sample for each trial. A layer has its own stream, so a deeper stack extends a shallower one."""
-    return np.stack([sample(np.random.default_rng([seed, trial, layer, role]), shape) for trial in trials])
+    samples = [sample(np.random.default_rng([seed, trial, layer, role]), shape) for trial in trials]
+    return samples[0][None] if len(samples) == 1 else np.stack(samples)
 
 
 # `draw`, or a caching wrapper of it. What it returns is never written to.

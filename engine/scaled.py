@@ -79,7 +79,7 @@ class Scaled:
             return self.values * (math.pow(10, relative) if relative > -20 else 0) if relative else self.values
         if not relative.any():
             return self.values
-        factor = 10.0**relative * (relative > -20)
+        factor = np.exp(math.log(10) * np.maximum(relative, -20)) * (relative > -20)
         return np.asarray(self.values * factor.astype(self.values.dtype))
 
     def levelled(self) -> Scaled:
@@ -142,6 +142,8 @@ def _with_tail(plain: Scaled, z: Array, tail: Tail | None) -> Scaled:
     if tail is None or plain.squares.min() >= TAIL_SQUARE:
         return plain
     rows = (plain.squares[..., 0] < TAIL_SQUARE) & (np.abs(z).min(axis=-1) > 1)
+    if not rows.any():
+        return plain
     logs = tail.log(z[rows].astype(np.float64))
     top = logs.max(axis=-1, keepdims=True)
     values, exponent = plain.values.copy(), plain.exponent.copy()

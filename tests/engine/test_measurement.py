@@ -15,6 +15,7 @@ from engine.diagnosis import float_limits, percentile, trends
 from engine.initializers import INITIALIZERS, normal, uniform
 from engine.measurement import measure
 from engine.network import Network, Role, draw
+from engine.scaled import Scaled
 from engine.theory import predict
 
 LONG = np.longdouble
@@ -217,6 +218,28 @@ def test_units_of_a_diagonal_stack_drift_apart_without_limit(activation, bias_st
 def test_wide_layers(activation):
     assert check_against_loop(network(activation, "lecun_normal", [48] * 5), batch=8) < 1e-3
     check_against_loop(network(activation, "constant", [48] * 4, 0.02), batch=2, trials=8)
+
+
+@needs_long_double
+@pytest.mark.parametrize("init", ["he_normal", "constant", "identity", "zeros"])
+@pytest.mark.parametrize("activation", ACTIVATIONS)
+def test_layers_wide_enough_for_gram_matrices(activation, init):
+    for scale in (0.001, 1, 100):
+        check_against_loop(network(activation, init, [70, 80, 66], scale), batch=5)
+
+
+def test_a_weight_gradient_that_cancels_over_the_batch_keeps_its_digits():
+    a, d = np.random.default_rng(0).normal(size=(2, 1, 1, 100)).astype(np.float32)
+    a_in, dz = np.concatenate([a, a], axis=1), np.concatenate([d, -0.999 * d], axis=1)
+    squares, _ = measurement._weight_gradient_squares(Scaled(a_in), Scaled(dz))
+    assert squares.item() == pytest.approx(np.mean((a_in.astype(float).mT @ dz) ** 2), rel=1e-3)
+
+
+@pytest.mark.parametrize(("init", "scale"), [("he_normal", 1), ("identity", 100)])
+def test_both_passes_pause_at_every_layer(init, scale):
+    pauses = []
+    measure(network("tanh", init, [4] * 11, scale), 2, 1, 0, pause=lambda: pauses.append(None))
+    assert len(pauses) >= 20
 
 
 @needs_long_double

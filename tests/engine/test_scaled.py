@@ -46,3 +46,20 @@ def test_tanh_is_linear_for_a_tiny_signal_and_keeps_its_slope_for_a_large_one():
     assert_allclose([log_sizes(a) + 5000, log_sizes(slope)], 0, atol=1e-6)
     a, slope = row([1, -1], 4).activate(ACTIVATIONS["tanh"])
     assert_allclose(log_sizes(slope), (math.log(4) - 2e4) / math.log(10))
+
+
+@pytest.mark.parametrize("activation", ACTIVATIONS.values(), ids=list(ACTIVATIONS))
+@pytest.mark.parametrize("power", [-5000.0, -13.0, -3.0, 0.0, 1.0, 13.0])
+@pytest.mark.parametrize("size", [1e-8, 1, 1e8])
+def test_a_shared_power_gives_the_numbers_of_one_for_each_row(activation, power, size):
+    rng = np.random.default_rng(0)
+    values, weights, bias = rng.normal(size=(2, 3, 4)), size * rng.normal(size=(2, 4, 4)), rng.normal(size=(2, 1, 4))
+
+    def steps(signal):
+        z = signal @ weights * (1 / size)
+        return [z, z + bias, z.levelled(), z * z, *z.activate(activation)]
+
+    shared, by_row = steps(Scaled(values, power)), steps(Scaled(values, np.full((2, 3, 1), power)))
+    assert isinstance(shared[0].power, float)
+    for first, second in zip(shared, by_row, strict=True):
+        assert_allclose(log_sizes(first), log_sizes(second), rtol=1e-9, atol=1e-9)
