@@ -1,5 +1,7 @@
 """Caches, each bounded in bytes. Nothing depends on a hit, so workers need share nothing."""
 
+import ctypes
+import platform
 import threading
 from collections.abc import Callable, Hashable
 from dataclasses import is_dataclass
@@ -14,6 +16,19 @@ KEPT_SECONDS = 30 * 60
 OVERHEAD = 600
 
 T = TypeVar("T")
+
+
+def keep_freed_memory() -> None:
+    """By default glibc hands a computation's arrays back to the system, and the next one pays in page faults.
+
+    With one heap for every thread and size, whatever one request frees can also serve any other.
+    """
+    if platform.libc_ver()[0] == "glibc":
+        trim_threshold, mmap_threshold, arena_max = -1, -3, -8  # from malloc.h
+        mallopt = ctypes.CDLL(None).mallopt
+        mallopt(trim_threshold, 64 * MEGABYTE)
+        mallopt(mmap_threshold, 32 * MEGABYTE)
+        mallopt(arena_max, 1)
 
 
 def size_of(value: Any) -> int:
@@ -57,6 +72,6 @@ class Memory:
             self._entries.clear()
 
 
-DRAWS = Memory(megabytes=72)
+DRAWS = Memory(megabytes=76)
 COMPUTED = Memory(megabytes=40)
 ANSWERS = Memory(megabytes=8)

@@ -25,7 +25,7 @@ from engine.theory import predict
 # The cost of a layer in one trial is n_out·(n_in + 2·batch) + LAYER_COST.
 LAYER_COST = 2_500
 COST_LIMIT = 55_000_000
-COST_PER_MILLISECOND = 50_000
+COST_PER_MILLISECOND = 100_000
 # One network's activations stay in memory for the backward pass.
 MOST_ACTIVATIONS = 8_400_000
 MOST_INPUT_CELLS = 500_000

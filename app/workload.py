@@ -2,20 +2,24 @@
 
 import asyncio
 import contextvars
+import math
 import threading
 import time
 from collections.abc import Awaitable, Callable
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
 from app.language import _
+from app.memory import keep_freed_memory
 from app.query import Refusal
 
 T = TypeVar("T")
 
-# Work forecast to take longer than this many milliseconds leaves the quick queue to the sliders.
-QUICK_MILLISECONDS = 120
+# The longest forecasts that the quick and the medium lane take. Work that then needs twice that moves down a lane.
+QUICK_MILLISECONDS = 70
+MEDIUM_MILLISECONDS = 400
 # While sliders are waiting, background work gets one turn of this length after each pause.
 TURN_SECONDS = 0.005
 PAUSE_SECONDS = 0.1
@@ -28,11 +32,16 @@ class VisitorLeft(Exception):
     pass
 
 
+class _Overrun(Exception):
+    pass
+
+
 @dataclass
 class _Job:
     is_background: bool
     is_abandoned: bool = False
     turn_ends: float = 0
+    deadline: float = math.inf  # in its thread's CPU time
 
 
 _current_job: contextvars.ContextVar[_Job | None] = contextvars.ContextVar("job", default=None)
@@ -48,6 +57,8 @@ def checkpoint() -> None:
         job.turn_ends = time.monotonic() + TURN_SECONDS
     if job.is_abandoned:
         raise VisitorLeft
+    if job.deadline < math.inf and time.thread_time() > job.deadline:
+        raise _Overrun
 
 
 def busy() -> Refusal:
@@ -57,19 +68,32 @@ def busy() -> Refusal:
 class Lane:
     """One thread and its queue. More threads would only contend for the interpreter; add workers instead."""
 
-    def __init__(self, name: str, places: int, is_background: bool) -> None:
+    def __init__(
+        self, name: str, places: int, is_background: bool, seconds: float = math.inf, overflow: "Lane | None" = None
+    ) -> None:
+        """Work that needs more than `seconds` of CPU starts again in `overflow`, so it must be safe to repeat."""
         self._thread = ThreadPoolExecutor(1, name)
         self.places = places
         self.taken = 0
         self._is_background = is_background
+        self._seconds = seconds if overflow else math.inf
+        self._overflow = overflow
 
     async def run(self, work: Callable[[], T], departure: Callable[[], Awaitable[None]] | None = None) -> T:
         """`departure` returns when the visitor leaves."""
+        if self._overflow is None:
+            return await self._attempt(work, departure)
+        with suppress(_Overrun):
+            return await self._attempt(work, departure)
+        return await self._overflow.run(work, departure)
+
+    async def _attempt(self, work: Callable[[], T], departure: Callable[[], Awaitable[None]] | None) -> T:
         if self.taken >= self.places:
             raise busy()
         job = _Job(self._is_background)
 
         def perform() -> T:
+            job.deadline = time.thread_time() + self._seconds
             _current_job.set(job)
             checkpoint()
             return work()
@@ -95,11 +119,17 @@ class Lane:
             (_no_slider_waits.clear if self.taken else _no_slider_waits.set)()
 
 
-QUICK = Lane("quick", places=48, is_background=False)
+keep_freed_memory()  # before the lanes' threads start
 SLOW = Lane("slow", places=6, is_background=True)
+# Keeps the heavier figures and small uploads from waiting behind work that takes seconds.
+MEDIUM = Lane("medium", places=16, is_background=True, seconds=2 * MEDIUM_MILLISECONDS / 1000, overflow=SLOW)
+# A full queue is about half a second of ordinary slider moves.
+QUICK = Lane("quick", places=64, is_background=False, seconds=2 * QUICK_MILLISECONDS / 1000, overflow=MEDIUM)
 # Races take turns in this lane, one report at a time.
 TRAINING = Lane("training", places=4, is_background=True)
 
 
 def lane_for(milliseconds: float) -> Lane:
-    return QUICK if milliseconds <= QUICK_MILLISECONDS else SLOW
+    if milliseconds <= QUICK_MILLISECONDS:
+        return QUICK
+    return MEDIUM if milliseconds <= MEDIUM_MILLISECONDS else SLOW

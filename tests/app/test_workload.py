@@ -48,6 +48,21 @@ def test_work_stops_when_its_visitor_leaves():
     assert run(scenario())
 
 
+def test_work_that_outlasts_its_lane_starts_again_in_the_next():
+    def endless_in_the_first():
+        while threading.current_thread().name.startswith("first"):
+            checkpoint()
+        checkpoint()
+        return threading.current_thread().name
+
+    async def scenario():
+        second = Lane("second", places=1, is_background=True)
+        first = Lane("first", places=1, is_background=True, seconds=0.001, overflow=second)
+        return await first.run(endless_in_the_first), first.taken, second.taken
+
+    assert run(scenario()) == ("second_0", 0, 0)
+
+
 def test_costly_requests_fill_their_own_queue_and_no_other(client, monkeypatch):
     monkeypatch.setattr(workload.SLOW, "taken", workload.SLOW.places)
     refused = client.get("/api/depth?depth=999")
