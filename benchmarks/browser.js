@@ -1,0 +1,75 @@
+// Runs in the page, before its own scripts.
+(() => {
+  // A message posted in an animation frame arrives once that frame has been painted.
+  const afterThisFrame = () =>
+    new Promise((resolve) => {
+      const channel = new MessageChannel();
+      channel.port1.onmessage = resolve;
+      channel.port2.postMessage(null);
+    });
+  const nextFrame = () => new Promise(requestAnimationFrame);
+
+  function visibleFigures() {
+    return [...document.querySelectorAll("[data-figure]")].filter((figure) => {
+      const { top, bottom } = figure.getBoundingClientRect();
+      return bottom > 0 && top < innerHeight;
+    });
+  }
+
+  /** Milliseconds from the slider's input until every figure in view is painted. */
+  async function move(slider, position) {
+    const drawn = visibleFigures().map(
+      (figure) => new Promise((resolve) => figure.addEventListener("drawn", resolve, { once: true })),
+    );
+    const start = performance.now();
+    slider.valueAsNumber = position;
+    slider.dispatchEvent(new Event("input", { bubbles: true }));
+    await Promise.all(drawn);
+    await afterThisFrame();
+    return performance.now() - start;
+  }
+
+  /** Milliseconds to draw and paint charts that are already made. */
+  async function redraw(calls) {
+    await nextFrame();
+    const start = performance.now();
+    await Promise.all(calls.map((call) => Plotly.react(...call)));
+    await afterThisFrame();
+    return performance.now() - start;
+  }
+
+  /** Moves the slider to and fro, one stop at a time and ten stops either side of where it began. */
+  async function drag(name, count, afterEach) {
+    const slider = document.querySelector(`input[type=range][name=${name}]`);
+    const home = slider.valueAsNumber;
+    for (let step = 1; step <= count; step++) {
+      await nextFrame();
+      await afterThisFrame();
+      afterEach(await move(slider, home + Math.abs(((step + 30) % 40) - 20) - 10));
+    }
+    await move(slider, home);
+  }
+
+  window.benchmark = {
+    drag: (name, count) => drag(name, count, () => {}),
+
+    /** The times of the moves, and of the very same Plotly calls on their own. */
+    async compare(name, count) {
+      const react = Plotly.react;
+      const [moves, recorded, bare] = [[], [], []];
+      let calls = [];
+      Plotly.react = (...call) => {
+        calls.push(call);
+        return react(...call);
+      };
+      await drag(name, count, (took) => {
+        moves.push(took);
+        recorded.push(calls);
+        calls = [];
+      });
+      Plotly.react = react;
+      for (const each of recorded.slice(0, count)) bare.push(await redraw(each));
+      return { moves, bare };
+    },
+  };
+})();

@@ -1,0 +1,87 @@
+"""The lessons in headless Chromium: a slider's delay, the bytes of a visit, and the heap."""
+
+import os
+import shutil
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+from playwright.sync_api import BrowserContext, Page, sync_playwright
+
+from benchmarks.report import Row, judged, mb, ms, skipped
+from benchmarks.server import HOST, serving
+
+FLAGS = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
+SLIDERS = {
+    "normalization": ("scale_ratio",),
+    "depth": ("depth", "weight_scale"),
+    "initialization": ("depth", "weight_scale"),
+}
+TIMED_MOVES = 80
+WARMING_MOVES = 200
+
+
+def run(moves: int) -> Iterator[Row]:
+    names = (os.environ.get("CHROMIUM", ""), "chromium", "chromium-browser", "google-chrome")
+    path = next(filter(None, map(shutil.which, names)), None)
+    if path is None:
+        yield skipped("Everything", "no Chromium on PATH or in $CHROMIUM")
+        return
+    with serving() as server, sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=path, args=FLAGS)
+        root = f"http://{HOST}:{server.port}"
+
+        def new_visitor() -> BrowserContext:
+            context = browser.new_context(viewport={"width": 1366, "height": 768}, locale="en-GB")
+            context.add_init_script(path=Path(__file__).with_suffix(".js"))
+            return context
+
+        for lesson, sliders in SLIDERS.items():
+            with new_visitor() as context:
+                yield from _visits(context, f"{root}/{lesson}", lesson)
+                for slider in sliders:
+                    with _open(context, f"{root}/{lesson}") as page:
+                        yield from _delay(page, lesson, slider)
+        with new_visitor() as context:
+            yield _heap(_open(context, f"{root}/depth"), moves)
+
+
+def _open(context: BrowserContext, url: str) -> Page:
+    page = context.new_page()
+    page.goto(url, wait_until="networkidle")
+    page.locator(".plot .main-svg").first.wait_for()
+    return page
+
+
+def _visits(context: BrowserContext, url: str, lesson: str) -> Iterator[Row]:
+    script = "performance.getEntries().reduce((sum, entry) => sum + (entry.transferSize ?? 0), 0)"
+    sizes = []
+    for _ in range(2):
+        with _open(context, url) as page:
+            sizes.append(page.evaluate(script))
+    first, second = sizes
+    measured = f"{mb(first)}, then {second / 1000:.0f} kB"
+    yield judged(f"`/{lesson}`, two visits", "1.6 MB, then 50 kB", measured, first <= 1.6e6 and second <= 50e3)
+
+
+def _delay(page: Page, lesson: str, slider: str) -> Iterator[Row]:
+    times = page.evaluate("([name, count]) => benchmark.compare(name, count)", [slider, TIMED_MOVES])
+    whole, bare = (float(np.percentile(times[name], 95)) / 1000 for name in ("moves", "bare"))
+    case = f"`/{lesson}`, `{slider}` to paint"
+    yield judged(case, "p95 100 ms", f"p95 {ms(whole)}, median {ms(np.median(times['moves']) / 1000)}", whole <= 0.1)
+    measured = f"{whole / bare:.2f}× its p95 of {ms(bare)}"
+    yield judged("The same against a bare `Plotly.react`", "within 1.5×", measured, whole <= 1.5 * bare)
+
+
+def _heap(page: Page, moves: int) -> Row:
+    """Warming up comes first, because compiled code counts towards the heap."""
+    tools, sizes, nodes = page.context.new_cdp_session(page), [], []
+    for count in (WARMING_MOVES, moves // 2, moves - moves // 2):
+        page.evaluate("count => benchmark.drag('weight_scale', count)", count)
+        tools.send("HeapProfiler.collectGarbage")
+        sizes.append(tools.send("Runtime.getHeapUsage")["usedSize"])
+        nodes.append(tools.send("Memory.getDOMCounters")["nodes"])
+    heap = ", ".join(f"{size / 1e6:.1f}" for size in sizes)
+    measured = f"heap {heap} MB and {', '.join(map(str, nodes))} nodes, at the start, middle and end"
+    is_level = sizes[-1] <= 1.05 * sizes[0] and nodes[-1] <= 1.05 * nodes[0]
+    return judged(f"`/depth` over {moves:,} moves", "no growth, so within 5%", measured, is_level)

@@ -1,0 +1,75 @@
+"""The costliest legal requests, found by raising one parameter until the app refuses."""
+
+from bisect import bisect_left
+from dataclasses import dataclass
+from functools import cache
+from urllib.parse import parse_qsl
+
+from app.answers import Question
+from app.lessons import all_lessons
+from app.query import Refusal
+
+# A second scale is a second measurement, unless the stack is scale-free.
+TWICE = "bias_std=1&weight_scale=100&compare_scale=10"
+SIX = "inits=he_normal,orthogonal,he_truncated,identity,pytorch_default,rand"
+OTHER_FIGURES = "jacobian_depth=50&fan_in=1000&narrow_width=128"
+
+
+@dataclass(frozen=True)
+class Corner:
+    name: str
+    lesson: str
+    query: str
+    raised: str
+    ceiling: int
+
+
+CORNERS = (
+    Corner("Deep", "depth", f"init=he_normal&activation=gelu&depth=1000&{TWICE}", "trials", 200),
+    Corner(
+        "Deep and thin", "depth", f"init=he_normal&activation=gelu&depth=1000&width=2&batch=1&{TWICE}", "trials", 200
+    ),
+    Corner(
+        "Tall batch", "depth", f"init=he_normal&activation=gelu&depth=1000&width=1&batch=512&{TWICE}", "trials", 200
+    ),
+    Corner(
+        "Many trials", "depth", f"init=he_normal&activation=gelu&trials=200&width=8&batch=512&{TWICE}", "depth", 1000
+    ),
+    Corner("Wide", "depth", f"init=he_truncated&activation=gelu&width=1024&batch=512&trials=1&{TWICE}", "depth", 1000),
+    Corner(
+        "Most weights", "depth", f"init=he_normal&activation=tanh&width=1024&batch=1&trials=1&{TWICE}", "depth", 1000
+    ),
+    Corner("Most held", "depth", f"init=he_normal&activation=gelu&width=256&batch=128&trials=1&{TWICE}", "depth", 1000),
+    Corner(
+        "Orthogonal", "depth", f"init=orthogonal&activation=tanh&width=1024&batch=1&trials=1&{TWICE}", "depth", 1000
+    ),
+    Corner("Identity", "depth", f"init=identity&activation=gelu&depth=1000&{TWICE}", "trials", 200),
+    Corner(
+        "Wide identity", "depth", f"init=identity&activation=gelu&width=1024&batch=512&trials=1&{TWICE}", "depth", 1000
+    ),
+    Corner(
+        "Six schemes",
+        "initialization",
+        f"{SIX}&{OTHER_FIGURES}&activation=gelu&bias_std=1&weight_scale=100&width=16&depth=1000",
+        "trials",
+        200,
+    ),
+    Corner("Logistic", "normalization", "loss=logistic&m=2000&test_fraction=0&scale_ratio=10000", "steps", 1000),
+)
+
+
+def _is_refused(corner: Corner, value: int) -> bool:
+    try:
+        Question.read(all_lessons()[corner.lesson], {**dict(parse_qsl(corner.query)), corner.raised: value})
+    except Refusal:
+        return True
+    return False
+
+
+@cache
+def highest(corner: Corner) -> int:
+    return bisect_left(range(1, corner.ceiling + 1), True, key=lambda value: _is_refused(corner, value))
+
+
+def path(corner: Corner, seed: int) -> str:
+    return f"/api/{corner.lesson}?{corner.query}&{corner.raised}={highest(corner)}&seed={seed}"

@@ -1,0 +1,70 @@
+"""A real `slopelab` process on loopback: the only thing that the benchmarks send requests to."""
+
+import socket
+import subprocess
+import sys
+import time
+from collections.abc import Iterator, Mapping
+from contextlib import closing, contextmanager, suppress
+from dataclasses import dataclass
+from http.client import HTTPConnection, HTTPResponse
+from pathlib import Path
+
+HOST = "127.0.0.1"
+
+
+@dataclass(frozen=True)
+class Server:
+    port: int
+    pid: int
+    connection: HTTPConnection
+
+    def send(self, path: str, headers: Mapping[str, str] | None = None, body: bytes | None = None) -> HTTPResponse:
+        self.connection.request("POST" if body else "GET", path, body, {"Accept-Encoding": "gzip", **(headers or {})})
+        response = self.connection.getresponse()
+        if response.status != 200:
+            raise RuntimeError(f"{path} gave {response.status}: {response.read()[:300]!r}")
+        return response
+
+    def fetch(self, path: str, headers: Mapping[str, str] | None = None, body: bytes | None = None) -> bytes:
+        """The body as it was sent, so compressed."""
+        try:
+            return self.send(path, headers, body).read()
+        except ConnectionError:  # the server closes an idle connection
+            self.connection.close()
+            return self.send(path, headers, body).read()
+
+    def memory(self, field: str = "VmHWM") -> int:
+        """Bytes in the largest of its processes: VmHWM is the peak so far, and VmRSS the present. Needs Linux."""
+        children = Path(f"/proc/{self.pid}/task/{self.pid}/children").read_text().split()
+        lines = [line for pid in (self.pid, *children) for line in Path(f"/proc/{pid}/status").read_text().splitlines()]
+        return 1024 * max(int(line.split()[1]) for line in lines if line.startswith(field))
+
+
+@contextmanager
+def serving(workers: int = 1) -> Iterator[Server]:
+    with socket.create_server((HOST, 0)) as probe:
+        port = probe.getsockname()[1]
+    options = ["--host", HOST, "--port", str(port), "--workers", str(workers)]
+    command = [sys.executable, "-c", "from app.cli import main; main()", *options]
+    with (
+        subprocess.Popen(command, stdout=subprocess.DEVNULL) as process,
+        closing(HTTPConnection(HOST, port, timeout=120)) as connection,
+    ):
+        try:
+            server = Server(port, process.pid, connection)
+            while not _is_up(server):
+                if process.poll() is not None:
+                    raise RuntimeError("The server did not start")
+                time.sleep(0.1)
+            time.sleep(workers - 1)  # one worker answers while the next may still be starting
+            yield server
+        finally:
+            process.terminate()
+
+
+def _is_up(server: Server) -> bool:
+    with suppress(OSError):
+        return bool(server.fetch("/health"))
+    server.connection.close()
+    return False
