@@ -9,6 +9,9 @@ from engine.arrays import Array
 from engine.network import Network, build_layers
 from engine.stack import Layer, backward, forward
 
+# Predictions are made this many rows at a time, which bounds their memory.
+ROWS_AT_ONCE = 400
+
 
 def cross_entropy(logits: Array, labels: Array) -> tuple[float, Array]:
     """The mean over the rows, and its gradient."""
@@ -51,9 +54,13 @@ class Classifier:
         return [(block[:-1], block[-1]) for block in blocks]
 
     def logits(self, inputs: Array) -> Array:
-        for visit in forward(self.layers, inputs):
-            inputs = visit.a
-        return inputs
+        def outputs(a: Array) -> Array:
+            for visit in forward(self.layers, a):
+                a = visit.a
+            return a
+
+        starts = range(0, len(inputs), ROWS_AT_ONCE)
+        return np.concatenate([outputs(inputs[start : start + ROWS_AT_ONCE]) for start in starts])
 
     def backpropagate(self, inputs: Array, labels: Array) -> float:
         """Returns the cost, and leaves its gradient in `gradient`."""

@@ -22,6 +22,9 @@ RUNAWAY = 1000
 LEAST_GAIN = 0.3
 TRIAL_RATES = (1e-6, 3e-6, 1e-5, 3e-5, 1e-4, 3e-4, 1e-3, 3e-3, 0.01, 0.03, 0.1, 0.3, 1.0)
 TRIAL_STEPS = 100
+# The training rows on which a trial's cost, and a run's accuracy, are taken.
+MOST_TRIAL_ROWS = 400
+MOST_JUDGED_ROWS = 2000
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,6 +66,7 @@ class Run:
     model: Classifier
     rate: float | None
     status: Status = "running"
+    progress: float = 0  # from 0 to 1, trial runs included
     reports: list[Report] = field(default_factory=list)
     test_predictions: Array = field(default_factory=lambda: np.zeros(0, int))
     train_accuracy: float | None = None  # known at the end
@@ -85,61 +89,81 @@ def batches(count: int, size: int, seed: int) -> Iterator[Array]:
 def train(
     task: Task, recipe: Recipe, pause: Callable[[], None] = lambda: None, reports: int = REPORTS
 ) -> Iterator[Run]:
-    """Yields the same Run after each report. `pause` is called at every step, and may raise to end the run."""
+    """Yields the same Run after each report and each trial of a rate.
+
+    `pause` is called at every step, and may raise to end the run.
+    """
     model = Classifier(recipe.hidden, task.classes, recipe.seed)
     run = Run(model, recipe.rate)
     state = tuple(np.zeros_like(model.parameters) for _ in range(recipe.optimizer.state_arrays))
     interval, costs = math.ceil(recipe.steps / reports), []
+    total = recipe.steps + (search_steps(recipe.steps) if recipe.rate is None else 0)
     for step, rows in zip(range(recipe.steps + 1), batches(len(task.train), recipe.batch, recipe.seed), strict=False):
         pause()
         batch = task.train.pick(rows)
+        is_reported = step % interval == 0 or step == recipe.steps
         with np.errstate(all="ignore"):  # overflow is an outcome here
             costs.append(model.backpropagate(batch.inputs, batch.target))
             ceiling = RUNAWAY * max(1, run.reports[0].cost) if run.reports else math.inf
-            if not costs[-1] < ceiling:
+            if not costs[-1] < ceiling or (is_reported and not np.isfinite(model.gradient).all()):
                 run.divergence = _locate_divergence(model, batch.inputs, step)
                 run.test_predictions = predict(model, task.test.inputs)
                 break
-        if step % interval == 0 or step == recipe.steps:
+        if is_reported:
             run.test_predictions = predict(model, task.test.inputs)
             test_accuracy = float(np.mean(run.test_predictions == task.test.target))
             run.reports.append(Report(step, float(np.mean(costs)), test_accuracy, model.gradient_sizes()))
             costs = []
             if step == recipe.steps:
                 break
+            run.progress = 1 - (recipe.steps - step) / total if step else 0
             yield run
             for array in state:  # the state of a dead unit decays into subnormal floats, which are slow
                 array[np.abs(array) < 1e-30] = 0
         if run.rate is None:
-            run.rate = best_rate(task, recipe, pause)
+            trial_costs = {}
+            for rate in TRIAL_RATES:
+                trial_costs[rate] = trial_cost(task, replace(recipe, rate=rate), pause)
+                run.progress += min(recipe.steps, TRIAL_STEPS) / total
+                yield run
+            run.rate = min(TRIAL_RATES, key=trial_costs.__getitem__)
         with np.errstate(all="ignore"):
             direction, state = recipe.optimizer.step(model.gradient, state, step + 1)
             model.parameters -= run.rate * direction
+        del direction  # as large as the model, and other runs take their turns while this one waits
 
-    judged = task.train.sample(5000, recipe.seed)
+    judged = task.train.sample(MOST_JUDGED_ROWS, recipe.seed)
     run.train_accuracy = float(np.mean(predict(model, judged.inputs) == judged.target))
     guessing = np.bincount(task.train.target).max() / len(task.train)
     has_learnt = run.train_accuracy - guessing >= LEAST_GAIN * (1 - guessing)
     run.status = "diverged" if run.divergence else "trained" if has_learnt else "stalled"
+    run.progress = 1
     yield run
 
 
-def best_rate(task: Task, recipe: Recipe, pause: Callable[[], None]) -> float:
-    """The rate whose short trial run ends with the lowest cost on the training rows."""
-    judged = task.train.sample(500, recipe.seed)
+def search_steps(steps: int) -> int:
+    """What the search for the best rate adds to a run of this length."""
+    return len(TRIAL_RATES) * min(steps, TRIAL_STEPS)
 
-    def final_cost(rate: float) -> float:
-        trial = replace(recipe, rate=rate, steps=min(recipe.steps, TRIAL_STEPS))
-        *_, run = train(replace(task, test=task.test.sample(1, 0)), trial, pause, reports=1)
-        with np.errstate(all="ignore"):
-            cost = cross_entropy(run.model.logits(judged.inputs), judged.target)[0]
-        return cost if math.isfinite(cost) and not run.divergence else math.inf
 
-    return min(TRIAL_RATES, key=final_cost)
+def trial_cost(task: Task, recipe: Recipe, pause: Callable[[], None]) -> float:
+    """The cost on the training rows after a short run. Infinite if the run diverges."""
+    judged, trial = (
+        task.train.sample(MOST_TRIAL_ROWS, recipe.seed),
+        replace(recipe, steps=min(recipe.steps, TRIAL_STEPS)),
+    )
+    *_, run = train(replace(task, test=task.test.sample(1, 0)), trial, pause, reports=1)
+    with np.errstate(all="ignore"):
+        cost = cross_entropy(run.model.logits(judged.inputs), judged.target)[0]
+    return cost if math.isfinite(cost) and not run.divergence else math.inf
 
 
 def _locate_divergence(model: Classifier, inputs: Array, step: int) -> Divergence:
     layer = model.first_overflow(inputs)
     if layer is not None:
         return Divergence(step, layer, is_overflow=True)
-    return Divergence(step, 1 + int(np.argmax(model.gradient_sizes())), is_overflow=False)
+    sizes = model.gradient_sizes()
+    overflowed = np.flatnonzero(~np.isfinite(sizes))
+    if overflowed.size:  # on the way back, which begins at the last layer
+        return Divergence(step, 1 + int(overflowed[-1]), is_overflow=True)
+    return Divergence(step, 1 + int(np.argmax(sizes)), is_overflow=False)

@@ -1,5 +1,7 @@
 """The training lesson's query and answer."""
 
+import math
+from itertools import pairwise
 from typing import Annotated, Literal, Self
 
 from pydantic import Field
@@ -10,14 +12,28 @@ from app.lesson import Record, Result
 from app.networks import NetworkQuery
 from app.query import ControlState, Refusal, hide
 from app.sources import Source
+from engine.classifier import ROWS_AT_ONCE
 from engine.datasets import circles
-from engine.training import REPORTS, TRIAL_RATES, TRIAL_STEPS, Status
+from engine.optimizers import OPTIMIZERS
+from engine.training import (
+    MOST_JUDGED_ROWS,
+    MOST_TRIAL_ROWS,
+    REPORTS,
+    TRIAL_RATES,
+    Status,
+    search_steps,
+)
 
-# A step through a layer costs n_in·n_out·(batch + 50) + STEP_COST; a millisecond buys about 15 million.
-STEP_COST = 400_000
-COST_LIMIT = 600_000_000_000
-MOST_WEIGHTS = 1_200_000
+# Limits on a race's forecast, whose constants were measured on one core of an AMD EPYC server.
+# The worst races exceed it by up to a fifth in time and a fifteenth in memory: about 40 s and 60 MB.
+MOST_SECONDS = 34
+MOST_BYTES = 56_000_000
+# A larger table is sampled.
+MOST_CELLS = 1_000_000
 MOST_TEST_ROWS = 1000
+MOST_CLASSES = 20
+TEST_FRACTION = 0.2
+PLANE_POINTS = 48
 
 
 class TrainingQuery(NetworkQuery):
@@ -59,16 +75,54 @@ class TrainingQuery(NetworkQuery):
         source.require("target", str(query.target), list(source.table.columns))
         if not query.features():
             raise Refusal("target", _("Apart from the target, the table has no numeric column to learn from."))
-        fans, runs = query.network(query.init, 1).fans, len(query.changes())
-        weights = runs * sum(fan_in * fan_out for fan_in, fan_out in fans)
-        steps = query.steps + REPORTS * MOST_TEST_ROWS / 3 / (query.batch + 50)
-        if query.learning_rate == "best":
-            steps += len(TRIAL_RATES) * min(query.steps, TRIAL_STEPS)
-        cost = steps * (weights * (query.batch + 50) + runs * (len(fans) + 1) * STEP_COST)
+        runs = [query.model_copy(update=change) for change in query.changes()]
         rivals = [name for name in ("run_2", "run_3", "run_4") if getattr(query, name) != "off"]
-        query.refuse_excess(weights / MOST_WEIGHTS, *rivals)
-        query.refuse_excess(cost / COST_LIMIT, "steps", "batch", *rivals)
+        time, memory = sum(run.seconds() for run in runs) / MOST_SECONDS, query.peak_bytes() / MOST_BYTES
+        # Fewer steps save no memory, so they are advised only where they can be enough.
+        query.refuse_excess(memory, "batch", *rivals)
+        query.refuse_excess(time, "steps", "batch", *rivals)
         return query
+
+    def most_rows(self) -> int:
+        return min(len(self.data().table), MOST_CELLS // self.input_width())
+
+    def _size(self) -> tuple[tuple[int, ...], int]:
+        """The widths, with the most classes that there can be, and the number of parameters."""
+        widths = (*self.layer_widths(), MOST_CLASSES)
+        return widths, sum((fan_in + 1) * fan_out for fan_in, fan_out in pairwise(widths))
+
+    def seconds(self) -> float:
+        """A forecast of one run's processor time."""
+        (widths, parameters), rows = self._size(), self.most_rows()
+        network = self.network(self.init, 1)
+        effort = 1 if network.activation.is_homogeneous else 3.3
+        # In nanoseconds: forward and back through the layers, whatever the rows; and then for each row.
+        visit, row = 12_000 * effort * len(widths), 0.075 * parameters + 4 * effort * sum(widths[1:])
+        update = parameters * (2.5 + 1.5 * OPTIMIZERS[self.optimizer].state_arrays ** 2)
+        step = visit + update + row * min(self.batch, rows)
+
+        def prediction(count: float) -> float:
+            return 0.6 * (visit * math.ceil(count / ROWS_AT_ONCE) + row * count)
+
+        drawing = parameters * (250 if self.init == "orthogonal" else 30) + 100_000 * len(widths)
+        whole = drawing + step + prediction(min(rows, MOST_JUDGED_ROWS))
+        shown = min(TEST_FRACTION * rows, MOST_TEST_ROWS) + (PLANE_POINTS**2 if widths[0] == 2 else 0)
+        report = prediction(shown) + 5 * parameters + 20_000 * len(widths)
+        total = whole + self.steps * step + (1 + min(self.steps, REPORTS)) * report
+        if self.learning_rate == "best":
+            total += search_steps(self.steps) * step + len(TRIAL_RATES) * (whole + prediction(MOST_TRIAL_ROWS))
+        return total / 1e9
+
+    def peak_bytes(self) -> int:
+        """A forecast for the whole race. Every run holds its model and its rows, but only one steps at a time."""
+        (widths, parameters), runs = self._size(), len(self.changes())
+        states = OPTIMIZERS[self.optimizer].state_arrays
+        models = (runs + (self.learning_rate == "best")) * (2 + states) * parameters
+        data = (2 + runs) * self.most_rows() * widths[0]
+        history = 500 * runs * len(widths)
+        # A step keeps each layer's activations and slopes; one layer at a time needs several arrays more.
+        passing = 2 * self.batch * sum(widths) + 10 * max(self.batch, ROWS_AT_ONCE) * max(widths)
+        return 4 * (models + data + history + max(passing, 2 * (1 + states) * parameters))
 
     def control_states(self) -> dict[str, ControlState]:
         columns = {name: name for name in self.data().table.columns}

@@ -1,72 +1,91 @@
 """A training race in words."""
 
-from app.labels import ACTIVATION_LABELS, INITIALIZER_LABELS, SCALER_LABELS, name_part
-from app.language import _
+from app.labels import ACTIVATION_LABELS, INITIALIZER_LABELS, SCALER_LABELS, formula_part, name_part
+from app.language import N_, _, ngettext
 from app.lesson import Note
 from app.lessons.training_model import DivergedAt, RunResult, TrainingQuery, TrainingResult
 from app.notation import magnitude, number, percent
 from app.sources import dropped_sentence
 
 _LABELS = {"init": INITIALIZER_LABELS, "scaler": SCALER_LABELS, "activation": ACTIVATION_LABELS}
+_OUTCOMES = {
+    "running": N_("{name}: {accuracy} test accuracy at step {step}."),
+    "trained": N_("{name}: trained, with {accuracy} test accuracy at step {step}."),
+    "stalled": N_("{name}: stalled, with {accuracy} test accuracy at step {step}."),
+}
+# Guessing costs ln(classes), which is 3 at most. A start far above that is the fault of the weights or the inputs.
+HIGH_STARTING_COST = 30
 
 
 def notes(query: TrainingQuery, result: TrainingResult) -> dict[str, Note]:
     runs: list[RunResult] = [result, *result.rivals]
-    differing = list(dict.fromkeys(kind for change in query.changes() for kind in change)) or ["init"]
-    names = [", ".join(_name(_(_LABELS[kind][getattr(run, kind)])) for kind in differing) for run in runs]
+    # A rival is named by its change, and the first run by whatever the rivals change.
+    changes = query.changes()[1:]
+    first = {kind: getattr(result, kind) for change in changes for kind in change} or {"init": result.init}
+    names = [", ".join(_name(kind, value) for kind, value in each.items()) for each in (first, *changes)]
     labels = {f"run{index}": name for index, name in enumerate(names)}
     named = list(zip(names, runs, strict=True))
-    facts = {
-        f"facts{index}": _("{accuracy} correct").format(accuracy=percent(run.test_accuracy))
-        for index, run in enumerate(runs)
-    }
+    facts = {f"facts{index}": _score(run) for index, run in enumerate(runs)}
     axes = dict(zip(("x1", "x2"), query.features(), strict=False))
     classes = {f"class{index}": name for index, name in enumerate(result.classes)}
     return {
-        "race": Note(caption=" ".join(f"{name}: {_outcome(query, run)}" for name, run in named), labels=labels),
-        "gradients": Note(caption=" ".join(f"{name}: {_flow(run)}" for name, run in named), labels=labels),
+        "race": Note(caption=" ".join(_outcome(query, name, run) for name, run in named), labels=labels),
+        "gradients": Note(caption=" ".join(_flow(name, run) for name, run in named), labels=labels),
         "decisions": Note(caption=_decisions(query, result), labels=labels | facts | axes | classes),
     }
 
 
-def _name(label: str) -> str:
+def _name(kind: str, value: str) -> str:
     """A mistake's label is "Mistake: formula", and the formula is what tells it apart."""
-    return label if label == _(SCALER_LABELS["variance"]) else name_part(label)
+    label = _(_LABELS[kind][value])
+    return formula_part(label) if (kind, value) == ("scaler", "variance") else name_part(label)
 
 
-def _outcome(query: TrainingQuery, run: RunResult) -> str:
-    if run.diverged_at:
-        return _divergence(run.diverged_at, run.learning_rate)
+def _score(run: RunResult) -> str:
+    return _("diverged") if run.diverged_at else _("{accuracy} correct").format(accuracy=percent(run.test_accuracy))
+
+
+def _outcome(query: TrainingQuery, name: str, run: RunResult) -> str:
+    if at := run.diverged_at:
+        if at.is_overflow:
+            sentence = _("{name}: diverged at step {step}, when layer {layer} overflowed.")
+        else:
+            sentence = _("{name}: diverged at step {step}, with the largest gradient in layer {layer}.")
+        return f"{sentence.format(name=name, step=number(at.step), layer=at.layer)} {_advice(run, at)}"
     if run.learning_rate is None:
-        return _("trying rates…")
-    sentence = {
-        "running": _("{accuracy} test accuracy at step {step}{rate}."),
-        "trained": _("trained, with {accuracy} test accuracy after {step} steps{rate}."),
-        "stalled": _("stalled, at {accuracy} test accuracy after {step} steps{rate}."),
-    }[run.status]
-    rate = f" (η = {number(run.learning_rate)})" if query.learning_rate == "best" else ""
-    return sentence.format(accuracy=percent(run.test_accuracy), step=number(run.curves.step[-1]), rate=rate)
+        return _("{name}: trying rates…").format(name=name)
+    outcome = _(_OUTCOMES[run.status]).format(
+        name=name, accuracy=percent(run.test_accuracy), step=number(run.curves.step[-1])
+    )
+    if query.learning_rate == "best":
+        return outcome + " " + _("Its best rate is {rate}.").format(rate=number(run.learning_rate))
+    return outcome
 
 
-def _divergence(at: DivergedAt, rate: float | None) -> str:
-    if at.is_overflow:
-        sentence = _("diverged at step {step}, when layer {layer} overflowed.")
+def _advice(run: RunResult, at: DivergedAt) -> str:
+    if at.step == 0 or run.learning_rate is None:
+        return _("That is before any update, so try smaller weights or fewer layers.")
+    if run.curves.cost[0] < HIGH_STARTING_COST:
+        sentence = _("Try a rate below {rate}.")
+    elif run.scaler in ("none", "center", "variance"):
+        sentence = _("Its cost was {cost} from the start: try standardized inputs, or a much lower rate.")
     else:
-        sentence = _("diverged at step {step}, with the largest gradient in layer {layer}.")
-    if at.step == 0 or rate is None:
-        advice = _("That is before any update, so try smaller weights or fewer layers.")
+        sentence = _("Its cost was {cost} from the start: try smaller weights, or a much lower rate.")
+    return sentence.format(rate=number(run.learning_rate / 3, 1), cost=number(run.curves.cost[0]))
+
+
+def _flow(name: str, run: RunResult) -> str:
+    sizes = [point[0] for point in run.curves.gradient_log10_rms]
+    if not sizes:
+        return _("{name}: the first pass overflowed, so there is no gradient to show.").format(name=name)
+    if len(sizes) == 1:
+        sentence = _("{name}: the first layer's gradient starts at {first}.")
+    elif all(size is None for size in sizes):
+        sentence = _("{name}: no gradient reaches the first layer.")
     else:
-        advice = _("Try a rate below {rate}, smaller weights or normalized inputs.").format(rate=number(rate / 3, 1))
-    return f"{sentence.format(step=number(at.step), layer=at.layer)} {advice}"
-
-
-def _flow(run: RunResult) -> str:
-    points = run.curves.gradient_log10_rms
-    if not points:
-        return _("no gradient could be computed.")
-    first, last = ("0" if point[0] is None else magnitude(point[0], 2) for point in (points[0], points[-1]))
-    sentence = _("the first layer's gradient is {first} at the start and {last} at step {step}.")
-    return sentence.format(first=first, last=last, step=number(run.curves.step[-1]))
+        sentence = _("{name}: the first layer's gradient is {first} at the start and {last} at step {step}.")
+    first, last = ("0" if size is None else magnitude(size, 2) for size in (sizes[0], sizes[-1]))
+    return sentence.format(name=name, first=first, last=last, step=number(run.curves.step[-1]))
 
 
 def _decisions(query: TrainingQuery, result: TrainingResult) -> str:
@@ -74,7 +93,11 @@ def _decisions(query: TrainingQuery, result: TrainingResult) -> str:
         caption = _("Colour is the class that the network predicts; the marks are test rows.")
     else:
         caption = _("Test rows by true and predicted class: a good network fills only the diagonal.")
-    rows = _("Predicting “{target}” from {features} features, on {train} training and {test} test rows.").format(
+    rows = ngettext(
+        "Predicting “{target}” from {features} feature. Rows: {train} for training, {test} for testing.",
+        "Predicting “{target}” from {features} features. Rows: {train} for training, {test} for testing.",
+        result.widths[0],
+    ).format(
         target=query.target, features=result.widths[0], train=number(result.rows_train), test=number(result.rows_test)
     )
     sentences = [caption, rows]

@@ -1,15 +1,17 @@
 """Runs a training race, and gives its state after every report."""
 
-import math
 from collections import deque
 from collections.abc import Collection, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from app.language import _
 from app.lessons.training_model import (
+    MOST_CLASSES,
     MOST_TEST_ROWS,
+    PLANE_POINTS,
+    TEST_FRACTION,
     DivergedAt,
     Plane,
     RunResult,
@@ -20,18 +22,14 @@ from app.lessons.training_model import (
 from app.lessons.training_notes import notes
 from app.notation import number
 from app.query import Refusal
+from app.stacks import logs
 from app.workload import checkpoint
 from engine.arrays import Array
-from engine.datasets import Rows, split, two_classes
+from engine.datasets import Rows, Table, split, two_classes
 from engine.optimizers import OPTIMIZERS
 from engine.scaled import log10
 from engine.scalers import SCALERS
 from engine.training import Recipe, Run, Task, predict, train
-
-TEST_FRACTION = 0.2
-MOST_TRAINING_CELLS = 1_000_000
-MOST_CLASSES = 20
-PLANE_POINTS = 48
 
 
 @dataclass(frozen=True)
@@ -58,13 +56,13 @@ def run(query: TrainingQuery, figures: Collection[str]) -> TrainingResult:
 def stream(query: TrainingQuery, figures: Collection[str]) -> Iterator[TrainingResult]:
     data = _data(query)
     racers = [_racer(query.model_copy(update=change), data) for change in query.changes()]
-    runs = [_describe(racer, next(racer.progress)) for racer in racers]
+    states = [next(racer.progress) for racer in racers]
+    runs = [_describe(racer, state) for racer, state in zip(racers, states, strict=True)]
     while True:
-        going = [each.curves.step[-1] for each in runs if each.status == "running"]
         result = TrainingResult(
             **dict(runs[0]),
             settings=query.settings(),
-            progress=min(going) / query.steps if going else 1,
+            progress=min(state.progress for state in states),
             widths=[*query.layer_widths(), len(data.classes)],
             classes=data.classes,
             rows_train=len(data.train),
@@ -75,7 +73,7 @@ def stream(query: TrainingQuery, figures: Collection[str]) -> Iterator[TrainingR
         )
         result.display = notes(query, result)
         yield result
-        if not going:
+        if all(each.status != "running" for each in runs):
             return
         runs = [
             _describe(racer, next(racer.progress)) if each.status == "running" else each
@@ -85,7 +83,7 @@ def stream(query: TrainingQuery, figures: Collection[str]) -> Iterator[TrainingR
 
 def _data(query: TrainingQuery) -> Data:
     source, target = query.data(), str(query.target)
-    table = source.complete_rows([*query.features(), target])
+    table, dropped = _sample(query, [*query.features(), target])
     values, labels = np.unique(table[:, -1], return_inverse=True)
     if len(values) < 2:
         raise Refusal("target", _("The target “{name}” is constant, so there is nothing to learn.").format(name=target))
@@ -98,10 +96,22 @@ def _data(query: TrainingQuery) -> Data:
         labels, classes = halves.astype(int), [f"≤ {number(threshold)}", f"> {number(threshold)}"]
     rows = Rows(table[:, :-1], labels)
     train, test = (rows.pick(indices) for indices in split(len(rows), TEST_FRACTION, query.seed))
-    train = train.sample(MOST_TRAINING_CELLS // len(query.features()), query.seed)
     test = test.sample(MOST_TEST_ROWS, query.seed)
     plane = _plane(rows.inputs, test) if len(query.features()) == 2 else None
-    return Data(train, test, classes, len(source.table) - len(rows), plane)
+    return Data(train, test, classes, dropped, plane)
+
+
+def _sample(query: TrainingQuery, names: list[str]) -> tuple[Array, int]:
+    """As many complete rows as a race may hold, and the number that are incomplete. A large table is never copied."""
+    source = query.data()
+    is_complete = np.ones(len(source.table), bool)
+    for name in names:
+        is_complete &= ~np.isnan(source.table.columns[name])
+    kept = np.flatnonzero(is_complete)
+    if len(kept) > query.most_rows():
+        kept = np.sort(np.random.default_rng([query.seed, 2]).choice(kept, query.most_rows(), replace=False))
+    sample = Table({name: source.table.columns[name][kept] for name in names})
+    return replace(source, table=sample).complete_rows(names), int((~is_complete).sum())
 
 
 def _plane(inputs: Array, test: Rows) -> Plane:
@@ -131,7 +141,7 @@ def _racer(query: TrainingQuery, data: Data) -> Racer:
 def _describe(racer: Racer, run: Run) -> RunResult:
     test, classes = racer.task.test, racer.task.classes
     confusion = np.bincount(test.target * classes + run.test_predictions, minlength=classes**2).reshape(classes, -1)
-    sizes = log10(np.array([report.gradient_sizes for report in run.reports])).round(2).tolist()
+    sizes = log10(np.array([report.gradient_sizes for report in run.reports])).round(2)
     return RunResult(
         init=racer.query.init,
         scaler=racer.query.scaler,
@@ -145,7 +155,7 @@ def _describe(racer: Racer, run: Run) -> RunResult:
             step=[report.step for report in run.reports],
             cost=[report.cost for report in run.reports],
             test_accuracy=[report.test_accuracy for report in run.reports],
-            gradient_log10_rms=[[size if math.isfinite(size) else None for size in point] for point in sizes],
+            gradient_log10_rms=[logs(point) for point in sizes],
         ),
         confusion=confusion.tolist(),
         boundary=None if racer.grid is None else predict(run.model, racer.grid).reshape(PLANE_POINTS, -1).tolist(),

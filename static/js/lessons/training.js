@@ -10,6 +10,8 @@ import { mixed, seriesColour } from "../palette.js";
 const CLASS_SYMBOLS = ["circle", "triangle-up", "square", "diamond", "cross", "x"];
 // Costs below this say nothing more.
 const LOWEST_LOG_COST = -4;
+// A class's name is cut to this many letters.
+const MOST_LETTERS = 9;
 
 /**
  * @param {TrainingResult} result
@@ -17,6 +19,21 @@ const LOWEST_LOG_COST = -4;
  */
 function runsOf(result) {
   return [result, ...result.rivals];
+}
+
+/**
+ * @param {TrainingResult} result
+ * @param {Record<string, string>} words
+ * @param {number} padding
+ */
+function stepAxis(result, words, padding) {
+  const steps = Number(result.settings.steps);
+  return { title: words.step, range: [-padding * steps, (1 + padding) * steps], ...(steps < 6 ? { dtick: 1 } : {}) };
+}
+
+/** @param {string} text In which an HTML entity is one letter. */
+function lettersOf(text) {
+  return text.match(/&\w+;|./gu) ?? [];
 }
 
 /**
@@ -42,7 +59,8 @@ function drawBoundary(panel, plane, boundary, classes) {
     x: plane.x,
     y: plane.y,
     z: boundary,
-    zsmooth: "best",
+    // Between the first class and the third, smoothing would paint a strip of the second.
+    zsmooth: classes.length === 2 ? "best" : false,
     hoverinfo: "skip",
     ...colours,
   });
@@ -65,10 +83,23 @@ function drawConfusion(panel, confusion, classes, colour) {
   const { words, palette } = panel.view;
   const indices = counting(classes.length);
   // Long names would collide, so each is cut to its share of the room.
-  const letters = Math.max(2, Math.min(6, Math.floor(panel.box.width / classes.length / (0.6 * panel.view.em))));
-  const ticktext = indices.map((index) => (words[`class${index}`].match(/&\w+;|./gu) ?? []).slice(0, letters).join(""));
-  const ticks = { tickvals: indices, ticktext, showgrid: false, mirror: true };
-  panel.axes({ title: words.predicted, ...ticks }, { title: words.true, autorange: "reversed", ...ticks });
+  const room = Math.max(
+    2,
+    Math.min(MOST_LETTERS, Math.floor(panel.box.width / classes.length / (0.55 * panel.view.em))),
+  );
+  const ticks = (/** @type {number} */ most) => {
+    const ticktext = indices.map((index) => {
+      const letters = lettersOf(words[`class${index}`]);
+      return (letters.length > most && most > 3 ? [...letters.slice(0, most - 1), "…"] : letters.slice(0, most)).join(
+        "",
+      );
+    });
+    return { tickvals: indices, ticktext, showgrid: false, mirror: true };
+  };
+  panel.axes(
+    { title: words.predicted, ...ticks(room) },
+    { title: words.true, autorange: "reversed", ...ticks(MOST_LETTERS) },
+  );
   const colorscale = [
     [0, palette.paper],
     [0.001, mixed(palette.paper, colour, 0.12)],
@@ -97,7 +128,7 @@ export const drawings = {
       const costs = runs.map(({ curves }) => curves.cost.map((cost) => Math.max(Math.log10(cost), LOWEST_LOG_COST)));
       const [low, high] = extent([...costs.flat(), -2, 0.5]);
       const range = padded([Math.floor(low), high], 0.05);
-      const steps = { title: words.step, range: padded([0, Number(result.settings.steps)], 0.015) };
+      const steps = stepAxis(result, words, 0.015);
       const cost = all[0].title(words.cost, palette.ink).axes(steps, sizeAxis(all[0], words.cost_axis, range));
       const accuracy = all[1].title(words.accuracy, palette.ink);
       accuracy.axes(steps, { title: words.share, range: [0, 1.04], tickformat: ".0%" });
@@ -111,10 +142,17 @@ export const drawings = {
           else panel.add({ name, x: curves.step, y, line, mode: y.length > 1 ? "lines" : "markers" });
           const end = { x: curves.step.at(-1) ?? 0, y: y.at(-1) ?? (panel === cost ? high : 0.05) };
           if (diverged_at) {
-            const marker = { symbol: "x", size: em, color: colour };
+            const marker = { symbol: "x", size: em * 0.65, color: colour };
             panel.add({ x: [diverged_at.step], y: [end.y], mode: "markers", marker, cliponaxis: false });
           }
-          return { text: `<b>${name}</b>${diverged_at ? `: ${words.diverged}` : ""}`, colour, ...end };
+          // A tag at the left edge would cover the cross.
+          const drop = diverged_at && panel === cost ? 0.07 * (range[1] - range[0]) : 0;
+          return {
+            text: `<b>${name}</b>${diverged_at ? `: ${words.diverged}` : ""}`,
+            colour,
+            x: end.x,
+            y: end.y - drop,
+          };
         });
         placeTags(panel, tags);
       }
@@ -126,7 +164,7 @@ export const drawings = {
     draw(result, view) {
       const { words, palette } = view;
       const runs = runsOf(result);
-      const { all, chart } = new Panels(view, runs.length, { left: 3.4, right: 1, aspect: 1.2, aside: 4.4 });
+      const { all, chart } = new Panels(view, runs.length, { left: 3.8, right: 1, aspect: 1.2, aside: 4.4 });
       const [low, high] = extent([...runs.flatMap(({ curves }) => curves.gradient_log10_rms.flat()), -4, -1]);
       /** @type {Range} */
       const range = [Math.floor(low), Math.ceil(high)];
@@ -141,7 +179,7 @@ export const drawings = {
       runs.forEach(({ curves, diverged_at }, index) => {
         const panel = all[index].title(words[`run${index}`], seriesColour(palette, index));
         panel.axes(
-          { title: words.step, range: [0, Number(result.settings.steps)], showgrid: false },
+          { ...stepAxis(result, words, 0), showgrid: false },
           {
             title: words.layer,
             range: [0.5, layers.length + 0.5],
@@ -155,14 +193,15 @@ export const drawings = {
         panel.add({
           type: "heatmap",
           name: words.gradient,
-          x: curves.step,
+          // A lone report has no neighbour to set its width, so it is given its two edges.
+          x: curves.step.length === 1 ? [0, Number(result.settings.steps) / 25] : curves.step,
           y: layers,
           z,
           ...colours,
           meta: { isLog: true },
         });
         const remark = diverged_at ? words.diverged : z[0].every((size) => size === null) ? words.zero : "";
-        if (remark) panel.corner(remark, { x: 0.5, y: 0.4, font: { color: palette.muted } });
+        if (remark) panel.corner(remark, { x: 0.5, y: 0.4, font: { color: palette.ink }, bgcolor: palette.paper });
       });
       return chart;
     },
@@ -172,9 +211,10 @@ export const drawings = {
     draw(result, view) {
       const { words, palette } = view;
       const runs = runsOf(result);
+      const longest = result.plane ? 0 : Math.max(...result.classes.map((name) => name.length));
       const { all, chart } = new Panels(view, runs.length, {
         top: 3.1,
-        left: 4.6,
+        left: Math.max(3.8, 2.4 + 0.52 * Math.min(longest, MOST_LETTERS)),
         right: 0.5,
         aspect: 1,
         keepsAspect: true,

@@ -1,0 +1,93 @@
+import json
+import time
+from contextlib import ExitStack
+from pathlib import Path
+from urllib.error import HTTPError
+from urllib.request import urlopen
+
+import pytest
+from playwright.sync_api import expect
+
+# Four of these take turns for about a minute, so within a test none ends by itself.
+LONG_RACE = "depth=30&steps=5000&run_2=lecun_normal"
+
+
+def eventually(condition):
+    for _ in range(100):
+        if condition():
+            return True
+        time.sleep(0.1)
+    return False
+
+
+def join(server, seed):
+    stream = urlopen(f"{server.url}/api/training/stream?{LONG_RACE}&seed={seed}", timeout=60)
+    assert json.loads(stream.readline().removeprefix(b"data: "))["status"] == "running"
+    return stream
+
+
+def status_of_a_short_race(server):
+    try:
+        with urlopen(f"{server.url}/api/training?depth=1&steps=1", timeout=60) as response:
+            return response.status
+    except HTTPError as refusal:
+        with refusal:
+            return refusal.status
+
+
+def is_idle(server):
+    def ticks():
+        return sum(map(int, Path(f"/proc/{server.process.pid}/stat").read_text().rpartition(")")[2].split()[11:13]))
+
+    before = ticks()
+    time.sleep(0.3)
+    return ticks() - before <= 1
+
+
+def test_a_fifth_race_is_turned_away_until_a_viewer_leaves(own_server):
+    with ExitStack() as viewers:
+        streams = [viewers.enter_context(join(own_server, seed)) for seed in range(4)]
+        assert status_of_a_short_race(own_server) == 503
+        with urlopen(f"{own_server.url}/api/depth?depth=3") as slider:
+            assert slider.status == 200
+        streams[0].close()
+        assert eventually(lambda: status_of_a_short_race(own_server) == 200)
+
+
+@pytest.mark.skipif(not Path("/proc/self/stat").exists(), reason="processor time is read from /proc")
+def test_a_race_stops_when_its_viewer_leaves(own_server):
+    with join(own_server, 0):
+        assert not is_idle(own_server)
+    assert any(is_idle(own_server) for _ in range(10))
+
+
+def test_a_race_is_drawn_as_it_runs_and_stops_and_runs_again(open_page, plot):
+    page = open_page(f"/training?{LONG_RACE}")
+    race = plot(page, "race")
+    points = "document.querySelector('.plot').data[0].x.length"
+    for _ in range(3):
+        page.wait_for_function(f"before => {points} > before", arg=page.evaluate(points))
+    race.section.get_by_role("button", name="Stop").click()
+    again = race.section.get_by_role("button", name="Run again")
+    expect(again).to_be_visible()
+    assert 0 < race.section.locator("progress").evaluate("bar => bar.value") < 1
+    stopped = race.traces()[0]["y"]
+    assert len(stopped) >= 4
+
+    again.click()
+    page.wait_for_function(f"before => {points} < before", arg=len(stopped))
+    page.wait_for_function(f"before => {points} >= before", arg=len(stopped))
+    assert race.traces()[0]["y"][: len(stopped)] == stopped
+
+
+def test_a_finished_race_shows_the_apis_numbers_and_every_run(open_page, plot, preset):
+    page = open_page("/training?depth=1&steps=1")
+    page.get_by_role("link", name="Zeros, too large and He").click()
+    race = plot(page, "race")
+    expect(race.caption).to_contain_text("at step 300. Zeros: stalled")
+    assert race.traces()[3]["y"] == preset("training", "circles")["curves"]["test_accuracy"]
+    gradients = plot(page, "gradients")
+    expect(gradients.area).to_contain_text("exactly 0")
+    # The run that diverged has a single report, which still gets a column that can be seen.
+    assert gradients.area.locator(".hm image").last.bounding_box()["width"] > 4
+    assert [trace["type"] for trace in plot(page, "decisions").traces()] == ["heatmap", "scatter"] * 3
