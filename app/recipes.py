@@ -77,8 +77,10 @@ def recipes(init: str) -> dict[str, str] | None:
     if init not in _LINES:
         return None
     numpy, torch, keras = _LINES[init]
+    # nn.Linear begins with random biases, which only its own scheme keeps.
+    bias = "" if init == "pytorch_default" else "; torch.nn.init.zeros_(layer.bias)"
     return {
         "NumPy": f"W = {numpy}",
-        "PyTorch": f"torch.nn.init.{torch}",
+        "PyTorch": f"torch.nn.init.{torch}{bias}",
         "Keras": f"keras.layers.Dense(n_out, kernel_initializer=keras.initializers.{keras})",
     }

@@ -19,7 +19,7 @@ class InitializationQuery(StackQuery):
     inits: Annotated[str | None, p.INITS] = None
     init: Annotated[str | None, p.INIT] = None
     weight_scale: Annotated[float, p.WEIGHT_SCALE] = 1
-    fan_in: Annotated[int, p.FAN_IN] = 50
+    fan_in: Annotated[int, p.FAN_IN] = 20
     input_mean: Annotated[float, p.INPUT_MEAN] = 0
     input_std: Annotated[float, p.INPUT_STD] = 1
     neuron_activation: Annotated[str, p.NEURON_ACTIVATION] = "tanh"
@@ -45,15 +45,18 @@ class InitializationQuery(StackQuery):
         return states
 
     @property
+    def narrow_cost(self) -> int:
+        return self.depth * (self.narrow_width**2 + LAYER_COST)
+
+    @property
     def narrow_trials(self) -> int:
-        cost = self.depth * (self.narrow_width**2 + LAYER_COST)
-        return max(1, min(MOST_NARROW_TRIALS, NARROW_BUDGET // cost))
+        return max(1, min(MOST_NARROW_TRIALS, NARROW_BUDGET // self.narrow_cost))
 
     def milliseconds(self, figures: tuple[str, ...]) -> float:
         forecasts = {
             "schemes": super().milliseconds(figures),
             "neuron": self.fan_in / 12,
-            "finite_width": NARROW_BUDGET / COST_PER_MILLISECOND,
+            "finite_width": self.narrow_trials * self.narrow_cost / COST_PER_MILLISECOND,
             "jacobian": 20 + 3 * self.jacobian_depth,
         }
         return sum(forecasts.get(figure, 5) for figure in figures)

@@ -1,11 +1,14 @@
 """The initialization lesson's results in words."""
 
+import math
+
 import numpy as np
 
 from app.labels import ACTIVATION_LABELS, INITIALIZER_LABELS, VERDICT_LABELS, formula_part, name_part
-from app.language import _
+from app.language import _, ngettext
 from app.lesson import Note
 from app.lessons.initialization_model import (
+    JACOBIAN_WIDTH,
     ChaosMap,
     FiniteWidth,
     GrowthMap,
@@ -18,6 +21,12 @@ from app.lessons.initialization_model import (
 from app.notation import magnitude, multiple, number, percent
 from app.recipes import recipes
 from app.verdicts import layer_count
+from engine.activations import ACTIVATIONS
+from engine.diagnosis import STABLE_FACTOR
+from engine.initializers import INITIALIZERS
+
+# Among fewer weights than this, a mean above their spread can be chance.
+FEWEST_WEIGHTS = 16
 
 
 def notes(query: InitializationQuery, result: InitializationResult) -> dict[str, Note]:
@@ -55,45 +64,60 @@ def _schemes_note(query: InitializationQuery, schemes: list[Scheme], widths: lis
     ]
     chosen = next(scheme for scheme in schemes if scheme.init == query.init)
     return Note(
-        caption=f"{name_part(_label(chosen.init))}: {_diagnosis(chosen, widths)}",
+        caption=_diagnosis(query, chosen, widths),
         labels={scheme.init: name_part(_label(scheme.init)) for scheme in schemes},
         table=table,
         links=[query.link_to_training(chosen.init, query.weight_scale)],
     )
 
 
-def _diagnosis(scheme: Scheme, widths: list[int]) -> str:
+def _diagnosis(query: InitializationQuery, scheme: Scheme, widths: list[int]) -> str:
     """From what was measured, whatever the scheme is called."""
-    depth, verdict = len(widths) - 1, scheme.verdict
+    depth, verdict, name = len(widths) - 1, scheme.verdict, name_part(_label(scheme.init))
     forward, backward = scheme.log10_factor_per_layer.forward, scheme.log10_factor_per_layer.backward
+    is_one_sided = scheme.weight_mean > scheme.weight_std and widths[0] * widths[1] >= FEWEST_WEIGHTS
     if scheme.weight_std == 0 and scheme.weight_mean == 0:
-        return _("every weight is zero, so no gradient passes back and the units can never come to differ.")
+        return _("{scheme}: every weight is zero, so no gradient passes back through any layer.").format(scheme=name)
     if forward is None or backward is None:
-        return _("the signal dies: some layer passes nothing on.")
-    if scheme.distinct_units == 1 < widths[-1]:
-        sentence = _("all {units} units of the last layer compute the same value, so the layer is worth one unit.")
-        return sentence.format(units=number(widths[-1]))
+        return _("{scheme}: the signal dies, because some layer passes nothing on.").format(scheme=name)
+    if is_one_sided and scheme.distinct_units == 1 < widths[-1]:
+        sentence = _("{scheme}: all {units} units of the last layer compute the same value, so it is worth one unit.")
+        return sentence.format(scheme=name, units=number(widths[-1]))
     figures = {
+        "scheme": name,
         "layers": layer_count(depth),
         "forward": multiple(forward * depth),
         "backward": multiple(backward * depth),
-        "factor": magnitude(forward),
     }
-    if verdict.forward == "exploding" and scheme.weight_mean > scheme.weight_std:
+    if is_one_sided and verdict.forward == "exploding":
         sentence = _(
-            "the weights have mean {mean}, so their terms add up instead of cancelling: "
+            "{scheme}: the weights have mean {mean}, so their terms add up instead of cancelling: "
             "{factor}× a layer, {forward} after {layers}."
         )
-        return sentence.format(mean=number(scheme.weight_mean), **figures)
+        return sentence.format(mean=number(scheme.weight_mean), factor=magnitude(forward), **figures)
+    sizes = _("{scheme}: after {layers} activations are at {forward} and gradients at {backward}.").format(**figures)
+    return f"{sizes} {_cause(query, scheme, forward, backward)}"
+
+
+def _cause(query: InitializationQuery, scheme: Scheme, forward: float, backward: float) -> str:
+    """`forward` and `backward` are log10 of the factors per layer."""
+    verdict = scheme.verdict
     if verdict.forward == verdict.backward == "stable":
-        return _("steady. After {layers} activations are at {forward} and gradients at {backward}.").format(**figures)
-    sizes = _("after {layers} activations are at {forward} and gradients at {backward}.").format(**figures)
+        return _("Both are within a factor of {factor}, which counts as stable.").format(factor=STABLE_FACTOR)
     if verdict.forward == "saturated":
-        return sizes + " " + _("The units are saturated: the weights are too large.")
-    worse = max(forward, backward, key=abs)
-    if worse < 0:
-        return sizes + " " + _("Each layer passes on only {factor} of the signal.").format(factor=magnitude(worse))
-    return sizes + " " + _("Each layer amplifies the signal {factor} times.").format(factor=magnitude(worse))
+        return _("Most units are saturated: z is too large.")
+    if verdict.forward != "stable":
+        if forward < 0:
+            return _("Each layer passes on only {factor} of the signal.").format(factor=magnitude(forward))
+        return _("Each layer amplifies the signal {factor} times.").format(factor=magnitude(forward))
+    has_bias = query.bias_std > 0 or INITIALIZERS[scheme.init].bias_variance is not None
+    if backward > 0:
+        sentence = _("Each layer amplifies the gradient {factor} times.")
+    elif has_bias and ACTIVATIONS[query.activation].is_homogeneous and query.shape == "equal":
+        sentence = _("The biases hold the activations up, but each layer passes back only {factor} of the gradient.")
+    else:
+        sentence = _("Each layer passes back only {factor} of the gradient.")
+    return sentence.format(factor=magnitude(backward))
 
 
 def _neuron_note(query: InitializationQuery, neuron: Neuron) -> Note:
@@ -120,23 +144,24 @@ def _safe_band(growth_map: GrowthMap, depth: int) -> str:
     """The multipliers that are stable at this depth, interpolated between the map's columns."""
     known = np.log(growth_map.multipliers)
     fine = np.linspace(known[0], known[-1], 2000)
-    growth = np.interp(fine, known, growth_map.log10_growth[growth_map.depths.index(depth)])
-    safe = np.exp(fine[np.abs(growth) <= growth_map.log10_stable])
-    if not safe.size:
-        return _("at {layers}, no k on this map").format(layers=layer_count(depth))
-    band = _("at {layers}, k from {low} to {high}")
-    return band.format(layers=layer_count(depth), low=number(safe[0]), high=number(safe[-1]))
+    is_safe = (
+        np.abs(np.interp(fine, known, growth_map.log10_growth[growth_map.depths.index(depth)]))
+        <= growth_map.log10_stable
+    )
+    if not is_safe.any():
+        return _("At {layers}, no k on this map is stable.").format(layers=layer_count(depth))
+    if is_safe[-1]:
+        sentence = _("At {layers}, any k on this map above {low} is stable.")
+    else:
+        sentence = _("At {layers}, k from {low} to {high} is stable.")
+    low, high = (number(math.exp(end)) for end in fine[is_safe][[0, -1]])
+    return sentence.format(layers=layer_count(depth), low=low, high=high)
 
 
 def _growth_note(query: InitializationQuery, growth_map: GrowthMap) -> Note:
-    caption = _("{activation} with Var(W) = k/n is stable {shallow}; {deep}. Click to open a network.")
-    return Note(
-        caption=caption.format(
-            activation=_(ACTIVATION_LABELS[query.activation]),
-            shallow=_safe_band(growth_map, 10),
-            deep=_safe_band(growth_map, growth_map.depths[-1]),
-        )
-    )
+    subject = _("{activation} with Var(W) = k/n.").format(activation=_(ACTIVATION_LABELS[query.activation]))
+    bands = [_safe_band(growth_map, depth) for depth in (10, growth_map.depths[-1])]
+    return Note(caption=" ".join([subject, *bands, _("Click to open a network.")]))
 
 
 def _chaos_note(chaos_map: ChaosMap) -> Note:
@@ -150,13 +175,19 @@ def _chaos_note(chaos_map: ChaosMap) -> Note:
 
 
 def _finite_width_note(query: InitializationQuery, narrow: FiniteWidth) -> Note:
-    caption = _("With He and width {width}, the typical ReLU network should end at {exact} after {layers}.")
+    if narrow.dead_share:
+        caption = _("With He and width {width}, a ReLU network that survives {layers} should typically end at {exact}.")
+    else:
+        caption = _("With He and width {width}, the typical ReLU network should end at {exact} after {layers}.")
     sentences = [
         caption.format(width=query.narrow_width, exact=multiple(narrow.exact[-1]), layers=layer_count(query.depth))
     ]
     if narrow.mean[-1] is not None:
-        sentence = _("Measured over {trials} networks: {measured}.")
-        sentences.append(sentence.format(trials=narrow.trials, measured=multiple(narrow.mean[-1])))
+        alive = round(narrow.trials * (1 - narrow.dead_share))
+        sentence = ngettext(
+            "Measured in {count} network: {measured}.", "Measured over {count} networks: {measured}.", alive
+        )
+        sentences.append(sentence.format(count=alive, measured=multiple(narrow.mean[-1])))
     if narrow.dead_share:
         sentence = _("{dead} of the networks died outright (theory: {predicted}).")
         sentences.append(
@@ -174,11 +205,13 @@ def _jacobian_note(query: InitializationQuery, spectra: list[Spectrum]) -> Note:
     )
     caption = _(
         "After {layers} the squared singular values have variance {linear} with Gaussian weights and "
-        "{linear_orthogonal} with orthogonal ones. With ReLU: {relu} and {relu_orthogonal}."
+        "{linear_orthogonal} with orthogonal ones. With ReLU: {relu} and {relu_orthogonal}. "
+        "The theory is for infinite width, and these layers have {width} units."
     )
     return Note(
         caption=caption.format(
             layers=layer_count(query.jacobian_depth),
+            width=JACOBIAN_WIDTH,
             linear=linear,
             linear_orthogonal=linear_orthogonal,
             relu=relu,
@@ -191,6 +224,8 @@ def _jacobian_note(query: InitializationQuery, spectra: list[Spectrum]) -> Note:
 def _frameworks_note(query: InitializationQuery, widths: list[int]) -> Note:
     caption = _("{scheme}. These are the weights drawn for a layer with n_in = {n_in} and n_out = {n_out}.")
     sentences = [caption.format(scheme=_label(str(query.init)), n_in=widths[0], n_out=widths[1])]
+    if INITIALIZERS[str(query.init)].bias_variance:
+        sentences.append(_("PyTorch draws the biases in the same way; the other two lines leave that out."))
     if query.weight_scale != 1:
         sentences.append(_("The lines leave out the weight scale, {scale}.").format(scale=f"{query.weight_scale:g}"))
     return Note(caption=" ".join(sentences), code=recipes(str(query.init)))

@@ -66,7 +66,7 @@ def _scheme(query: InitializationQuery, network: Network) -> Scheme:
     return Scheme(
         **dict(query.curves(network, measurement)),
         init=network.initializer.name,
-        weight_std=weights.std(),
+        weight_std=(weights - weights.flat[0]).std(),  # exactly zero if the weights are all alike
         weight_mean=weights.mean(),
         distinct_units=measurement.distinct_units,
     )
@@ -139,7 +139,8 @@ def _finite_width(query: InitializationQuery) -> FiniteWidth:
     network = Network((query.narrow_width,) * (query.depth + 1), ACTIVATIONS["relu"], INITIALIZERS["he_normal"])
     trials = query.narrow_trials
     sizes = COMPUTED.recall(
-        ("narrow", network, query.seed), lambda: measure(network, 1, trials, query.seed, source=cached_draw).activations
+        ("narrow", network, query.seed),
+        lambda: measure(network, 1, trials, query.seed, source=cached_draw, pause=checkpoint).activations,
     )
     growth = sizes - sizes[:, :1]
     alive = np.isfinite(growth)

@@ -42,7 +42,9 @@ export const drawings = {
         const tags = bands.map((band, index) => {
           const [name, own] = [words[schemes[index].init], seriesColour(palette, index)];
           addBand(panel, band, { name, colour: own, range });
-          return endTag(panel, { text: `<b>${name}</b>`, colour: own, x: end, y: band.median[end] }, range);
+          // Six names do not fit at the curves' ends, so the later ones stand nearer the start.
+          const x = index < 3 || bands.length < 5 ? end : Math.round(depth * (side ? 0.8 : 0.2));
+          return endTag(panel, { text: `<b>${name}</b>`, colour: own, x, y: band.median[x] }, range);
         });
         placeTags(panel, tags);
       });
@@ -124,9 +126,11 @@ export const drawings = {
         panel.label(`<b>${words.stable}</b>`, palette.ink, { x: x[calmest], y: map.depths[7], bgcolor: undefined });
       }
       const deepest = map.log10_growth[map.log10_growth.length - 1];
-      if (deepest[4] < -map.log10_stable) panel.label(words.vanishing, palette.ink, { x: x[4], ...top });
-      if (deepest[x.length - 5] > map.log10_stable)
-        panel.label(words.exploding, palette.ink, { x: x[x.length - 5], ...top });
+      const [left, right] = [1, x.length - 2];
+      if (deepest[left] < -map.log10_stable)
+        panel.label(words.vanishing, palette.ink, { x: x[left], xanchor: "left", ...top });
+      if (deepest[right] > map.log10_stable)
+        panel.label(words.exploding, palette.ink, { x: x[right], xanchor: "right", ...top });
       return chart;
     },
 
@@ -262,7 +266,10 @@ export const drawings = {
       const { all, chart } = new Panels(view, 1, { top: 0.6 });
       if (!weights) return chart;
       const { centres: x, shares: y } = weights;
-      const panel = all[0].axes({ title: words.weight, showgrid: false }, { title: words.share, tickformat: ".0%" });
+      const panel = all[0].axes(
+        { title: words.weight, showgrid: false, nticks: 7 },
+        { title: words.share, tickformat: ".0%" },
+      );
       panel.add({ type: "bar", name: words.share, x, y, marker: { color: palette.normalized } });
       return chart;
     },
