@@ -89,7 +89,8 @@ STEPS = (
         {"init": "he_normal", "activation": "relu"},
         {"weight_scale": 0.5},
         N_(
-            "These weight gradients are level across the layers, and healthy. Halve the weights. What does the curve do?"
+            "These weight gradients are level across the layers, and healthy. "
+            "Halve the weights. What does the curve do?"
         ),
         N_(
             "It stays level, at {first} in the first layer and {last} in the last. "

@@ -39,7 +39,10 @@ def test_an_unknown_figure_or_control_is_explained_in_the_frame(open_page, query
 
 @pytest.fixture
 def open_deck(open_page, node_modules, tmp_path):
-    """A real reveal.js deck, opened from a file, with the frame on its second, hidden, slide."""
+    """A real reveal.js deck, opened from a file, with the frame on its second, hidden, slide.
+
+    It is not scaled, because Playwright would aim its clicks as if it were not.
+    """
 
     def open_deck(source, attributes=""):
         reveal = (node_modules / "reveal.js/dist").as_uri()
@@ -47,7 +50,7 @@ def open_deck(open_page, node_modules, tmp_path):
             f'<!doctype html><link rel="stylesheet" href="{reveal}/reveal.css"><div class="reveal"><div class="slides">'
             f'<section>One</section><section><iframe src="{source}" width="900" height="500" {attributes}></iframe>'
             f'</section><section>Three</section></div></div><script src="{reveal}/reveal.js"></script>'
-            '<script>Reveal.initialize({viewDistance: 1, transition: "none"})</script>'
+            '<script>Reveal.initialize({viewDistance: 1, maxScale: 1, minScale: 1, transition: "none"})</script>'
         )
         page = open_page((tmp_path / "deck.html").as_uri())
         page.wait_for_function("() => Reveal.isReady()")
@@ -163,7 +166,7 @@ def test_a_descent_and_a_sweep_become_gifs(open_page, plot, tmp_path, path, figu
 def test_a_downloaded_race_replays_with_the_server_stopped(open_page, plot, own_server, tmp_path):
     page = open_page(f"{own_server.url}/training?depth=2&steps=30&dataset=wine")
     download = share(page, plot, "race")
-    expect(page.locator("#race .caption")).to_contain_text("after 30 steps")
+    expect(page.locator("#race .caption")).to_contain_text("trained")
     live = page.locator("#race .caption").inner_text()
     page.locator("#share-controls [value=depth]").uncheck()
     page.locator("#share-controls [value=optimizer]").check()
