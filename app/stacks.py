@@ -32,6 +32,7 @@ MOST_INPUT_CELLS = 500_000
 # What the training lesson can afford for its usual number of steps.
 TRAINABLE_DEPTH = 100
 TRAINABLE_WEIGHTS = 450_000
+TRAINABLE_UNITS = 15_000
 
 
 class Band(Record):
@@ -142,7 +143,8 @@ class StackQuery(NetworkQuery):
             settings["dataset"] = self.dataset
         label = _("Train this network")
         widths = self.layer_widths()
-        if len(widths) - 1 > TRAINABLE_DEPTH or sum(map(math.prod, pairwise(widths))) > TRAINABLE_WEIGHTS:
+        weights = sum(map(math.prod, pairwise(widths)))
+        if len(widths) - 1 > TRAINABLE_DEPTH or weights > TRAINABLE_WEIGHTS or sum(widths) > TRAINABLE_UNITS:
             settings.pop("widths", None)
             settings |= {
                 "depth": min(len(widths) - 1, TRAINABLE_DEPTH),

@@ -18,8 +18,18 @@ LESSON = Lesson(
     run=run,
     stream=stream,
     figures=(
-        Figure("race", N_("Which run learns?"), ("depth",), panels=2, height=380, shows_progress=True),
-        Figure("gradients", N_("Where does the gradient flow?"), ("depth",), panels=2, height=340, shows_progress=True),
+        Figure(
+            "race", N_("Which run learns?"), ("depth",), panels=2, height=380, shows_progress=True, omits=("plane",)
+        ),
+        Figure(
+            "gradients",
+            N_("Where does the gradient flow?"),
+            ("depth",),
+            panels=2,
+            height=340,
+            shows_progress=True,
+            omits=("plane",),
+        ),
         Figure("decisions", N_("What has each network learnt?"), ("depth",), panels=2, height=340, shows_progress=True),
     ),
     front_controls=("dataset", "target", "depth", "init", "run_2", "run_3", "run_4", "learning_rate"),

@@ -83,6 +83,9 @@ class TrainingQuery(NetworkQuery):
         query.refuse_excess(time, "steps", "batch", *rivals)
         return query
 
+    def milliseconds(self, figures: tuple[str, ...]) -> float:
+        return 1000 * sum(self.model_copy(update=change).seconds() for change in self.changes())
+
     def most_rows(self) -> int:
         return min(len(self.data().table), MOST_CELLS // self.input_width())
 

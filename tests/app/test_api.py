@@ -65,7 +65,7 @@ def test_an_unknown_parameter_is_refused(client, lesson):
     response = client.get(f"/api/{lesson.slug}?depht=3")
     assert response.status_code == 422
     assert "depht" in response.text
-    assert "seed" in response.text
+    assert all(name in response.text for name in lesson.query.controls())
 
 
 def test_spelled_out_settings_give_the_same_answer_from_a_cold_worker(ask, lesson):

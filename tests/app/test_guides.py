@@ -19,8 +19,9 @@ def answer(lesson, step, **settings):
     return Question.read(lesson, {**step.settings, **settings, "guide": step.name, "figures": step.figure}).answer()
 
 
-def test_a_path_has_five_to_eight_steps_and_ends_with_a_challenge(lesson):
-    *questions, challenge = steps_of(lesson.slug).values()
+@pytest.mark.parametrize("slug", ["normalization", "initialization", "depth", "training"])
+def test_a_path_has_five_to_eight_steps_and_ends_with_a_challenge(slug):
+    *questions, challenge = steps_of(slug).values()
     assert 4 <= len(questions) <= 7
     assert all(0 <= step.right < len(step.options) for step in questions)
     assert not challenge.options

@@ -141,7 +141,7 @@ export function placeTags(panel, tags) {
 function inkOf(panel, across, up) {
   const samples = 80;
   const lines = panel.chart.data.filter(
-    (trace) => trace.xaxis === `x${panel.suffix}` && trace.name && trace.line && !trace.z,
+    (trace) => trace.xaxis === `x${panel.suffix}` && trace.line && !trace.fill && !trace.z,
   );
   return lines.flatMap(({ x, y }) =>
     counting(x.length > 1 ? samples : 0).flatMap((sample) => {
