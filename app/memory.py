@@ -17,18 +17,25 @@ OVERHEAD = 600
 
 T = TypeVar("T")
 
+_GLIBC = ctypes.CDLL(None) if platform.libc_ver()[0] == "glibc" else None
+
 
 def keep_freed_memory() -> None:
     """By default glibc hands a computation's arrays back to the system, and the next one pays in page faults.
 
-    With one heap for every thread and size, whatever one request frees can also serve any other.
+    With one heap for every thread, what one lane frees can also serve another.
     """
-    if platform.libc_ver()[0] == "glibc":
+    if _GLIBC:
         trim_threshold, mmap_threshold, arena_max = -1, -3, -8  # from malloc.h
-        mallopt = ctypes.CDLL(None).mallopt
-        mallopt(trim_threshold, 64 * MEGABYTE)
-        mallopt(mmap_threshold, 32 * MEGABYTE)
-        mallopt(arena_max, 1)
+        _GLIBC.mallopt(trim_threshold, 64 * MEGABYTE)
+        _GLIBC.mallopt(mmap_threshold, 2 * MEGABYTE)
+        _GLIBC.mallopt(arena_max, 1)
+
+
+def return_freed_memory() -> None:
+    """Large work leaves gaps between the cached arrays, which would add up to hundreds of megabytes."""
+    if _GLIBC:
+        _GLIBC.malloc_trim(0)
 
 
 def size_of(value: Any) -> int:

@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from typing import Any, TypeVar
 
 from app.language import _
-from app.memory import keep_freed_memory
+from app.memory import keep_freed_memory, return_freed_memory
 from app.query import Refusal
 
 T = TypeVar("T")
@@ -23,6 +23,8 @@ MEDIUM_MILLISECONDS = 400
 # While sliders are waiting, background work gets one turn of this length after each pause.
 TURN_SECONDS = 0.005
 PAUSE_SECONDS = 0.1
+# Long work returns its freed memory to the system this often.
+TIDY_SECONDS = 0.2
 
 _no_slider_waits = threading.Event()
 _no_slider_waits.set()
@@ -41,7 +43,9 @@ class _Job:
     is_background: bool
     is_abandoned: bool = False
     turn_ends: float = 0
-    deadline: float = math.inf  # in its thread's CPU time
+    # In its thread's CPU time.
+    deadline: float = math.inf
+    tidies_at: float = math.inf
 
 
 _current_job: contextvars.ContextVar[_Job | None] = contextvars.ContextVar("job", default=None)
@@ -57,8 +61,12 @@ def checkpoint() -> None:
         job.turn_ends = time.monotonic() + TURN_SECONDS
     if job.is_abandoned:
         raise VisitorLeft
-    if job.deadline < math.inf and time.thread_time() > job.deadline:
+    used = time.thread_time()
+    if used > job.deadline:
         raise _Overrun
+    if used > job.tidies_at:
+        return_freed_memory()
+        job.tidies_at = time.thread_time() + TIDY_SECONDS
 
 
 def busy() -> Refusal:
@@ -93,7 +101,8 @@ class Lane:
         job = _Job(self._is_background)
 
         def perform() -> T:
-            job.deadline = time.thread_time() + self._seconds
+            started = time.thread_time()
+            job.deadline, job.tidies_at = started + self._seconds, started + TIDY_SECONDS
             _current_job.set(job)
             checkpoint()
             return work()

@@ -18,7 +18,7 @@ SLIDERS = {
     "initialization": ("depth", "weight_scale"),
 }
 TIMED_MOVES = 80
-WARMING_MOVES = 200
+WARMING_MOVES = 400
 
 
 def run(moves: int) -> Iterator[Row]:
