@@ -212,7 +212,7 @@ LESSON = Lesson(
         Figure(
             "units",
             N_("How many units have stopped responding?"),
-            _SLIDERS,
+            ("weight_scale", "init", "activation"),
             height=260,
             omits=(*_SIZES, _WEIGHTS, *_SPREADS, "compared"),
         ),

@@ -144,7 +144,8 @@ def _data_note(query: NormalizationQuery, result: NormalizationResult) -> Note:
     x1, x2 = ("x₁", "x₂") if query.dataset == "synthetic" else query.columns[:2]
     titles = [_("1. Raw"), _("2. Mean subtracted"), _("3. Divided by σ")]
     if query.scaler != "standard":
-        titles[1:] = [_("2. Shifted"), "3. " + name_part(_(SCALER_LABELS[query.scaler]))]
+        label = _(SCALER_LABELS[query.scaler])
+        titles[1:] = [_("2. Shifted"), "3. " + (label if SCALERS[query.scaler].is_mistake else name_part(label))]
     labels = {"x1": x1, "x2": x2}
     for index, stage in enumerate(result.stages or []):
         labels |= {f"title{index}": titles[index], f"moments{index}": _moments(stage)}

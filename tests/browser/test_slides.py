@@ -1,4 +1,5 @@
 import csv
+import io
 import re
 from urllib.parse import quote
 
@@ -176,3 +177,24 @@ def test_a_downloaded_race_replays_with_the_server_stopped(open_page, plot, own_
     race = plot(open_page(path.as_uri()), "race")
     expect(race.caption).to_contain_text("at step")
     expect(race.caption).to_have_text(live)
+
+
+def test_an_embed_works_under_a_sub_path(open_page, plot, server):
+    page = open_page("/health")
+
+    def proxy(route):
+        assert route.request.url.startswith(f"{server.url}/teaching/slopelab/")
+        route.fulfill(response=route.fetch(url=route.request.url.replace("/teaching/slopelab", "", 1)))
+
+    page.route("**/*", proxy)
+    page.goto(f"{server.url}/teaching/slopelab/embed/depth/flow?depth=7")
+    expect(plot(page, "flow").caption).to_contain_text("7 layers")
+
+
+@pytest.mark.parametrize("theme", ["transparent", "transparent_dark", "dark"])
+def test_only_a_transparent_embed_lets_its_slide_through(open_deck, plot, server, theme):
+    page, frame = open_deck(f"{server.url}/embed/depth/flow?theme={theme}")
+    plot(frame, "flow")
+    page.evaluate("document.body.style.background = 'rgb(200, 0, 0)'")
+    corner = Image.open(io.BytesIO(page.locator("iframe").screenshot())).convert("RGB").getpixel((5, 5))
+    assert (corner == (200, 0, 0)) == theme.startswith("transparent")

@@ -51,11 +51,14 @@ export class Panel {
         anchor: other + this.suffix,
         title: { text: title ?? "", standoff: em * 0.35, font: { size: em, color: palette.muted } },
         tickfont: { size: em * 0.92, color: palette.muted },
-        nticks: Math.max(3, Math.round(length / (em * 2.8))),
+        nticks: Math.max(4, Math.round(length / (em * 2.8))),
         tickangle: 0,
         exponentformat: "power",
         gridcolor: faded(palette.rule, 0.7),
+        gridwidth: em / 14,
         linecolor: palette.edge,
+        linewidth: em / 14,
+        zerolinewidth: em / 14,
         showline: true,
         zeroline: false,
         fixedrange: true,
@@ -144,7 +147,12 @@ export class Panel {
    */
   level(y, line) {
     const place = { xref: `x${this.suffix} domain`, yref: `y${this.suffix}`, x0: 0, x1: 1, y0: y, y1: y };
-    this.chart.layout.shapes.push({ type: "line", layer: "below", line, ...place });
+    this.chart.layout.shapes.push({
+      type: "line",
+      layer: "below",
+      line: { width: this.view.em / 12, ...line },
+      ...place,
+    });
     return this;
   }
 }

@@ -47,7 +47,7 @@ function drawByLayer(panel, result, quantity, direction, { range, title, first }
   const { words, palette } = panel.view;
   const depth = result.widths.length - 1;
   panel.axes(countAxis(panel.view, words.layer, first, depth), sizeAxis(panel, title, range));
-  panel.level(0, { color: palette.edge, width: 1 });
+  panel.level(0, { color: palette.edge });
   /** @type {Tag[]} */
   const tags = [];
   const end = direction === "forward" ? depth : first;
@@ -150,7 +150,7 @@ export const drawings = {
         const tick = low > -step ? high / 2 : high * (high === 1 ? 0.5 : 4 / 7);
         const ticks = {
           tickvals: [0, tick],
-          ticktext: ["0", sizeText(Math.log10(tick) + log10_unit)],
+          ticktext: [all[index].box.width > 8 * view.em ? "0" : "", sizeText(Math.log10(tick) + log10_unit)],
           ticks: "outside",
         };
         // The spike at zero of a ReLU would flatten the rest, so the tallest bar may leave the panel.

@@ -225,7 +225,7 @@ export const drawings = {
         countAxis(view, words.step, 0, Number(result.settings.steps)),
         sizeAxis(all[0], words.gap, range),
       );
-      panel.level(-6, { color: palette.edge, width: 1, dash: "dot" });
+      panel.level(-6, { color: palette.edge, dash: "dot" });
       const tags = SIDES.map((key) => {
         // Landing exactly on the optimum is a gap of zero: the line leaves through the floor.
         const gaps = result[key].path.log10_gap.slice(0, Number(view.settings.at_step) + 1).map((gap) => gap ?? -40);
@@ -289,7 +289,7 @@ export const drawings = {
           .axes({ title: words.truth, ...truth }, { title: words.output, range: span });
         // A perfect model lies on the diagonal; a classifier changes its answer at zero.
         const guide = isClasses ? { x: [-0.5, 1.5], y: [0, 0] } : { x: span, y: span };
-        panel.add({ ...guide, line: { color: palette.edge, width: 1.5, dash: "dash" } });
+        panel.add({ ...guide, line: { color: palette.edge, width: em / 9, dash: "dash" } });
         panel.add({
           name: words.test,
           x: targets,
