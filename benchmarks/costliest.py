@@ -36,16 +36,14 @@ CORNERS = (
         "Many trials", "depth", f"init=he_normal&activation=gelu&trials=200&width=8&batch=512&{TWICE}", "depth", 1000
     ),
     Corner("Wide", "depth", f"init=he_truncated&activation=gelu&width=1024&batch=512&trials=1&{TWICE}", "depth", 1000),
+    Corner("Most weights", "depth", "init=he_normal&activation=tanh&width=1024&batch=1&trials=1", "depth", 1000),
     Corner(
-        "Most weights", "depth", f"init=he_normal&activation=tanh&width=1024&batch=1&trials=1&{TWICE}", "depth", 1000
+        "Most held", "depth", "init=he_normal&activation=gelu&width=256&batch=128&trials=1&bias_std=1", "depth", 1000
     ),
-    Corner("Most held", "depth", f"init=he_normal&activation=gelu&width=256&batch=128&trials=1&{TWICE}", "depth", 1000),
-    Corner(
-        "Orthogonal", "depth", f"init=orthogonal&activation=tanh&width=1024&batch=1&trials=1&{TWICE}", "depth", 1000
-    ),
+    Corner("Orthogonal", "depth", "init=orthogonal&activation=tanh&width=1024&batch=1&trials=1", "depth", 1000),
     Corner("Identity", "depth", f"init=identity&activation=gelu&depth=1000&{TWICE}", "trials", 200),
     Corner(
-        "Wide identity", "depth", f"init=identity&activation=gelu&width=1024&batch=512&trials=1&{TWICE}", "depth", 1000
+        "Wide identity", "depth", f"init=identity&activation=gelu&width=1024&depth=7&trials=1&{TWICE}", "batch", 512
     ),
     Corner(
         "Six schemes",
