@@ -5,6 +5,8 @@ from functools import lru_cache
 
 from latex2mathml.converter import convert
 
+from app.language import _
+
 _SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 
 
@@ -43,7 +45,8 @@ def multiple(log10_size: float) -> str:
     """How many times as large: 32,768× or 1/32,768."""
     if -7 < log10_size < -1:
         return "1/" + magnitude(-log10_size)
-    return magnitude(log10_size) + ("×" if -3 < log10_size < 7 else "")
+    size = magnitude(log10_size)
+    return _("{factor}×").format(factor=size) if -3 < log10_size < 7 else size
 
 
 def percent(share: float) -> str:

@@ -57,7 +57,13 @@ class Formulas(Extension):
         if not (name or "").startswith("lessons/"):
             return source
         source = re.sub(r"\$\$(.+?)\$\$", lambda match: mathml(match[1], "block"), source, flags=re.DOTALL)
-        return re.sub(r"\$(.+?)\$", lambda match: mathml(match[1]), source, flags=re.DOTALL)
+        # Punctuation, or a Korean particle, stays on the line of the formula or the bracket that it follows.
+        source = re.sub(r"\$(.+?)\$([^\s<$]*)", _inline_formula, source, flags=re.DOTALL)
+        return re.sub(r"\)(?=[가-힣])", ")\u2060", source)
+
+
+def _inline_formula(match: re.Match[str]) -> str:
+    return f'<span class="unbroken">{mathml(match[1])}{match[2]}</span>'
 
 
 @cache

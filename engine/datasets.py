@@ -102,7 +102,7 @@ def circles(seed: int, m: int = 500) -> Table:
     ring = np.arange(m) % 2
     angle = rng.uniform(0, 2 * math.pi, m)
     x1, x2 = (1 + ring) * np.array([np.cos(angle), np.sin(angle)]) + 0.17 * rng.standard_normal((2, m))
-    return Table({"x1": x1, "x2": x2, "ring": ring.astype(float)}, {"ring": ["0", "1"]})
+    return Table({"x1": x1, "x2": x2, "y": ring.astype(float)}, {"y": ["0", "1"]})
 
 
 def split(m: int, test_fraction: float, seed: int, order_by: Array | None = None) -> tuple[Array, Array]:

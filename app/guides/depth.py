@@ -62,7 +62,8 @@ STEPS = (
         (N_("Little: the sizes are alike"), N_("It vanishes"), N_("It explodes")),
         right=2,
         derivation=N_(
-            "The weights have mean ½·√(2/n), and a unit adds n of them: a factor of √(n/2), or 5.66 at n = 64."
+            "The weights have mean ½·√(2/n), and a unit adds n of them: "
+            "a factor of √(n/2), or 5.66 at n = 64, from the second layer on."
         ),
     ),
     Step(

@@ -53,7 +53,7 @@ class TrainingQuery(NetworkQuery):
 
     def data(self) -> Source:
         if self.dataset == "circles":
-            return Source(("circles", self.seed), circles(self.seed), "x1", "x2", "ring", "ring", ["x1", "x2"])
+            return Source(("circles", self.seed), circles(self.seed), "x1", "x2", "y", "y", ["x1", "x2"])
         return self.source(self.dataset)
 
     def features(self) -> list[str]:
