@@ -146,7 +146,8 @@ STEPS = (
         {"inits": "pytorch_default", "activation": "relu", "depth": 30, "shape": "equal"},
         {"weight_scale": 2.5},
         N_(
-            "Rescue PyTorch's default with the weight scale alone: bring the gradient to the input within a factor of 3."
+            "Rescue PyTorch's default with the weight scale alone: "
+            "bring the gradient to the input within a factor of 3."
         ),
         N_("The gradient arrives at {gradient}."),
         {"gradient": Fact(_backward(0), -math.log10(3), math.log10(3), multiple)},

@@ -95,7 +95,7 @@ def test_the_prose_has_the_same_figures_and_formulas(lesson, language):
 
 
 def test_a_lessons_page_shows_the_translated_title_and_prose(client, lesson, language):
-    html = client.get(f"/{lesson.slug}", params={"lang": language}).text
+    html = client.get(f"/{lesson.slug}", params={"lang": language}).text.replace("\N{WORD JOINER}", "")
     assert f'<html lang="{language}"' in html
     assert CATALOGUES[language].gettext(lesson.title) in html
     assert max(re.split(r"[$<>{}\n]", prose(lesson, language)), key=len).strip() in html
