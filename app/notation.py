@@ -19,7 +19,7 @@ def magnitude(log10_size: float, digits: int = 3) -> str:
     """10^log10_size, which may be far outside the float range: 0.71, 32,768 or 1.2×10¹⁷⁶."""
     if log10_size == -math.inf:
         return "0"
-    if -3.0001 < log10_size < 7:
+    if -4 < log10_size < 7:
         size = 10**log10_size
         return f"{size:,.0f}" if size >= 10**digits - 0.5 else f"{size:.{digits}g}"
     mantissa, exponent = _scientific(log10_size)

@@ -217,7 +217,7 @@ TRIALS = Number(
     N_("The number of independent networks. Left out, it is lowered to fit the cost limit."),
     1,
     200,
-    whole_stops(1, 200),
+    whole_stops(1, 100),
     is_integer=True,
 )
 INPUT_DATASET = Choice(

@@ -5,14 +5,14 @@ from app.notation import magnitude, multiple, percent
 from engine.diagnosis import Trend
 
 _FORWARD = {
-    "stable": N_("Activations hold steady, {factor}× a layer: {total} after {layers}."),
+    "stable": N_("Activations stay in range, {factor}× a layer: {total} after {layers}."),
     "vanishing": N_("Activations vanish, {factor}× a layer: {total} after {layers}."),
     "exploding": N_("Activations explode, {factor}× a layer: {total} after {layers}."),
     "saturated": N_("Activations saturate: {share} of the last layer sits where g is flat."),
     "dead": N_("The network is dead: every activation ends at exactly zero."),
 }
 _BACKWARD = {
-    "stable": N_("Gradients hold steady on the way back, {factor}× a layer: {total} at the input."),
+    "stable": N_("Gradients stay in range on the way back, {factor}× a layer: {total} at the input."),
     "vanishing": N_("Gradients vanish on the way back, {factor}× a layer: {total} at the input."),
     "exploding": N_("Gradients explode on the way back, {factor}× a layer: {total} at the input."),
     "dead": N_("No gradient at all reaches the input."),

@@ -179,7 +179,7 @@ def surface(bowl: Bowl, start: Array, points: int = 61) -> Surface:
     """A window on the optimum. It holds the usual start's zigzag, and grows only to take in `start`."""
     usual = bowl.start_matrix @ USUAL_START
     mirrored = usual - 2 * (usual @ bowl.curvature.steepest) * bowl.curvature.steepest
-    reach = np.max([1.3 * np.abs(usual), 1.3 * np.abs(mirrored), np.abs(start)], axis=0)
+    reach = np.max([1.3 * np.abs(usual), 1.3 * np.abs(mirrored), 1.2 * np.abs(start)], axis=0)
     steepness = np.linalg.norm(bowl.curvature.root, axis=0)
     if steepness.all():
         stretch = _stretch(float(steepness[0] / steepness[1]), bowl.curvature.condition_number)

@@ -57,9 +57,9 @@ def _race_sentence(result: NormalizationResult) -> str:
     if raw == normalized:
         return _("Both sides need {steps}: no speed-up.").format(steps=_steps(result.raw))
     if raw > normalized:
-        sentence = _("Normalized, descent needs {normalized} instead of {raw}: {factor}× faster.")
+        sentence = _("Normalized, descent needs {normalized} instead of {raw}: {factor} times faster.")
     else:
-        sentence = _("Normalized this way, descent needs {normalized} instead of {raw}: {factor}× slower.")
+        sentence = _("Normalized this way, descent needs {normalized} instead of {raw}: {factor} times slower.")
     factor = number(max(raw / normalized, normalized / raw), 2)
     return sentence.format(normalized=_steps(result.normalized), raw=_steps(result.raw), factor=factor)
 

@@ -11,7 +11,7 @@ def test_a_step_asks_before_it_shows_and_has_its_own_address(open_page, plot):
     page = open_page("/depth")
     page.get_by_role("link", name="Guide me").click()
     flow = plot(page, "flow")
-    expect(flow.caption).to_contain_text("hold steady")
+    expect(flow.caption).to_contain_text("stay in range")
     page.get_by_role("button", name="Next", exact=True).click()
     expect(page).to_have_url(re.compile("guide=halving"))
     page.reload()

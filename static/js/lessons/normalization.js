@@ -68,7 +68,8 @@ function drawContours(panel, side, surface, key) {
     y,
     mode: "lines+markers",
     hoverinfo: "skip",
-    line: { color: palette.ink, width: em * 0.11 },
+    // A slow zigzag would fill its wedge with solid ink.
+    line: { color: palette.ink, width: em * ((side.condition_number ?? 0) > 50 && x.length > 30 ? 0.05 : 0.11) },
     marker: { size: em * 0.3 },
   });
   panel.add({
