@@ -3,8 +3,8 @@
 /** @import {Settings} from "./types.js" */
 import { all, queryString } from "./dom.js";
 
-// Safari refuses more than 100 changes of address in ten seconds.
-const ADDRESS_DELAY_MS = 150;
+// The address waits for a pause: changing it is slow, and Safari allows only 100 changes in ten seconds.
+const ADDRESS_DELAY_MS = 200;
 
 /**
  * A link that spells out every setting, so that no later change of default alters it.
@@ -22,7 +22,6 @@ export function fullLink(experiment, path = experiment.config.lesson, extra = {}
 export function keepAddress(experiment) {
   let timer = 0;
   const write = () => {
-    timer = 0;
     // Refused settings stay out of the address, so that a reload opens the last picture.
     if (experiment.problem) return;
     /** @type {Settings} */
@@ -40,7 +39,12 @@ export function keepAddress(experiment) {
       link.href = address.href;
     }
   };
+  let awaited = "";
   experiment.addEventListener("result", () => {
-    if (!timer) timer = setTimeout(write, ADDRESS_DELAY_MS);
+    const link = fullLink(experiment, undefined, { guide: experiment.guide });
+    if (link === awaited) return;
+    awaited = link;
+    clearTimeout(timer);
+    timer = setTimeout(write, ADDRESS_DELAY_MS);
   });
 }

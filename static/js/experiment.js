@@ -113,7 +113,7 @@ export class Experiment extends EventTarget {
   async #catchUp() {
     this.#isAsking = true;
     // Changes made in one go, such as two figures coming into view, share a request.
-    await new Promise((resolve) => setTimeout(resolve));
+    if (!this.isDragging) await new Promise((resolve) => setTimeout(resolve));
     let retryMs = 250;
     while (this.#isOutdated && (this.#visible.size || this.guide)) {
       try {

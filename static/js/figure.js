@@ -25,6 +25,7 @@ export class Figure {
   #isVisible = false;
   #isQueued = false;
   #isListening = false;
+  #box = { width: 0, height: 0, em: 0 };
   #palette = readPalette();
   /** @type {Map<string, Range>} */
   #ranges = new Map();
@@ -45,7 +46,11 @@ export class Figure {
     this.experiment = experiment;
 
     experiment.addEventListener("result", () => this.#queue());
-    new ResizeObserver(() => this.#queue()).observe(this.plot);
+    new ResizeObserver(() => {
+      const { clientWidth: width, clientHeight: height } = this.plot;
+      this.#box = { width, height, em: Number.parseFloat(getComputedStyle(this.plot).fontSize) };
+      this.#queue();
+    }).observe(this.plot);
     matchMedia("(prefers-color-scheme: dark)").addEventListener("change", () => {
       this.#palette = readPalette();
       this.#queue();
@@ -64,9 +69,7 @@ export class Figure {
    */
   chart(result, overrides = {}) {
     return this.drawing.draw(result, {
-      width: this.plot.clientWidth,
-      height: this.plot.clientHeight,
-      em: Number.parseFloat(getComputedStyle(this.plot).fontSize),
+      ...this.#box,
       palette: this.#palette,
       words: escaped({ ...this.experiment.config.words, ...result.display[this.name].labels }),
       settings: this.experiment.settings,
@@ -86,11 +89,12 @@ export class Figure {
 
   async #draw() {
     if (this.experiment.result?.display[this.name]) this.result = this.experiment.result;
-    if (!this.result) return;
-    showNote(this, this.result.display[this.name], this.experiment.config);
-    if (!this.plot.clientWidth || !this.plot.clientHeight) return;
+    if (!this.result || !this.#box.width || !this.#box.height) return;
     const { data, layout } = this.chart(this.result, { hold: (...request) => this.#hold(...request) });
-    await Plotly.react(this.plot, data, layout, PLOTLY_CONFIG);
+    const drawing = Plotly.react(this.plot, data, layout, PLOTLY_CONFIG);
+    // After Plotly, which would otherwise force the page to be laid out for the new text.
+    showNote(this, this.result.display[this.name], this.experiment.config);
+    await drawing;
     this.#listen();
     this.element.dispatchEvent(new Event("drawn", { bubbles: true }));
   }

@@ -5,6 +5,9 @@ import { Experiment } from "./experiment.js";
 import { Figure } from "./figure.js";
 import { bindProgress } from "./progress.js";
 
+// A figure whose answer is this late is dimmed.
+const DIM_AFTER_MS = 500;
+
 /** @returns {Config} */
 export function readConfig() {
   return JSON.parse(one(document, "#config", HTMLElement).textContent ?? "");
@@ -21,12 +24,15 @@ export async function openStage(config, source) {
   bindProgress(experiment);
 
   const notice = one(document, "#notice", HTMLElement);
+  let dimming = 0;
+  const dim = (/** @type {boolean} */ isStale) => document.body.classList.toggle("is-stale", isStale);
   experiment.addEventListener("status", () => {
-    notice.hidden = !experiment.problem;
     if (notice.textContent !== experiment.problem) notice.textContent = experiment.problem;
-    document.body.classList.toggle("is-stale", Boolean(experiment.problem) || experiment.isWorking);
+    notice.hidden = !experiment.problem;
+    clearTimeout(dimming);
+    dim(Boolean(experiment.problem));
+    if (experiment.isWorking) dimming = setTimeout(() => dim(true), config.streams ? 4 * DIM_AFTER_MS : DIM_AFTER_MS);
   });
-  experiment.addEventListener("result", () => document.body.classList.toggle("is-stale", Boolean(experiment.problem)));
   document.addEventListener("chosen", (event) => {
     /** @type {Choice} */
     const { settings, lesson } = /** @type {CustomEvent} */ (event).detail;

@@ -92,7 +92,7 @@ def test_an_unchanged_answer_is_not_sent_again(client):
 
 def test_an_upgrade_changes_the_etag(client, monkeypatch):
     before = client.get("/api/depth?depth=3").headers["ETag"]
-    monkeypatch.setattr("app.api.code_version", lambda: "another")
+    monkeypatch.setattr("app.delivery.code_version", lambda: "another")
     assert client.get("/api/depth?depth=3", headers={"If-None-Match": before}).status_code == 200
 
 

@@ -27,15 +27,14 @@ function pathSoFar({ path }, view) {
  */
 function drawContours(panel, side, surface, key) {
   const { words, palette, em } = panel.view;
-  const frame = { showgrid: false, mirror: true, constrain: "domain", ticks: "outside", ticklen: em * 0.25 };
+  // The panel has the window's own shape, which makes the scales equal without Plotly's slow constraints.
+  const frame = { showgrid: false, mirror: true, ticks: "outside", ticklen: em * 0.25 };
   panel.axes(
     { title: words.w1, range: extent(surface.x), ...frame },
     {
       title: words.y,
       range: extent(surface.y),
       ...frame,
-      scaleanchor: `x${panel.suffix}`,
-      scaleratio: 1 / surface.stretch,
     },
   );
   // Plotly spaces levels evenly, so it is given the logarithm of the gap.
