@@ -5,6 +5,7 @@ import contextvars
 import math
 import threading
 import time
+import traceback
 from collections.abc import Awaitable, Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
@@ -105,7 +106,12 @@ class Lane:
             job.deadline, job.tidies_at = started + self._seconds, started + TIDY_SECONDS
             _current_job.set(job)
             checkpoint()
-            return work()
+            try:
+                return work()
+            except (_Overrun, VisitorLeft) as stop:
+                # Its traceback would keep the work's arrays alive until the next full garbage collection.
+                traceback.clear_frames(stop.__traceback__)
+                raise
 
         self._count(+1)
         done = asyncio.wrap_future(self._thread.submit(contextvars.copy_context().run, perform))

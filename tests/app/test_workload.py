@@ -1,5 +1,6 @@
 import asyncio
 import threading
+import weakref
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -49,10 +50,15 @@ def test_work_stops_when_its_visitor_leaves():
 
 
 def test_work_that_outlasts_its_lane_starts_again_in_the_next():
+    arrays = []
+
     def endless_in_the_first():
+        array = np.zeros(1)
+        arrays.append(weakref.ref(array))
         while threading.current_thread().name.startswith("first"):
             checkpoint()
         checkpoint()
+        assert arrays[0]() is None, "the first attempt's memory is still held"
         return threading.current_thread().name
 
     async def scenario():
