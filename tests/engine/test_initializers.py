@@ -3,9 +3,9 @@ import math
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
-from scipy.stats import truncnorm
+from scipy.stats import kstest, pearsonr, truncnorm
 
-from engine.initializers import INITIALIZERS, TRUNCATED_STD
+from engine.initializers import INITIALIZERS, TRUNCATED_STD, normal
 
 every_scheme = pytest.mark.parametrize("scheme", INITIALIZERS.values(), ids=list(INITIALIZERS))
 rectangular = pytest.mark.parametrize(("n_in", "n_out"), [(300, 100), (100, 300)])
@@ -71,6 +71,15 @@ def test_the_record_describes_the_sample(scheme):
 )
 def test_bounded_schemes_fill_their_range(name, limit):
     assert 0.99 * limit < np.abs(weights(name, 300, 100)).max() <= limit * (1 + 1e-6)
+
+
+def test_normals_are_normal_and_the_two_of_a_pair_are_unrelated():
+    values = normal(np.random.default_rng(0), (2, 500_000)).astype(float)
+    for mix in (*values, values.sum(axis=0) / math.sqrt(2)):
+        assert kstest(mix, "norm").pvalue > 1e-3
+    assert pearsonr(*values**2).pvalue > 1e-3
+    expected = values.size * math.erfc(4 / math.sqrt(2))
+    assert abs((np.abs(values) > 4).sum() - expected) < 4 * math.sqrt(expected)
 
 
 def test_the_truncated_standard_deviation():

@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from numpy.testing import assert_array_equal
+from numpy.testing import assert_allclose, assert_array_equal
 
 from engine.activations import ACTIVATIONS
 from engine.initializers import INITIALIZERS, normal
@@ -10,8 +10,11 @@ from engine.network import Network, Role, build_layers, draw
 def test_the_streams_that_saved_links_depend_on():
     assert [role.name for role in Role][:5] == ["WEIGHTS", "BIAS", "SCHEME_BIAS", "INPUT", "GRADIENT"]
     assert list(Role) == list(range(len(Role)))
-    expected = np.random.default_rng([7, 2, 5, 1]).standard_normal((3, 4), dtype=np.float32)
-    assert_array_equal(draw(normal, (3, 4), 7, range(1, 3), 5, Role.BIAS)[1], expected)
+    words = np.random.PCG64([7, 2, 5, 1]).random_raw(6).tolist()
+    u, v = np.reshape([half / 2**32 for word in words for half in (word % 2**32, word >> 32)], (2, 6))
+    points = np.sqrt(-2 * np.log(u)) * np.exp(2j * np.pi * v)
+    expected = np.reshape([points.real, points.imag], (3, 4))
+    assert_allclose(draw(normal, (3, 4), 7, range(1, 3), 5, Role.BIAS)[1], expected, atol=1e-5)
 
 
 @pytest.mark.parametrize("scheme", INITIALIZERS.values(), ids=list(INITIALIZERS))
