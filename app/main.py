@@ -1,6 +1,10 @@
 """Puts the app together."""
 
+import asyncio
+import logging
 import os
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
 from importlib.metadata import version
 
 from fastapi import FastAPI, Request, Response
@@ -12,6 +16,7 @@ from app import assets, sharing
 from app.api import api_router
 from app.language import _
 from app.lessons import all_lessons
+from app.memory import keep_sweeping
 from app.middleware import Surroundings, is_api
 from app.pages import own_path, page, page_router
 from app.query import Problems, Refusal
@@ -30,13 +35,27 @@ or a curved activation. Its widths times the batch may add up to {MOST_ACTIVATIO
 """
 
 
+@asynccontextmanager
+async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
+    sweeping = asyncio.create_task(keep_sweeping())
+    yield
+    sweeping.cancel()
+
+
+def _is_worth_logging(record: logging.LogRecord) -> bool:
+    """A race that is cut at shutdown is no fault. Uvicorn has already said in a line that it cut it."""
+    return not (record.exc_info and isinstance(record.exc_info[1], asyncio.CancelledError))
+
+
 def create_app() -> FastAPI:
     # BLAS counts the machine's cores, not the container's, and its threads then fight each other.
     threadpool_limits(1)
+    logging.getLogger("uvicorn.error").addFilter(_is_worth_logging)
     app = FastAPI(
         title="Slopelab",
         version=version("slopelab"),
         description=DESCRIPTION,
+        lifespan=_lifespan,
         docs_url=None,  # the stock pages load from another host
         redoc_url=None,
         redirect_slashes=False,  # its redirect would lose a proxy's prefix

@@ -1,5 +1,6 @@
 """Caches, each bounded in bytes. Nothing depends on a hit, so workers need share nothing."""
 
+import asyncio
 import ctypes
 import platform
 import threading
@@ -11,7 +12,9 @@ import numpy as np
 from cachetools import TTLCache
 
 MEGABYTE = 2**20
-KEPT_SECONDS = 30 * 60
+# A visitor's table is promised to be gone in half an hour, and so is what was computed from it in its last moment.
+KEPT_SECONDS = 14 * 60
+SWEEP_SECONDS = 30
 # A key, an object's header and the cache's own links.
 OVERHEAD = 600
 
@@ -74,6 +77,10 @@ class Memory:
             self.put(key, value)
         return value
 
+    def expire(self) -> None:
+        with self._lock:
+            self._entries.expire()
+
     def clear(self) -> None:
         with self._lock:
             self._entries.clear()
@@ -82,3 +89,12 @@ class Memory:
 DRAWS = Memory(megabytes=76)
 COMPUTED = Memory(megabytes=40)
 ANSWERS = Memory(megabytes=8)
+TABLES = Memory(megabytes=96)
+
+
+async def keep_sweeping() -> None:
+    """A cache drops its old entries only when written to, which an idle server never does."""
+    while True:
+        await asyncio.sleep(SWEEP_SECONDS)
+        for cache in (DRAWS, COMPUTED, ANSWERS, TABLES):
+            cache.expire()

@@ -18,7 +18,7 @@ from starlette.requests import ClientDisconnect
 
 from app.controls import Choice, Control
 from app.language import N_, _
-from app.memory import Memory
+from app.memory import TABLES
 from app.query import Query, Refusal
 from app.sources import Source, no_table
 from app.table_choice import MANY_MISSING
@@ -31,7 +31,6 @@ MOST_REQUEST_BYTES = MOST_BYTES + 10_000
 MOST_ARRIVING_BYTES = 3 * MOST_REQUEST_BYTES
 BYTES_PER_MILLISECOND = 5000
 
-TABLES = Memory(megabytes=96)
 _arriving: dict[int, int] = {}  # bytes held, by request
 
 _AUTO = {"auto": N_("Detect")}

@@ -107,7 +107,7 @@ class TrainingQuery(NetworkQuery):
         def prediction(count: float) -> float:
             return 0.6 * (visit * math.ceil(count / ROWS_AT_ONCE) + row * count)
 
-        drawing = parameters * (250 if self.init == "orthogonal" else 30) + 100_000 * len(widths)
+        drawing = parameters * 125 * network.initializer.draw_cost + 100_000 * len(widths)
         whole = drawing + step + prediction(min(rows, MOST_JUDGED_ROWS))
         shown = min(TEST_FRACTION * rows, MOST_TEST_ROWS) + (PLANE_POINTS**2 if widths[0] == 2 else 0)
         report = prediction(shown) + 5 * parameters + 20_000 * len(widths)

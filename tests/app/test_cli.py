@@ -1,3 +1,10 @@
+import socket
+import subprocess
+import sys
+import time
+from contextlib import suppress
+from urllib.request import urlopen
+
 import pytest
 
 from app.cli import make_parser
@@ -16,3 +23,22 @@ def test_a_bad_port_is_refused_in_words(monkeypatch, capsys):
     with pytest.raises(SystemExit):
         make_parser().parse_args([])
     assert "from 1 to 65535" in capsys.readouterr().err
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows has no SIGTERM to handle")
+def test_sigterm_during_a_race_ends_the_server_without_a_traceback():
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        port = probe.getsockname()[1]
+    code = f"from app import cli; cli.SHUTDOWN_SECONDS = 0.1; cli.serve('127.0.0.1', {port}, 1, False)"
+    with subprocess.Popen([sys.executable, "-c", code], stdout=subprocess.DEVNULL, stderr=subprocess.PIPE) as server:
+        race = None
+        while race is None and server.poll() is None:
+            with suppress(OSError):
+                race = urlopen(f"http://127.0.0.1:{port}/api/training/stream?depth=30&steps=5000")
+            time.sleep(0.1)
+        with race:
+            assert race.readline().startswith(b"data: ")
+            server.terminate()
+            log = server.communicate(timeout=60)[1].decode()
+    assert "Cancel 1 running task" in log
+    assert "Traceback" not in log

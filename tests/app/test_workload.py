@@ -5,8 +5,10 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
+from fastapi.testclient import TestClient
 
-from app import workload
+from app import memory, workload
+from app.main import create_app
 from app.memory import MEGABYTE, Memory
 from app.query import Refusal
 from app.workload import Lane, VisitorLeft, checkpoint
@@ -85,3 +87,15 @@ def test_a_cache_is_bounded_in_bytes():
         cache.put(key, {"held": [np.zeros(MEGABYTE // 2, dtype=np.uint8)]})
     cache.put("too large", bytes(3 * MEGABYTE))
     assert [key for key in [*range(10), "too large"] if cache.get(key) is not None] == [7, 8, 9]
+
+
+def test_an_idle_server_forgets_a_table(monkeypatch):
+    monkeypatch.setattr(memory, "KEPT_SECONDS", 0.05)
+    monkeypatch.setattr(memory, "SWEEP_SECONDS", 0.01)
+    monkeypatch.setattr(memory, "TABLES", Memory(megabytes=1))
+    table, is_forgotten = np.zeros(1), threading.Event()
+    weakref.finalize(table, is_forgotten.set)
+    memory.TABLES.put("key", table)
+    del table
+    with TestClient(create_app()):
+        assert is_forgotten.wait(20)
