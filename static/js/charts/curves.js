@@ -7,6 +7,7 @@ import { counting, sizeText } from "./axes.js";
 import { textWidth } from "./panels.js";
 
 /** @typedef {{text: string, colour: string, x: number, y: number, isBelow?: boolean}} Tag */
+/** @typedef {{left: number, bottom: number, wide: number}} TextLine In pixels, from the panel's lower left. */
 
 /** @param {Band} band */
 export function bandValues(band) {
@@ -87,8 +88,9 @@ export function endTag(panel, { text, colour, x, y }, range) {
  * Sets each tag beside its point, where it covers the least of the other tags and of the lines drawn so far.
  * @param {Panel} panel
  * @param {Tag[]} tags
+ * @param {TextLine[]} [written] Text that is already on the panel.
  */
-export function placeTags(panel, tags) {
+export function placeTags(panel, tags, written = []) {
   const { em } = panel.view;
   const { width, height } = panel.box;
   const [xRange, yRange] = ["x", "y"].map((letter) => panel.chart.layout[`${letter}axis${panel.suffix}`].range);
@@ -96,8 +98,7 @@ export function placeTags(panel, tags) {
   const up = (/** @type {number} */ y) => ((y - yRange[0]) / (yRange[1] - yRange[0])) * height;
   const ink = inkOf(panel, across, up);
   const tall = em * 1.25;
-  /** @type {{left: number, bottom: number, wide: number}[]} */
-  const taken = [];
+  const taken = [...written];
 
   for (const tag of tags) {
     const wide = textWidth(tag.text) * em * 0.95;

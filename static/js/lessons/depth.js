@@ -1,10 +1,10 @@
 /** @import {Curves, DepthResult} from "api" */
 /** @import {Drawing, View} from "../types.js" */
 /** @import {Panel} from "../charts/panels.js" */
-/** @import {Tag} from "../charts/curves.js" */
+/** @import {Tag, TextLine} from "../charts/curves.js" */
 import { countAxis, counting, sizeAxis, sizeRange, sizeText } from "../charts/axes.js";
 import { addBand, bandValues, endTag, placeTags } from "../charts/curves.js";
-import { Panels } from "../charts/panels.js";
+import { Panels, textWidth } from "../charts/panels.js";
 import { mixed } from "../palette.js";
 
 /** @typedef {"activation_log10_rms" | "gradient_log10_rms" | "weight_gradient_log10_rms"} Quantity */
@@ -66,7 +66,8 @@ function drawByLayer(panel, result, quantity, direction, { range, title, first }
   const middle = Math.round(first + (depth - first) * (direction === "forward" ? 0.3 : 0.7));
   const theory = result[quantity].theory?.[middle - first];
   if (theory != null) tags.push({ text: `╌ ${words.theory}`, colour: palette.ink, x: middle, y: theory });
-  placeTags(panel, tags);
+  const isSignal = quantity !== "weight_gradient_log10_rms";
+  placeTags(panel, tags, isSignal ? markFloatLimits(panel, result, quantity, direction) : []);
 }
 
 /**
@@ -75,9 +76,13 @@ function drawByLayer(panel, result, quantity, direction, { range, title, first }
  * @param {DepthResult} result
  * @param {Quantity} quantity
  * @param {"forward" | "backward"} direction
+ * @returns {TextLine[]} The lines of the key.
  */
 function markFloatLimits(panel, result, quantity, direction) {
   const { words, palette, em } = panel.view;
+  const { width, height } = panel.box;
+  /** @type {TextLine[]} */
+  const written = [];
   for (const event of ["overflow", "underflow"]) {
     const [limits = []] = curvesOf(result)
       .map(([, curves]) =>
@@ -93,7 +98,13 @@ function markFloatLimits(panel, result, quantity, direction) {
     const lines = limits.map(({ sign, format, layer }) => `${sign} ${format}: ${layer}`);
     const [side, isTop] = [direction === "forward" ? "left" : "right", event === "overflow"];
     // A low panel has room for the first format only.
-    panel.corner([words[event], ...lines.slice(0, panel.box.height > 13 * em ? 3 : 1)].join("<br>"), {
+    const key = [words[event], ...lines.slice(0, height > 13 * em ? 3 : 1)];
+    const wide = Math.max(...key.map(textWidth)) * em * 0.9;
+    for (const row of counting(key.length)) {
+      const bottom = isTop ? height - (row + 1) * 1.2 * em : row * 1.2 * em;
+      written.push({ left: side === "left" ? 0 : width - wide, bottom, wide });
+    }
+    panel.corner(key.join("<br>"), {
       x: side === "left" ? 0.015 : 0.995,
       y: isTop ? 1 : 0.01,
       xanchor: side,
@@ -102,6 +113,7 @@ function markFloatLimits(panel, result, quantity, direction) {
       font: { size: em * 0.9, color: palette.raw },
     });
   }
+  return written;
 }
 
 /** @type {Record<string, Drawing<DepthResult>>} */
@@ -120,8 +132,6 @@ export const drawings = {
         "backward",
         axis,
       );
-      markFloatLimits(all[0], result, "activation_log10_rms", "forward");
-      markFloatLimits(all[1], result, "gradient_log10_rms", "backward");
       return chart;
     },
   },
