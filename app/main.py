@@ -20,7 +20,7 @@ from app.memory import keep_sweeping
 from app.middleware import Surroundings, is_api
 from app.pages import own_path, page, page_router
 from app.query import Problems, Refusal
-from app.stacks import COST_LIMIT, LAYER_COST, MOST_ACTIVATIONS
+from app.stacks import COST_LIMIT, LAYER_COST, MOST_ACTIVATIONS, MOST_WEIGHTS, ROW_COST
 from app.workload import VisitorLeft
 
 DESCRIPTION = f"""
@@ -29,9 +29,11 @@ Every parameter has a default, and the same query gives the same answer. `/<less
 A bad or too costly value gets a 422 that names the parameter. Divergence, overflow and dead networks are
 results, not errors. A size that can leave the float range travels as log10, where null is exactly zero.
 
-A stack may cost up to {COST_LIMIT:,}: the sum over trials and layers of n_out·(n_in + 2·batch) + {LAYER_COST:,},
-where n_in counts up to double for truncated and orthogonal draws, and the batch double for the identity with a bias
-or a curved activation. Its widths times the batch may add up to {MOST_ACTIVATIONS:,}.
+A stack may cost up to {COST_LIMIT:,}: the sum over trials and layers of
+n_out·n_in + 2·batch·(n_out + {ROW_COST}) + {LAYER_COST:,}. Here n_in counts up to double for truncated and orthogonal
+draws. With a bias or a curved activation, the batch counts double for the identity, and `compare_scale` doubles the
+cost of any other scheme. One network may have {MOST_WEIGHTS:,} weights, and batch·(width + {ROW_COST}) may add up to
+{MOST_ACTIVATIONS:,} over its layers.
 """
 
 

@@ -22,12 +22,14 @@ from engine.network import Network, draw
 from engine.scalers import SCALERS
 from engine.theory import predict
 
-# The cost of a layer in one trial is n_out·(n_in + 2·batch) + LAYER_COST.
+# The cost of a layer in one trial is n_out·n_in + 2·batch·(n_out + ROW_COST) + LAYER_COST.
+ROW_COST = 4  # every row carries its own power of ten, however narrow the layer
 LAYER_COST = 2_500
 COST_LIMIT = 55_000_000
 COST_PER_MILLISECOND = 100_000
-# One network's activations stay in memory for the backward pass.
-MOST_ACTIVATIONS = 8_400_000
+# One network's activations and weights stay in memory for the backward pass.
+MOST_ACTIVATIONS = 8_800_000
+MOST_WEIGHTS = 32_000_000
 MOST_INPUT_CELLS = 500_000
 # What the training lesson can afford for its usual number of steps.
 TRAINABLE_DEPTH = 100
@@ -93,7 +95,14 @@ def batch_weight(network: Network, batch: int) -> int:
 
 def trial_cost(network: Network, batch: int) -> float:
     drawing, rows = network.initializer.draw_cost, batch_weight(network, batch)
-    return sum(fan_out * (drawing * fan_in + 2 * rows) + LAYER_COST for fan_in, fan_out in network.fans)
+    return sum(
+        drawing * fan_in * fan_out + 2 * rows * (fan_out + ROW_COST) + LAYER_COST for fan_in, fan_out in network.fans
+    )
+
+
+def memory_excess(network: Network, batch: int) -> float:
+    activations = sum(width + ROW_COST for width in network.widths) * batch_weight(network, batch)
+    return max(activations / MOST_ACTIVATIONS, sum(map(math.prod, network.fans)) / MOST_WEIGHTS)
 
 
 class StackQuery(NetworkQuery):
@@ -109,13 +118,15 @@ class StackQuery(NetworkQuery):
         """Those that count towards the cost limit."""
         raise NotImplementedError
 
+    def cost_per_trial(self) -> float:
+        return sum(trial_cost(network, self.batch) for network in self.networks())
+
     def resolved(self) -> Self:
         query = super().resolved()
-        networks = query.networks()
-        cost = sum(trial_cost(network, query.batch) for network in networks)
+        cost = query.cost_per_trial()
         query = query.with_defaults(trials=max(1, min(self.usual_trials, int(COST_LIMIT / cost))))
-        held = max(sum(network.widths) * batch_weight(network, query.batch) for network in networks)
-        excess = max(cost * query.trial_count / COST_LIMIT, held / MOST_ACTIVATIONS)
+        held = max(memory_excess(network, query.batch) for network in query.networks())
+        excess = max(cost * query.trial_count / COST_LIMIT, held)
         query.refuse_excess(excess, *(["batch", "trials"] if query.trial_count > 1 else ["batch"]))
         return query
 
@@ -124,9 +135,8 @@ class StackQuery(NetworkQuery):
         return self.trials or 1
 
     def milliseconds(self, figures: tuple[str, ...]) -> float:
-        cost = sum(trial_cost(network, self.batch) for network in self.networks())
         cells = 0 if self.dataset == "gaussian" else len(self.source(self.dataset).table) * self.layer_widths()[0]
-        return (cost * self.trial_count + cells) / COST_PER_MILLISECOND
+        return (self.cost_per_trial() * self.trial_count + cells) / COST_PER_MILLISECOND
 
     def control_states(self) -> dict[str, ControlState]:
         return super().control_states() | (hide("scaler") if self.dataset == "gaussian" else {})
@@ -174,7 +184,7 @@ class StackQuery(NetworkQuery):
         base = replace(network, weight_scale=1) if network.is_scale_free else network
         measurement = COMPUTED.recall(
             ("stack", base, self.batch, self.trials, self.seed, input_key),
-            lambda: measure(base, self.batch, self.trial_count, self.seed, rows, cached_draw),
+            lambda: measure(base, self.batch, self.trial_count, self.seed, rows, cached_draw, checkpoint),
         )
         return measurement.rescaled(network.weight_scale) if network.is_scale_free else measurement
 

@@ -29,6 +29,12 @@ class DepthQuery(StackQuery):
     def networks(self) -> list[Network]:
         return [self.network(self.init, self.weight_scale or 1)]
 
+    def cost_per_trial(self) -> float:
+        """A second scale is a second measurement, unless it is a mere shift. A diagonal one has nothing to draw."""
+        (network,) = self.networks()
+        twice = isinstance(self.compare_scale, float) and not (network.is_scale_free or network.initializer.is_diagonal)
+        return super().cost_per_trial() * (2 if twice else 1)
+
     def resolved(self) -> Self:
         if INITIALIZERS[self.init].is_diagonal:  # the course's example
             return super().resolved().with_defaults(weight_scale=1.5, compare_scale=0.5)

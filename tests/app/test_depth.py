@@ -2,9 +2,11 @@ import math
 
 import pytest
 
+from app import stacks
 from app.lessons.depth import DepthQuery
 from app.query import Refusal
 from engine.initializers import INITIALIZERS
+from engine.network import draw
 
 
 def rise(band):
@@ -65,14 +67,39 @@ def test_xavier_is_refused_with_both_meanings(client):
 
 @pytest.mark.parametrize("init", INITIALIZERS)
 @pytest.mark.parametrize("size", [(1000, 64, 64, 1), (50, 256, 128, 4), (6, 1024, 64, 2), (50, 32, 1, 200)])
-def test_the_cost_limit_admits_the_promised_sizes(init, size):
+@pytest.mark.parametrize("activation", ["linear", "gelu"])
+def test_the_cost_limit_admits_the_promised_sizes(init, size, activation):
     given = dict(zip(("depth", "width", "batch", "trials"), size, strict=True))
-    assert DepthQuery.read({**given, "init": init}).resolved().trials == size[-1]
+    assert DepthQuery.read({**given, "init": init, "activation": activation}).resolved().trials == size[-1]
 
 
 def test_a_request_too_costly_says_what_to_reduce():
     with pytest.raises(Refusal, match="Reduce depth, width, batch, trials"):
         DepthQuery.read({"depth": 1000, "width": 1024, "trials": 9}).resolved()
+
+
+@pytest.mark.parametrize(
+    ("admitted", "beyond"),
+    [
+        pytest.param({"depth": 1000, "trials": 4}, {"compare_scale": 2}, id="a second scale"),
+        pytest.param({"depth": 1000, "width": 1, "batch": 1, "trials": 10}, {"batch": 512}, id="narrow rows"),
+        pytest.param({"depth": 30, "width": 1024, "batch": 1, "trials": 1}, {"depth": 31}, id="weights held"),
+    ],
+)
+def test_the_cost_limit_counts(admitted, beyond):
+    given = {"init": "he_normal", "activation": "tanh", **admitted}
+    assert DepthQuery.read(given).resolved().trials == admitted["trials"]
+    with pytest.raises(Refusal, match="Reduce"):
+        DepthQuery.read(given | beyond).resolved()
+
+
+def test_a_stack_can_give_way_at_every_layer_of_both_passes(monkeypatch):
+    query = DepthQuery.read({"init": "he_normal", "activation": "tanh", "depth": 17, "seed": 4711}).resolved()
+    pauses = []
+    monkeypatch.setattr(stacks, "cached_draw", draw)
+    monkeypatch.setattr(stacks, "checkpoint", lambda: pauses.append(None))
+    query.measure(*query.networks())
+    assert len(pauses) >= 2 * 17
 
 
 def test_trials_left_out_give_way_to_the_cost_limit():
