@@ -30,10 +30,10 @@ A bad or too costly value gets a 422 that names the parameter. Divergence, overf
 results, not errors. A size that can leave the float range travels as log10, where null is exactly zero.
 
 A stack may cost up to {COST_LIMIT:,}: the sum over trials and layers of
-n_out·n_in + 2·batch·(n_out + {ROW_COST}) + {LAYER_COST:,}. Here n_in counts up to double for truncated and orthogonal
-draws. With a bias or a curved activation, the batch counts double for the identity, and `compare_scale` doubles the
-cost of any other scheme. One network may have {MOST_WEIGHTS:,} weights, and batch·(width + {ROW_COST}) may add up to
-{MOST_ACTIVATIONS:,} over its layers.
+n_out·n_in + 2·batch·(n_out + {ROW_COST}) + {LAYER_COST:,}. Here n_in counts 1.5 times for truncated draws and
+2.75 for orthogonal. With a bias or a curved activation, the batch counts double for the identity, and `compare_scale`
+doubles the cost of any other scheme. One network may have {MOST_WEIGHTS:,} weights, and batch·(width + {ROW_COST})
+may add up to {MOST_ACTIVATIONS:,} over its layers.
 """
 
 

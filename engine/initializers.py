@@ -104,7 +104,7 @@ INITIALIZERS = {
         Initializer("glorot_normal", normal, _glorot),
         Initializer("glorot_uniform", uniform, _glorot),
         Initializer("glorot_truncated", _truncated_normal, _glorot, draw_cost=1.5),
-        Initializer("orthogonal", _orthogonal, lambda fan_in, fan_out: 1 / max(fan_in, fan_out), draw_cost=2),
+        Initializer("orthogonal", _orthogonal, lambda fan_in, fan_out: 1 / max(fan_in, fan_out), draw_cost=2.75),
         Initializer(
             "pytorch_default",
             uniform,
