@@ -1,12 +1,13 @@
 """The lessons in headless Chromium: a slider's delay, the bytes of a visit, and the heap."""
 
+import json
 import os
 import shutil
 from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
-from playwright.sync_api import BrowserContext, Page, sync_playwright
+from playwright.sync_api import BrowserContext, CDPSession, Page, sync_playwright
 
 from benchmarks.report import Row, judged, mb, ms, skipped
 from benchmarks.server import HOST, serving
@@ -74,14 +75,31 @@ def _delay(page: Page, lesson: str, slider: str) -> Iterator[Row]:
 
 
 def _heap(page: Page, moves: int) -> Row:
-    """Warming up comes first, because compiled code counts towards the heap."""
-    tools, sizes, nodes = page.context.new_cdp_session(page), [], []
+    """Compiled code is counted apart, as it grows for as long as the JavaScript engine finds things to optimize."""
+    tools, readings = page.context.new_cdp_session(page), []
     for count in (WARMING_MOVES, moves // 2, moves - moves // 2):
         page.evaluate("count => benchmark.drag('weight_scale', count)", count)
-        tools.send("HeapProfiler.collectGarbage")
-        sizes.append(tools.send("Runtime.getHeapUsage")["usedSize"])
-        nodes.append(tools.send("Memory.getDOMCounters")["nodes"])
-    heap = ", ".join(f"{size / 1e6:.1f}" for size in sizes)
-    measured = f"heap {heap} MB and {', '.join(map(str, nodes))} nodes, at the start, middle and end"
-    is_level = sizes[-1] <= 1.05 * sizes[0] and nodes[-1] <= 1.05 * nodes[0]
-    return judged(f"`/depth` over {moves:,} moves", "no growth, so within 5%", measured, is_level)
+        readings.append((*_data_and_code_bytes(tools), tools.send("Memory.getDOMCounters")["nodes"]))
+    data, code, nodes = zip(*readings, strict=True)
+    data_mb, code_mb = (", ".join(f"{size / 1e6:.1f}" for size in sizes) for sizes in (data, code))
+    measured = f"data {data_mb} MB; nodes {', '.join(map(str, nodes))}; compiled code {code_mb} MB"
+    is_level = data[-1] <= 1.05 * data[0] and nodes[-1] <= 1.05 * nodes[0]
+    return judged(f"`/depth` after 0, {moves // 2:,} and {moves:,} moves", "data within 5%", measured, is_level)
+
+
+def _data_and_code_bytes(tools: CDPSession) -> tuple[int, int]:
+    chunks = []
+
+    def keep(event: dict[str, str]) -> None:
+        chunks.append(event["chunk"])
+
+    tools.on("HeapProfiler.addHeapSnapshotChunk", keep)
+    tools.send("HeapProfiler.takeHeapSnapshot")  # collects garbage first
+    tools.remove_listener("HeapProfiler.addHeapSnapshotChunk", keep)
+    snapshot = json.loads("".join(chunks))
+    meta = snapshot["snapshot"]["meta"]
+    columns = dict(
+        zip(meta["node_fields"], np.reshape(snapshot["nodes"], (-1, len(meta["node_fields"]))).T, strict=True)
+    )
+    is_code = columns["type"] == meta["node_types"][0].index("code")
+    return int(columns["self_size"][~is_code].sum()), int(columns["self_size"][is_code].sum())
