@@ -46,10 +46,12 @@ class NetworkQuery(DataQuery):
     def layer_widths(self) -> tuple[int, ...]:
         if self.shape == "typed":
             widths = [int(width) for width in (self.widths or USUAL_WIDTHS).split("-")]
-        else:
+        elif self.shape in ("funnel", "bottleneck"):
             along = np.linspace(0, 1, self.depth + 1)
-            narrowed = {"funnel": along, "bottleneck": 1 - np.abs(2 * along - 1)}.get(self.shape or "", 0 * along)
+            narrowed = along if self.shape == "funnel" else 1 - np.abs(2 * along - 1)
             widths = np.maximum(1, np.round(self.width / NARROWING**narrowed)).astype(int).tolist()
+        else:
+            widths = [self.width] * (self.depth + 1)
         return (self.input_width() or widths[0], *widths[1:])
 
     def network(self, init: str, weight_scale: float) -> Network:

@@ -53,7 +53,7 @@ def percent(share: float) -> str:
     return f"{share:.0%}"
 
 
-@lru_cache(maxsize=512)
+@lru_cache(maxsize=2048)
 def mathml(tex: str, display: str = "inline") -> str:
     """For the project's own formulas only: the converter does not escape text."""
     return str(convert(tex, display=display))

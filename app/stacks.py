@@ -17,7 +17,7 @@ from app.query import ControlState, hide
 from app.workload import checkpoint
 from engine.arrays import Array
 from engine.diagnosis import Verdict, float_limits, percentile, trends
-from engine.measurement import Measurement, measure
+from engine.measurement import Flow, Measurement, measure
 from engine.network import Network, draw
 from engine.scalers import SCALERS
 from engine.theory import predict
@@ -68,7 +68,6 @@ class Curves(Record):
     weight_scale: float
     activation_log10_rms: Band
     gradient_log10_rms: Band
-    weight_gradient_log10_rms: Band
     verdict: Verdicts
     log10_factor_per_layer: Factors
     float_limits: list[FloatEvent] = Field(description="Where the median RMS first leaves each format's range.")
@@ -178,18 +177,20 @@ class StackQuery(NetworkQuery):
         key = ("input", source.key, self.scaler)
         return key, COMPUTED.recall(key, scaled)
 
-    def measure(self, network: Network) -> Measurement:
+    def measure(self, network: Network, is_brief: bool) -> Measurement:
         input_key, rows = self.input_rows()
         # A scale-free network is measured once, at scale 1. Any other scale is an exact shift of that.
         base = replace(network, weight_scale=1) if network.is_scale_free else network
         measurement = COMPUTED.recall(
-            ("stack", base, self.batch, self.trials, self.seed, input_key),
-            lambda: measure(base, self.batch, self.trial_count, self.seed, rows, cached_draw, checkpoint),
+            ("stack", base, self.batch, self.trials, self.seed, input_key, is_brief),
+            lambda: measure(base, self.batch, self.trial_count, self.seed, rows, cached_draw, checkpoint, is_brief),
         )
         return measurement.rescaled(network.weight_scale) if network.is_scale_free else measurement
 
-    def curves(self, network: Network, measurement: Measurement) -> Curves:
-        theory = predict(network, self.batch, self.input_rows()[1])
+    def theory(self, network: Network) -> Flow | None:
+        return predict(network, self.batch, self.input_rows()[1])
+
+    def curves(self, network: Network, measurement: Measurement, theory: Flow | None) -> Curves:
         forward, backward = trends(measurement)
         ahead = float_limits(percentile(measurement.activations, 0.5))
         back = float_limits(percentile(measurement.gradients, 0.5)[::-1])
@@ -198,7 +199,6 @@ class StackQuery(NetworkQuery):
             weight_scale=network.weight_scale,
             activation_log10_rms=band(measurement.activations, theory.activations if theory else None),
             gradient_log10_rms=band(measurement.gradients, theory.gradients if theory else None),
-            weight_gradient_log10_rms=band(measurement.weight_gradients, theory.weight_gradients if theory else None),
             verdict=Verdicts(forward=forward.verdict, backward=backward.verdict),
             log10_factor_per_layer=Factors(forward=per_layer[0], backward=per_layer[1]),
             float_limits=[

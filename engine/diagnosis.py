@@ -43,6 +43,8 @@ def percentile(log10_sizes: Array, share: float) -> Array:
     ordered = np.sort(log10_sizes, axis=0)
     position = share * (len(ordered) - 1)
     below, above, weight = ordered[math.floor(position)], ordered[math.ceil(position)], position % 1
+    if not weight:
+        return np.asarray(below)
     with np.errstate(invalid="ignore"):
         between = below + weight * (above - below)
     return np.asarray(np.where(np.isfinite(below), between, above if weight >= 0.5 else below))

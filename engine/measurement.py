@@ -47,7 +47,11 @@ class Histogram:
 
 @dataclass(frozen=True)
 class Measurement(Flow):
-    """Every array has one row for each trial."""
+    """Every array has one row for each trial.
+
+    A brief measurement has `activations`, `gradients`, `distinct_units` and the last layer of `saturated`.
+    Its other parts are empty.
+    """
 
     activation_std: Array  # log10, a[0] to a[L]
     dead: Array  # the share of units with no slope for any example, layers 1 to L
@@ -62,7 +66,7 @@ class Measurement(Flow):
         return replace(
             self,
             activations=self.activations + rise,
-            activation_std=self.activation_std + rise,
+            activation_std=self.activation_std + rise[: self.activation_std.shape[-1]],
             gradients=self.gradients + rise[::-1],
             weight_gradients=self.weight_gradients + rise[-2],
             histograms=tuple(replace(h, log10_unit=h.log10_unit + step * h.layer) for h in self.histograms),
@@ -77,6 +81,7 @@ def measure(
     rows: Array | None = None,
     source: Draw = draw,
     pause: Callable[[], None] = lambda: None,
+    is_brief: bool = False,
 ) -> Measurement:
     """Inputs are standard normal, or drawn from `rows`. A standard normal gradient enters at a[L].
 
@@ -85,9 +90,11 @@ def measure(
     held = sum(fan_out * (2 * batch + fan_in) for fan_in, fan_out in network.fans)
     group = max(1, GROUP_SIZE // held)
     parts = [
-        _measure_group(network, batch, range(first, min(first + group, trials)), seed, rows, source, pause)
+        _measure_group(network, batch, range(first, min(first + group, trials)), seed, rows, source, pause, is_brief)
         for first in range(0, trials, group)
     ]
+    if len(parts) == 1:
+        return parts[0]
     by_trial = {
         name: np.concatenate([getattr(part, name) for part in parts])
         for name, value in vars(parts[0]).items()
@@ -97,7 +104,14 @@ def measure(
 
 
 def _measure_group(
-    network: Network, batch: int, trials: range, seed: int, rows: Array | None, source: Draw, pause: Callable[[], None]
+    network: Network,
+    batch: int,
+    trials: range,
+    seed: int,
+    rows: Array | None,
+    source: Draw,
+    pause: Callable[[], None],
+    is_brief: bool,
 ) -> Measurement:
     if rows is None:
         inputs = source(normal, (batch, network.widths[0]), seed, trials, 0, Role.INPUT)
@@ -119,9 +133,10 @@ def _measure_group(
         for visit in passed:
             pause()
             visits.append(visit)
-            centred.append(_centred_squares(visit.a))
-            dead.append(_dead_share(visit))
-            saturated.append(_saturated_share(visit))
+            if not is_brief:
+                centred.append(_centred_squares(visit.a))
+                dead.append(_dead_share(visit))
+                saturated.append(_saturated_share(visit))
 
     record(passing)
     steps = backward(visits, da)
@@ -134,18 +149,30 @@ def _measure_group(
     for visit, dz, da_in in steps:
         pause()
         gradients.append(_row_squares(da_in))
-        weight_gradients.append(_weight_gradient_squares(visit.a_in, dz))
+        if not is_brief:
+            weight_gradients.append(_weight_gradient_squares(visit.a_in, dz))
 
     signals = [x, *(visit.a for visit in visits)]
-    shown = np.unique(np.linspace(1, network.depth, HISTOGRAM_LAYERS).round().astype(int))
-    return Measurement(
+    nothing = np.empty((len(trials), 0))
+    brief = Measurement(
         activations=_rms([_row_squares(a) for a in signals]),
         gradients=_rms(gradients[::-1]),
+        weight_gradients=nothing,
+        activation_std=nothing,
+        dead=nothing,
+        saturated=_saturated_share(visits[-1])[:, None],
+        distinct_units=_distinct_units(visits[-1]),
+        histograms=(),
+    )
+    if is_brief:
+        return brief
+    shown = np.unique(np.linspace(1, network.depth, HISTOGRAM_LAYERS).round().astype(int))
+    return replace(
+        brief,
         weight_gradients=_rms(weight_gradients[::-1]),
         activation_std=_rms(centred),
         dead=np.array(dead).T,
         saturated=np.array(saturated).T,
-        distinct_units=_distinct_units(visits[-1]),
         histograms=tuple(_histogram(int(layer), signals[layer], network.activation) for layer in shown),
     )
 

@@ -13,10 +13,11 @@ from app.language import N_, _
 from app.lesson import Figure, Lesson, Note, Preset, Record, Result
 from app.notation import magnitude, magnitude_tex, mathml, multiple, percent
 from app.scripts import write_script
-from app.stacks import Curves, StackQuery, logs
+from app.stacks import Band, Curves, StackQuery, band, logs
 from app.verdicts import backward_sentence, forward_sentence
-from engine.diagnosis import Trend, percentile, trends
+from engine.diagnosis import percentile, trends
 from engine.initializers import INITIALIZERS
+from engine.measurement import Measurement
 from engine.network import Network
 
 
@@ -48,48 +49,60 @@ class Distribution(Record):
     shares: list[float]
 
 
-class DepthResult(Curves, Result):
+class DepthCurves(Curves):
+    weight_gradient_log10_rms: Band | None
+
+
+class DepthResult(DepthCurves, Result):
     widths: list[int]
-    activation_log10_std: list[float | None]
-    dead_share: list[float] = Field(description="Of units with no slope for any example, layers 1 to depth.")
-    saturated_share: list[float] = Field(description="Of activations where the slope is under a tenth of its peak.")
-    histograms: list[Distribution] = Field(description="Of the first network.")
-    compared: Curves | None = Field(description="The same networks at compare_scale.")
+    compared: DepthCurves | None = Field(description="The same networks at compare_scale.")
+    activation_log10_std: list[float | None] | None = None
+    dead_share: list[float] | None = Field(
+        None, description="Of units with no slope for any example, layers 1 to depth."
+    )
+    saturated_share: list[float] | None = Field(
+        None, description="Of activations where the slope is under a tenth of its peak."
+    )
+    histograms: list[Distribution] | None = Field(None, description="Of the first network.")
 
 
 def run(query: DepthQuery, figures: Collection[str]) -> DepthResult:
+    is_brief = set(figures) <= {"flow"}
+
+    def measured(network: Network) -> tuple[Measurement, DepthCurves]:
+        measurement, theory = query.measure(network, is_brief), query.theory(network)
+        weights = None if is_brief else band(measurement.weight_gradients, theory.weight_gradients if theory else None)
+        curves = query.curves(network, measurement, theory)
+        return measurement, DepthCurves(**dict(curves), weight_gradient_log10_rms=weights)
+
     (network,) = query.networks()
-    measurement = query.measure(network)
+    measurement, curves = measured(network)
     compared = None
     if isinstance(query.compare_scale, float):
-        second = query.network(query.init, query.compare_scale)
-        compared = query.curves(second, query.measure(second))
-    result = DepthResult(
-        **dict(query.curves(network, measurement)),
-        settings=query.settings(),
-        widths=list(network.widths),
-        activation_log10_std=logs(percentile(measurement.activation_std, 0.5)),
-        dead_share=measurement.dead.mean(axis=0).tolist(),
-        saturated_share=measurement.saturated.mean(axis=0).tolist(),
-        histograms=[
+        compared = measured(query.network(query.init, query.compare_scale))[1]
+    result = DepthResult(**dict(curves), settings=query.settings(), widths=list(network.widths), compared=compared)
+    result.display["flow"] = _flow_note(result, network, measurement)
+    result.display["flow"].links = [query.link_to_training(query.init, network.weight_scale)]
+    if curves.weight_gradient_log10_rms:
+        result.activation_log10_std = logs(percentile(measurement.activation_std, 0.5))
+        result.dead_share = measurement.dead.mean(axis=0).tolist()
+        result.saturated_share = measurement.saturated.mean(axis=0).tolist()
+        result.histograms = [
             Distribution(layer=h.layer, log10_unit=h.log10_unit, centres=h.centres.tolist(), shares=h.shares.tolist())
             for h in measurement.histograms
-        ],
-        compared=compared,
-    )
-    result.display = {
-        "flow": _flow_note(result, network, *trends(measurement)),
-        "weight_gradients": _weight_gradient_note(result, network),
-        "distributions": _distribution_note(result),
-        "units": _unit_note(result),
-    }
-    result.display["flow"].links = [query.link_to_training(query.init, network.weight_scale)]
+        ]
+        result.display |= {
+            "weight_gradients": _weight_gradient_note(curves.weight_gradient_log10_rms, _curve_labels(result, network)),
+            "distributions": _distribution_note(result.activation_log10_std, result.histograms),
+            "units": _unit_note(result.dead_share[-1], result.saturated_share[-1]),
+        }
     return result
 
 
-def _flow_note(result: DepthResult, network: Network, forward: Trend, backward: Trend) -> Note:
+def _flow_note(result: DepthResult, network: Network, measurement: Measurement) -> Note:
+    forward, backward = trends(measurement)
     sentences = [
-        forward_sentence(forward, network.depth, result.saturated_share[-1]),
+        forward_sentence(forward, network.depth, measurement.saturated[:, -1].mean()),
         backward_sentence(backward),
     ]
     labels = {
@@ -134,33 +147,30 @@ def _size(log10_size: float | None) -> str:
     return magnitude(-math.inf if log10_size is None else log10_size)
 
 
-def _weight_gradient_note(result: DepthResult, network: Network) -> Note:
-    sizes = result.weight_gradient_log10_rms.median
+def _weight_gradient_note(gradients: Band, labels: dict[str, str]) -> Note:
+    sizes = gradients.median
     caption = _("The weights' gradient has RMS {first} in the first layer and {last} in the last.")
     sentences = [caption.format(first=_size(sizes[0]), last=_size(sizes[-1]))]
     first, last = sizes[0], sizes[-1]
     if first is not None and last is not None and abs(first - last) < 1 and abs(first) > 3:
         sentences.append(_("The curve is level, but level is not healthy: look at its height."))
-    return Note(caption=" ".join(sentences), labels=_curve_labels(result, network))
+    return Note(caption=" ".join(sentences), labels=labels)
 
 
-def _distribution_note(result: DepthResult) -> Note:
-    spread = result.activation_log10_std
+def _distribution_note(spread: list[float | None], histograms: list[Distribution]) -> Note:
     caption = _("The activations' standard deviation is {first} after layer 1 and {last} after layer {depth}.")
     return Note(
         caption=caption.format(first=_size(spread[1]), last=_size(spread[-1]), depth=len(spread) - 1),
-        labels={str(h.layer): _("layer {layer}").format(layer=h.layer) for h in result.histograms},
+        labels={str(h.layer): _("layer {layer}").format(layer=h.layer) for h in histograms},
     )
 
 
-def _unit_note(result: DepthResult) -> Note:
+def _unit_note(dead: float, saturated: float) -> Note:
     caption = _(
         "In the last layer {dead} of the units are dead (no example gives them a slope), "
         "and {saturated} of the activations are saturated (under a tenth of the peak slope)."
     )
-    return Note(
-        caption=caption.format(dead=percent(result.dead_share[-1]), saturated=percent(result.saturated_share[-1]))
-    )
+    return Note(caption=caption.format(dead=percent(dead), saturated=percent(saturated)))
 
 
 def script(query: DepthQuery) -> str:

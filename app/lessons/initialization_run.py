@@ -62,9 +62,9 @@ def _first_weights(network: Network, seed: int) -> Array:
 
 
 def _scheme(query: InitializationQuery, network: Network) -> Scheme:
-    measurement, weights = query.measure(network), _first_weights(network, query.seed)
+    measurement, weights = query.measure(network, is_brief=True), _first_weights(network, query.seed)
     return Scheme(
-        **dict(query.curves(network, measurement)),
+        **dict(query.curves(network, measurement, query.theory(network))),
         init=network.initializer.name,
         weight_std=(weights - weights.flat[0]).std(),  # exactly zero if the weights are all alike
         weight_mean=weights.mean(),
@@ -140,7 +140,9 @@ def _finite_width(query: InitializationQuery) -> FiniteWidth:
     trials = query.narrow_trials
     sizes = COMPUTED.recall(
         ("narrow", network, query.seed),
-        lambda: measure(network, 1, trials, query.seed, source=cached_draw, pause=checkpoint).activations,
+        lambda: (
+            measure(network, 1, trials, query.seed, source=cached_draw, pause=checkpoint, is_brief=True).activations
+        ),
     )
     growth = sizes - sizes[:, :1]
     alive = np.isfinite(growth)

@@ -59,6 +59,25 @@ def test_zeros_are_null_and_dead(ask):
     assert answer["verdict"] == {"forward": "dead", "backward": "dead"}
 
 
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {},
+        {"init": "unit_normal", "activation": "tanh", "compare_scale": 0.1},
+        {"init": "he_normal", "activation": "relu", "weight_scale": 0.5, "width": 256, "trials": 7},
+        {"activation": "gelu", "bias_std": 1, "weight_scale": 100},
+    ],
+)
+def test_the_flow_figure_alone_has_the_same_numbers_and_leaves_out_the_rest(ask, settings):
+    whole, brief = ask("depth", **settings), ask("depth", figures="flow", **settings)
+    rest = ["weight_gradient_log10_rms", "activation_log10_std", "dead_share", "saturated_share", "histograms"]
+    assert all(whole[name] for name in rest)
+    whole |= dict.fromkeys(rest) | {"display": {"flow": whole["display"]["flow"]}}
+    if whole["compared"]:
+        whole["compared"]["weight_gradient_log10_rms"] = None
+    assert brief == whole
+
+
 def test_xavier_is_refused_with_both_meanings(client):
     message = client.get("/api/depth?init=xavier").json()["detail"][0]["msg"]
     assert "lecun_normal (Var = 1/n_in" in message
@@ -98,7 +117,7 @@ def test_a_stack_can_give_way_at_every_layer_of_both_passes(monkeypatch):
     pauses = []
     monkeypatch.setattr(stacks, "cached_draw", draw)
     monkeypatch.setattr(stacks, "checkpoint", lambda: pauses.append(None))
-    query.measure(*query.networks())
+    query.measure(*query.networks(), is_brief=True)
     assert len(pauses) >= 2 * 17
 
 

@@ -1,4 +1,4 @@
-/** @import {Curves, DepthResult} from "api" */
+/** @import {DepthCurves, DepthResult} from "api" */
 /** @import {Drawing, View} from "../types.js" */
 /** @import {Panel} from "../charts/panels.js" */
 /** @import {Tag, TextLine} from "../charts/curves.js" */
@@ -18,10 +18,10 @@ const FORMAT_MARKS = {
 
 /**
  * @param {DepthResult} result
- * @returns {[string, Curves][]} Each curve with the key of its label.
+ * @returns {[string, DepthCurves][]} Each curve with the key of its label.
  */
 function curvesOf(result) {
-  /** @type {[string, Curves][]} */
+  /** @type {[string, DepthCurves][]} */
   const main = [["main", result]];
   return result.compared ? [...main, ["compared", result.compared]] : main;
 }
@@ -32,8 +32,8 @@ function curvesOf(result) {
  * @param {Quantity[]} quantities
  */
 function rangeOf(result, view, quantities) {
-  const values = curvesOf(result).flatMap(([, curves]) => quantities.flatMap((name) => bandValues(curves[name])));
-  return sizeRange(view, "size", values);
+  const bands = curvesOf(result).flatMap(([, curves]) => quantities.flatMap((name) => curves[name] ?? []));
+  return sizeRange(view, "size", bands.flatMap(bandValues));
 }
 
 /**
@@ -53,6 +53,7 @@ function drawByLayer(panel, result, quantity, direction, { range, title, first }
   const end = direction === "forward" ? depth : first;
   for (const [key, curves] of curvesOf(result)) {
     const band = curves[quantity];
+    if (!band) continue;
     const colour = key === "main" ? palette[direction] : mixed(palette[direction], palette.paper, 0.4);
     addBand(panel, band, { name: words[key], colour, range, first });
     tags.push(
@@ -64,7 +65,7 @@ function drawByLayer(panel, result, quantity, direction, { range, title, first }
     );
   }
   const middle = Math.round(first + (depth - first) * (direction === "forward" ? 0.3 : 0.7));
-  const theory = result[quantity].theory?.[middle - first];
+  const theory = result[quantity]?.theory?.[middle - first];
   if (theory != null) tags.push({ text: `╌ ${words.theory}`, colour: palette.ink, x: middle, y: theory });
   const isSignal = quantity !== "weight_gradient_log10_rms";
   placeTags(panel, tags, isSignal ? markFloatLimits(panel, result, quantity, direction) : []);
@@ -88,7 +89,7 @@ function markFloatLimits(panel, result, quantity, direction) {
       .map(([, curves]) =>
         curves.float_limits
           .filter((limit) => limit.direction === direction && limit.event === event)
-          .map((limit) => ({ ...limit, y: curves[quantity].median[limit.layer], ...FORMAT_MARKS[limit.format] })),
+          .map((limit) => ({ ...limit, y: curves[quantity]?.median[limit.layer], ...FORMAT_MARKS[limit.format] })),
       )
       .filter((found) => found.length);
     if (!limits.length) continue;
@@ -152,8 +153,9 @@ export const drawings = {
   distributions: {
     draw(result, view) {
       const { words, palette } = view;
-      const { all, chart } = new Panels(view, result.histograms.length, { left: 0.7, right: 0.7, aspect: 0.9 });
-      result.histograms.forEach(({ layer, centres, shares, log10_unit }, index) => {
+      const histograms = result.histograms ?? [];
+      const { all, chart } = new Panels(view, histograms.length, { left: 0.7, right: 0.7, aspect: 0.9 });
+      histograms.forEach(({ layer, centres, shares, log10_unit }, index) => {
         const step = centres[1] - centres[0];
         const [low, high] = [centres[0] - step / 2, centres[centres.length - 1] + step / 2];
         // Only zero and one tick to its right: the numbers can be long.
@@ -195,15 +197,15 @@ export const drawings = {
     draw(result, view) {
       const { words, palette, em } = view;
       const { all, chart } = new Panels(view, 1, { top: 0.6 });
-      const x = counting(result.dead_share.length, 1);
+      const x = counting(result.widths.length - 1, 1);
       const panel = all[0].axes(countAxis(view, words.layer, 1, x.length), {
         title: words.share,
         range: [-0.04, 1.04],
         tickformat: ".0%",
       });
       const lines = [
-        { text: words.dead, colour: palette.ink, y: result.dead_share },
-        { text: words.saturated, colour: palette.gold, y: result.saturated_share },
+        { text: words.dead, colour: palette.ink, y: result.dead_share ?? [] },
+        { text: words.saturated, colour: palette.gold, y: result.saturated_share ?? [] },
       ];
       for (const { text, colour, y } of lines) {
         panel.add({
