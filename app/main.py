@@ -20,7 +20,7 @@ from app.memory import keep_sweeping
 from app.middleware import Surroundings, is_api
 from app.pages import own_path, page, page_router
 from app.query import Problems, Refusal
-from app.stacks import COST_LIMIT, LAYER_COST, MOST_ACTIVATIONS, MOST_WEIGHTS, ROW_COST
+from app.stacks import COST_LIMIT, LAYER_COST, MOST_ACTIVATIONS, MOST_WEIGHTS, ROW_COST, WORKING_LAYERS
 from app.workload import VisitorLeft
 
 DESCRIPTION = f"""
@@ -33,7 +33,7 @@ A stack may cost up to {COST_LIMIT:,}: the sum over trials and layers of
 n_out·n_in + 2·batch·(n_out + {ROW_COST}) + {LAYER_COST:,}. Here n_in counts 1.5 times for truncated draws and
 2.75 for orthogonal. With a bias or a curved activation, the batch counts double for the identity, and `compare_scale`
 doubles the cost of any other scheme. One network may have {MOST_WEIGHTS:,} weights, and batch·(width + {ROW_COST})
-may add up to {MOST_ACTIVATIONS:,} over its layers.
+may add up to {MOST_ACTIVATIONS:,} over its layers, with the widest counted {WORKING_LAYERS} more times.
 """
 
 

@@ -30,6 +30,7 @@ COST_PER_MILLISECOND = 100_000
 # One network's activations and weights stay in memory for the backward pass.
 MOST_ACTIVATIONS = 8_800_000
 MOST_WEIGHTS = 32_000_000
+WORKING_LAYERS = 6  # the layer being computed needs this many times its activations besides
 MOST_INPUT_CELLS = 500_000
 # What the training lesson can afford for its usual number of steps.
 TRAINABLE_DEPTH = 100
@@ -100,7 +101,8 @@ def trial_cost(network: Network, batch: int) -> float:
 
 
 def memory_excess(network: Network, batch: int) -> float:
-    activations = sum(width + ROW_COST for width in network.widths) * batch_weight(network, batch)
+    widths = [*network.widths, *[max(network.widths)] * WORKING_LAYERS]
+    activations = sum(width + ROW_COST for width in widths) * batch_weight(network, batch)
     return max(activations / MOST_ACTIVATIONS, sum(map(math.prod, network.fans)) / MOST_WEIGHTS)
 
 

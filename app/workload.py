@@ -5,7 +5,6 @@ import contextvars
 import math
 import threading
 import time
-import traceback
 from collections.abc import Awaitable, Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
@@ -109,9 +108,9 @@ class Lane:
             try:
                 return work()
             except (_Overrun, VisitorLeft) as stop:
-                # Its traceback would keep the work's arrays alive until the next full garbage collection.
-                traceback.clear_frames(stop.__traceback__)
-                raise
+                reason = type(stop)
+            # A new exception: the first one's traceback would hold the work's arrays until a full garbage collection.
+            raise reason
 
         self._count(+1)
         done = asyncio.wrap_future(self._thread.submit(contextvars.copy_context().run, perform))

@@ -57,9 +57,14 @@ def test_work_that_outlasts_its_lane_starts_again_in_the_next():
     def endless_in_the_first():
         array = np.zeros(1)
         arrays.append(weakref.ref(array))
-        while threading.current_thread().name.startswith("first"):
+
+        def step():  # a closure outlives its frame's variables
             checkpoint()
-        checkpoint()
+            return array
+
+        while threading.current_thread().name.startswith("first"):
+            step()
+        step()
         assert arrays[0]() is None, "the first attempt's memory is still held"
         return threading.current_thread().name
 
