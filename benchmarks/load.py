@@ -30,15 +30,15 @@ class Tally:
 class Connection:
     """Kept alive between requests, as a browser's is."""
 
-    def __init__(self, server: Server, tally: Tally) -> None:
-        self._port, self._tally = server.port, tally
+    def __init__(self, server: Server, tally: Tally, patience: float | None = PATIENCE_SECONDS) -> None:
+        self._port, self._tally, self._patience = server.port, tally, patience
         self._streams: tuple[asyncio.StreamReader, asyncio.StreamWriter] | None = None
 
     async def get(self, path: str, due: float | None = None) -> bool:
         """Whether it was answered. The wait counts from `due`, so that a late request does not hide a slow one."""
         start, head = due or time.perf_counter(), b""
         try:
-            async with asyncio.timeout(PATIENCE_SECONDS):
+            async with asyncio.timeout(self._patience):
                 head = await self._exchange(path)
         except (OSError, EOFError):
             self.close()
@@ -85,8 +85,8 @@ async def paced(server: Server, tally: Tally, path: Callable[[], str], period: f
 
 
 async def relentless(server: Server, tally: Tally, path: Callable[[], str]) -> None:
-    """Asks again as soon as it is answered, and a second after a refusal."""
-    connection = Connection(server, tally)
+    """Asks again as soon as it is answered, and a second after a refusal. It waits as long as a page would."""
+    connection = Connection(server, tally, patience=None)
     try:
         while True:
             if not await connection.get(path()):
