@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Collection
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 import numpy as np
 from pydantic import Field
@@ -31,7 +31,10 @@ class DepthQuery(StackQuery):
         return [self.network(self.init, self.weight_scale or 1)]
 
     def cost_per_trial(self) -> float:
-        """A second scale is a second measurement, unless it is a mere shift. A diagonal one has nothing to draw."""
+        """A second scale is a second measurement, unless it is a mere shift.
+
+        The identity compares two scales by default, and is not charged for it, so that it admits the usual sizes.
+        """
         (network,) = self.networks()
         twice = isinstance(self.compare_scale, float) and not (network.is_scale_free or network.initializer.is_diagonal)
         return super().cost_per_trial() * (2 if twice else 1)
@@ -80,23 +83,30 @@ def run(query: DepthQuery, figures: Collection[str]) -> DepthResult:
     compared = None
     if isinstance(query.compare_scale, float):
         compared = measured(query.network(query.init, query.compare_scale))[1]
-    result = DepthResult(**dict(curves), settings=query.settings(), widths=list(network.widths), compared=compared)
+    details = {} if is_brief else _details(measurement)
+    result = DepthResult(
+        **dict(curves), **details, settings=query.settings(), widths=list(network.widths), compared=compared
+    )
     result.display["flow"] = _flow_note(result, network, measurement)
     result.display["flow"].links = [query.link_to_training(query.init, network.weight_scale)]
-    if curves.weight_gradient_log10_rms:
-        result.activation_log10_std = logs(percentile(measurement.activation_std, 0.5))
-        result.dead_share = measurement.dead.mean(axis=0).tolist()
-        result.saturated_share = measurement.saturated.mean(axis=0).tolist()
-        result.histograms = [
+    if gradients := result.weight_gradient_log10_rms:
+        result.display["weight_gradients"] = _weight_gradient_note(gradients, _curve_labels(result, network))
+    if details:
+        result.display["distributions"] = _distribution_note(details["activation_log10_std"], details["histograms"])
+        result.display["units"] = _unit_note(details["dead_share"][-1], details["saturated_share"][-1])
+    return result
+
+
+def _details(measurement: Measurement) -> dict[str, Any]:
+    return {
+        "activation_log10_std": logs(percentile(measurement.activation_std, 0.5)),
+        "dead_share": measurement.dead.mean(axis=0).tolist(),
+        "saturated_share": measurement.saturated.mean(axis=0).tolist(),
+        "histograms": [
             Distribution(layer=h.layer, log10_unit=h.log10_unit, centres=h.centres.tolist(), shares=h.shares.tolist())
             for h in measurement.histograms
-        ]
-        result.display |= {
-            "weight_gradients": _weight_gradient_note(curves.weight_gradient_log10_rms, _curve_labels(result, network)),
-            "distributions": _distribution_note(result.activation_log10_std, result.histograms),
-            "units": _unit_note(result.dead_share[-1], result.saturated_share[-1]),
-        }
-    return result
+        ],
+    }
 
 
 def _flow_note(result: DepthResult, network: Network, measurement: Measurement) -> Note:

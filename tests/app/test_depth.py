@@ -1,9 +1,11 @@
 import math
+from dataclasses import replace
 
 import pytest
+from pydantic import ValidationError
 
 from app import stacks
-from app.lessons.depth import DepthQuery
+from app.lessons.depth import DepthQuery, run
 from app.query import Refusal
 from engine.initializers import INITIALIZERS
 from engine.network import draw
@@ -76,6 +78,17 @@ def test_the_flow_figure_alone_has_the_same_numbers_and_leaves_out_the_rest(ask,
     if whole["compared"]:
         whole["compared"]["weight_gradient_log10_rms"] = None
     assert brief == whole
+
+
+@pytest.mark.parametrize("part", ["activation_std", "dead", "saturated"])
+def test_a_nan_is_an_error_and_never_passes_for_zero(monkeypatch, part):
+    query = DepthQuery.read({}).resolved()
+    sound = query.measure(*query.networks(), is_brief=False)
+    spoilt = getattr(sound, part).copy()
+    spoilt[:, 3] = math.nan
+    monkeypatch.setattr(DepthQuery, "measure", lambda *_: replace(sound, **{part: spoilt}))
+    with pytest.raises(ValidationError, match="finite"):
+        run(query, ["units"])
 
 
 def test_xavier_is_refused_with_both_meanings(client):
