@@ -93,8 +93,6 @@ def measure(
         _measure_group(network, batch, range(first, min(first + group, trials)), seed, rows, source, pause, is_brief)
         for first in range(0, trials, group)
     ]
-    if len(parts) == 1:
-        return parts[0]
     by_trial = {
         name: np.concatenate([getattr(part, name) for part in parts])
         for name, value in vars(parts[0]).items()
