@@ -1,8 +1,11 @@
 """A stack's fate in words."""
 
+import math
+
 from app.language import N_, _, ngettext
 from app.notation import magnitude, multiple, percent
-from engine.diagnosis import Trend
+from app.stacks import Curves
+from engine.diagnosis import STABLE_FACTOR, Trend
 
 _FORWARD = {
     "stable": N_("Activations stay in range, {factor}× a layer: {total} after {layers}."),
@@ -39,3 +42,12 @@ def forward_sentence(trend: Trend, depth: int, saturated: float) -> str:
 
 def backward_sentence(trend: Trend) -> str:
     return _(_BACKWARD[trend.verdict]).format(factor=factor_per_layer(trend), total=multiple(trend.log10_total))
+
+
+def theory_caveats(curves: Curves) -> list[str]:
+    """What to say where the dashed theory runs the other way from the measurement."""
+    theory, verdict = curves.gradient_log10_rms.theory, curves.verdict
+    theory_explodes = theory is not None and (theory[0] or 0) > math.log10(STABLE_FACTOR)
+    if theory_explodes and verdict.forward == "saturated" and verdict.backward in ("vanishing", "dead"):
+        return [_("The theory rises: it assumes infinite width, where some units always keep a slope.")]
+    return []

@@ -14,8 +14,8 @@ from app.lesson import Figure, Lesson, Note, Preset, Record, Result
 from app.notation import magnitude, magnitude_tex, mathml, multiple, percent
 from app.scripts import write_script
 from app.stacks import Band, Curves, StackQuery, band, logs
-from app.verdicts import backward_sentence, forward_sentence
-from engine.diagnosis import STABLE_FACTOR, percentile, trends
+from app.verdicts import backward_sentence, forward_sentence, theory_caveats
+from engine.diagnosis import percentile, trends
 from engine.initializers import INITIALIZERS
 from engine.measurement import Measurement
 from engine.network import Network
@@ -114,11 +114,8 @@ def _flow_note(result: DepthResult, network: Network, measurement: Measurement) 
     sentences = [
         forward_sentence(forward, network.depth, measurement.saturated[:, -1].mean()),
         backward_sentence(backward),
+        *theory_caveats(result),
     ]
-    theory = result.gradient_log10_rms.theory
-    theory_explodes = theory is not None and (theory[0] or 0) > math.log10(STABLE_FACTOR)
-    if theory_explodes and forward.verdict == "saturated" and backward.verdict in ("vanishing", "dead"):
-        sentences.append(_("The theory rises: it assumes infinite width, where some units always keep a slope."))
     labels = {
         "forward": _("Activations, forward: {verdict}").format(verdict=_(VERDICT_LABELS[forward.verdict])),
         "backward": _("Gradients, backward: {verdict}").format(verdict=_(VERDICT_LABELS[backward.verdict])),

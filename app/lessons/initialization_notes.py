@@ -20,7 +20,7 @@ from app.lessons.initialization_model import (
 )
 from app.notation import magnitude, multiple, number, percent
 from app.recipes import recipes
-from app.verdicts import layer_count
+from app.verdicts import layer_count, theory_caveats
 from engine.activations import ACTIVATIONS
 from engine.diagnosis import STABLE_FACTOR
 from engine.initializers import INITIALIZERS
@@ -64,7 +64,7 @@ def _schemes_note(query: InitializationQuery, schemes: list[Scheme], widths: lis
     ]
     chosen = next(scheme for scheme in schemes if scheme.init == query.init)
     return Note(
-        caption=_diagnosis(query, chosen, widths),
+        caption=" ".join([_diagnosis(query, chosen, widths), *theory_caveats(chosen)]),
         labels={scheme.init: name_part(_label(scheme.init)) for scheme in schemes},
         table=table,
         links=[query.link_to_training(chosen.init, query.weight_scale)],

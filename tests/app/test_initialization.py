@@ -137,3 +137,9 @@ def test_too_much_work_is_refused_with_what_to_reduce(client, settings, advice):
     response = client.get("/api/initialization", params=settings)
     assert response.status_code == 422
     assert advice in response.json()["detail"][0]["msg"]
+
+
+@pytest.mark.parametrize(("width", "is_explained"), [(8, True), (512, False)])
+def test_the_diagnosis_says_why_a_narrow_saturated_stack_defies_the_theory(ask, width, is_explained):
+    settings = {"init": "lecun_normal", "activation": "tanh", "weight_scale": 100, "depth": 12, "trials": 3}
+    assert ("assumes infinite width" in caption(ask, "schemes", width=width, **settings)) == is_explained
