@@ -99,6 +99,8 @@ export function placeTags(panel, tags, written = []) {
   const ink = inkOf(panel, across, up);
   const tall = em * 1.25;
   const taken = [...written];
+  /** @type {{x: number, y: number, bottom: number}[]} */
+  const placed = [];
 
   for (const tag of tags) {
     const wide = textWidth(tag.text) * em * 0.95;
@@ -115,11 +117,18 @@ export function placeTags(panel, tags, written = []) {
           ([px, py]) => px > left - 3 && px < left + wide + 3 && py > bottom - 3 && py < bottom + tall + 3,
         );
         const distance = Math.abs(bottom + tall / 2 - y) + Math.max(0, left - x, x - left - wide);
-        const cost = 100 * overlaps.length + Math.min(4, 1.5 * covered.length) + distance / tall;
+        // Touching a line is bad, and lying along one is worse.
+        const hidden = Math.min(4, 1.5 * covered.length) + Math.min(1.5, 0.03 * covered.length);
+        // Without colour, only their order tells which tag belongs to which of two close curves.
+        const swapped = placed.filter(
+          (other) => other.x === x && Math.abs(other.y - y) > 2 && (other.y - y) * (other.bottom - bottom) < 0,
+        );
+        const cost = 100 * overlaps.length + 4 * swapped.length + hidden + distance / tall;
         if (cost < best.cost) best = { left, bottom, wide, cost };
       }
     }
     taken.push(best);
+    placed.push({ x, y, bottom: best.bottom });
     const isLeftOfPoint = best.left + wide / 2 < x;
     panel.corner(tag.text, {
       x: (best.left + (isLeftOfPoint ? wide : 0)) / width,
@@ -149,7 +158,12 @@ function inkOf(panel, across, up) {
       const position = (sample / samples) * (x.length - 1);
       const [index, share] = [Math.floor(position), position % 1];
       if (y[index] === null || y[index + 1] === null) return [];
-      return [[across(x[index] + share * (x[index + 1] - x[index])), up(y[index] + share * (y[index + 1] - y[index]))]];
+      const left = across(x[index] + share * (x[index + 1] - x[index]));
+      const bottom = up(y[index] + share * (y[index + 1] - y[index]));
+      // A steep line would slip through a tag between two samples, so its climb is filled in.
+      const climb = (up(y[index + 1]) - up(y[index])) * Math.min(1, (x.length - 1) / samples);
+      const steps = Math.min(8, 1 + Math.floor(Math.abs(climb) / 5));
+      return counting(steps).map((step) => [left, bottom + (climb * step) / steps]);
     }),
   );
 }
