@@ -26,6 +26,7 @@ class Note(Record):
     """The words of one figure, in the reader's language."""
 
     caption: str
+    hint: str = Field(default="", description="What a click on the figure does. Only a live figure shows it.")
     labels: dict[str, str] = {}
     formula: str | None = Field(default=None, description="MathML")
     table: list[list[str]] | None = Field(default=None, description="The first row is the header.")

@@ -19,7 +19,7 @@ from app.lessons import all_lessons
 from app.memory import keep_sweeping
 from app.middleware import Surroundings, is_api
 from app.pages import own_path, page, page_router
-from app.query import Problems, Refusal
+from app.query import Problems, Refusal, untagged
 from app.stacks import COST_LIMIT, LAYER_COST, MOST_ACTIVATIONS, MOST_WEIGHTS, ROW_COST, WORKING_LAYERS
 from app.workload import VisitorLeft
 
@@ -70,7 +70,8 @@ def create_app() -> FastAPI:
     async def refuse(request: Request, refusal: Refusal) -> Response:
         if is_api(request):
             headers = {"Cache-Control": "no-store"} | ({"Retry-After": "1"} if refusal.status == 503 else {})
-            return JSONResponse(Problems(detail=refusal.problems).model_dump(), refusal.status, headers)
+            problems = Problems(detail=refusal.problems, remedy=refusal.remedy)
+            return JSONResponse(problems.model_dump(), refusal.status, headers)
         return _error_page(request, refusal)
 
     @app.exception_handler(HTTPException)
@@ -90,12 +91,16 @@ def create_app() -> FastAPI:
 def _error_page(request: Request, refusal: Refusal) -> Response:
     path = own_path(request)
     at_fault = {problem.loc[1] for problem in refusal.problems}
-    sound = {name: value for name, value in request.query_params.items() if name not in at_fault}
+    given = untagged(request.query_params)
+    sound = {name: value for name, value in given.items() if name not in at_fault}
+    if refusal.remedy:
+        sound = given | refusal.remedy.settings
     return page(
         request,
         "embed_error.html" if path.startswith("embed/") else "error.html",
         refusal.status,
         messages=[problem.msg for problem in refusal.problems],
         lesson=all_lessons().get(path.rstrip("/")),
-        sound=sound if sound and len(sound) < len(request.query_params) else None,
+        sound=sound if sound != given else None,
+        remedy=refusal.remedy,
     )

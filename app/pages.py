@@ -13,7 +13,7 @@ from app.guides import step_named, steps_of
 from app.language import CATALOGUES
 from app.lesson import AnyLesson
 from app.lessons import all_lessons
-from app.query import Query, address
+from app.query import Query, address, untagged
 from app.reference import reference_sections
 from app.rendering import Stage, render
 from app.story import carried, following
@@ -35,7 +35,7 @@ def page(request: Request, template: str, status: int = 200, **context: Any) -> 
         return address(root + path, {**(settings or {}), **kept})
 
     def in_language(code: str) -> str:
-        return address("", {**request.query_params, "lang": code})
+        return address("", {**untagged(request.query_params), "lang": code})
 
     html = render(template, root=root, link=link, in_language=in_language, **context).encode()
     headers = {"Cache-Control": "no-cache", "Vary": "Accept-Language, Accept-Encoding"}
@@ -60,7 +60,7 @@ def page_router() -> APIRouter:
 
     @router.api_route("/embed/{slug}/{figure}", methods=PAGE_METHODS)
     async def embedded(slug: str, figure: str, request: Request) -> Response:
-        embed = Embed.read(slug, figure, request.query_params)
+        embed = Embed.read(slug, figure, untagged(request.query_params))
         return page(request, "embed.html", embed=embed, stage=Stage.read(embed.lesson, embed.given, [figure]))
 
     for lesson in all_lessons().values():
@@ -73,7 +73,7 @@ def _add_lesson(router: APIRouter, lesson: AnyLesson) -> None:
 
     @router.api_route(f"/{lesson.slug}", methods=PAGE_METHODS)
     async def show(request: Request) -> Response:
-        given = dict(request.query_params)
+        given = untagged(request.query_params)
         given.pop("figures", None)  # a page shows them all
         step = step_named(lesson.slug, given.pop("guide", None))
         if step and not given.keys() - {"lang"}:
@@ -92,4 +92,6 @@ def _add_lesson(router: APIRouter, lesson: AnyLesson) -> None:
         if after is None:
             raise HTTPException(404)
         kept = {name: value for name, value in request.query_params.items() if name == "lang"}
-        return RedirectResponse(address(f"../{after.slug}", carried(lesson, after, request.query_params) | kept))
+        return RedirectResponse(
+            address(f"../{after.slug}", carried(lesson, after, untagged(request.query_params)) | kept)
+        )

@@ -1,10 +1,12 @@
 """What every query shares: strict reading, and refusals that name the parameter and what is allowed."""
 
+import re
 from collections.abc import Mapping
+from functools import cache
 from typing import Annotated, Any, Self
 from urllib.parse import urlencode
 
-from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from app.controls import Choice, Control, Value
 from app.language import LANGUAGE_NAMES, N_, _
@@ -12,6 +14,13 @@ from app.language import LANGUAGE_NAMES, N_, _
 LANGUAGE = Choice(
     N_("Language"), N_("Left out, pages follow the browser and the API answers in English."), LANGUAGE_NAMES
 )
+# Mail, chat and advertising programs add these to the links that pass through them.
+_TRACKING_TAG = re.compile(r"(utm|mc|mtm|pk|gad)_\w+|\w+clid|[gw]braid|igsh(id)?|_ga|_gl|_hs\w+|mkt_tok|srsltid|trk")
+
+
+def untagged(given: Mapping[str, Any]) -> dict[str, Any]:
+    """A link's query without its tracking tags. Pages overlook them, and the API does not."""
+    return {name: value for name, value in given.items() if not _TRACKING_TAG.fullmatch(name)}
 
 
 def address(path: str, settings: Mapping[str, Any]) -> str:
@@ -21,20 +30,33 @@ def address(path: str, settings: Mapping[str, Any]) -> str:
 class Problem(BaseModel):
     loc: list[str]
     msg: str
+    display: str = Field(description="The message for the app's own pages, which show labels in place of names.")
     type: str = "value_error"
+
+
+class Remedy(BaseModel):
+    """Smaller sizes with which a request that was too costly would be answered."""
+
+    settings: dict[str, Value]
+    display: str
 
 
 class Problems(BaseModel):
     detail: list[Problem]
+    remedy: Remedy | None = None
 
 
 class Refusal(Exception):
     """A request that cannot be answered, and why."""
 
-    def __init__(self, parameter: str, message: str, status: int = 422) -> None:
+    def __init__(
+        self, parameter: str, message: str, status: int = 422, display: str = "", remedy: Remedy | None = None
+    ) -> None:
+        """`message` calls a parameter by its name, and `display` says the same with the control's label."""
         super().__init__(message)
         self.status = status
-        self.problems = [Problem(loc=["query", parameter], msg=message)]
+        self.remedy = remedy
+        self.problems = [Problem(loc=["query", parameter], msg=message, display=display or message)]
 
 
 class ControlState(BaseModel):
@@ -55,7 +77,8 @@ class Query(BaseModel):
     lang: Annotated[str | None, LANGUAGE] = None
 
     @classmethod
-    def controls(cls) -> dict[str, Control]:
+    @cache
+    def controls(cls) -> Mapping[str, Control]:
         return {
             name: control
             for name, field in cls.model_fields.items()
@@ -76,9 +99,17 @@ class Query(BaseModel):
     @classmethod
     def _problem(cls, name: str, context: Mapping[str, Any]) -> Problem:
         if name in cls.model_fields:
-            return Problem(loc=["query", name], msg=f"{name} {context['error']}")
-        message = _("There is no parameter “{name}”. The parameters are {names}.")
-        return Problem(loc=["query", name], msg=message.format(name=name[:40], names=", ".join(cls.model_fields)))
+            message, display = (f"{subject} {context['error']}" for subject in (name, cls.label_of(name)))
+        else:
+            unknown = _("There is no parameter “{name}”. The parameters are {names}.")
+            message = display = unknown.format(name=name[:40], names=", ".join(cls.model_fields))
+        return Problem(loc=["query", name], msg=message, display=display)
+
+    @classmethod
+    def label_of(cls, *names: str) -> str:
+        """What the page calls these parameters."""
+        controls = {"lang": LANGUAGE, **cls.controls()}
+        return ", ".join(f"“{_(controls[name].label)}”" for name in names)
 
     def resolved(self) -> Self:
         """With every default filled in. Refuses settings that do not go together."""

@@ -11,7 +11,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from jinja2.ext import Extension
 
 from app.assets import asset_path
-from app.controls import Control, Number, Value
+from app.controls import Control, Number, Several, Value
 from app.embedding import SNIPPETS, THEME
 from app.guides import steps_of
 from app.language import LANGUAGE_NAMES, N_, _, current_language, ngettext
@@ -44,6 +44,10 @@ PAGE_WORDS = {
     "step_of": N_("Step {number} of {count}: predict"),
     "challenge": N_("Step {number} of {count}: a challenge"),
     "computing": N_("Computing…"),
+    "stopped": N_("The run was stopped before its end. Run it again to see the answer."),
+    "moved_on": N_(
+        "The controls have moved, so the figure no longer shows this step. Choose an answer to return to it."
+    ),
     "right": N_("Right."),
     "wrong": N_("Not quite."),
     "series": N_("series"),
@@ -125,7 +129,8 @@ class Stage:
             "defaults": self.lesson.query().settings(),
             "controls": {name: _describe(control) for name, control in self.lesson.query.controls().items()},
             "states": {name: state.model_dump() for name, state in self.query.control_states().items()},
-            "words": {key: _(text) for key, text in (PAGE_WORDS | dict(self.lesson.words)).items()},
+            "words": {key: _(text) for key, text in PAGE_WORDS.items()},
+            "figureWords": {key: _(text) for key, text in self.lesson.words.items()},
             "upload": {"mostBytes": MOST_BYTES, "tooLarge": str(too_large()), "parameters": TABLE_PARAMETERS},
             **extra,
         }
@@ -139,4 +144,6 @@ def _describe(control: Control) -> dict[str, Any]:
     }
     if isinstance(control, Number):
         description |= {"stops": list(control.stops), "keyword": control.keyword and control.keyword[0]}
+    if isinstance(control, Several):
+        description["most"] = control.most
     return description

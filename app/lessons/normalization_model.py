@@ -114,6 +114,8 @@ class SideResult(Record):
     max_stable_rate: float
     surface: SurfaceGrid | None
     path: Path
+    log10_first_gap: float | None = Field(description="The start's cost above the floor. Null at the optimum.")
+    log10_finish_gap: float | None = Field(description="The gap that counts as converged. Null if there is none.")
     learning_rate: float
     steps_to_converge: int | None = Field(description="Null if descent never converges.")
     steps_are_estimated: bool = Field(description="Logistic loss: counted on with the curvature at the optimum.")

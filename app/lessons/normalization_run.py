@@ -26,6 +26,7 @@ from app.scripts import write_script
 from app.sources import Source
 from app.stacks import logs
 from engine.arrays import Array
+from engine.curvature import TOLERANCE
 from engine.datasets import Rows, split, two_classes
 from engine.descent import descend
 from engine.landscape import PLANES, SEPARABLE_PENALTY, surface
@@ -179,6 +180,7 @@ def _race(query: NormalizationQuery, side: Side, rate: float | str, with_surface
             floor=bowl.floor,
             finest_gap=window.finest_gap,
         )
+    first, finish = logs(log10(descent.gaps[0] * np.array([1, TOLERANCE])))
     x, y = (bowl.centre + descent.offsets).T.tolist()
     return SideResult(
         shift=scaling.shift.tolist(),
@@ -197,6 +199,8 @@ def _race(query: NormalizationQuery, side: Side, rate: float | str, with_surface
             cost=(bowl.floor + descent.gaps).tolist(),
             log10_gap=logs(log10(descent.gaps) - log10(descent.gaps[0] or 1)),
         ),
+        log10_first_gap=first,
+        log10_finish_gap=None if bowl.fit.is_separable else finish,
         learning_rate=descent.rate,
         steps_to_converge=descent.steps_to_converge,
         steps_are_estimated=descent.is_estimate,

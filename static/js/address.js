@@ -1,50 +1,94 @@
-/** Keeps the address bar, and the links that depend on it, in step with the experiment. */
+/**
+ * Keeps the address bar, the browser's history and the links that depend on them in step with the experiment.
+ *
+ * An address holds only what the reader chose. Whatever the server worked out stays automatic after a reload.
+ */
 /** @import {Experiment} from "./experiment.js" */
 /** @import {Settings} from "./types.js" */
-import { all, queryString } from "./dom.js";
+import { all } from "./dom.js";
+import { areSame, settingsIn, withQuery } from "./settings.js";
 
-// The address waits for a pause: changing it is slow, and Safari allows only 100 changes in ten seconds.
-const ADDRESS_DELAY_MS = 200;
+// Changing the address is slow, and Safari allows only 100 changes in ten seconds.
+const PAUSE_BETWEEN_WRITES_MS = 200;
 
 /**
- * A link that spells out every setting, so that no later change of default alters it.
+ * A link to the figures on screen.
  * @param {Experiment} experiment
  * @param {string} [path] From the app's root.
  * @param {Settings} [extra]
+ * @param {Settings} [settings]
  */
-export function fullLink(experiment, path = experiment.config.lesson, extra = {}) {
+export function linkTo(experiment, path = experiment.config.lesson, extra = {}, settings = experiment.shown) {
   const { root, keptLanguage } = experiment.config;
-  const query = queryString({ ...experiment.settings, ...(keptLanguage ? { lang: keptLanguage } : {}), ...extra });
-  return new URL(`${root}${path}?${query}`, location.href).href;
+  const query = { ...settings, ...(keptLanguage ? { lang: keptLanguage } : {}), ...extra };
+  return new URL(withQuery(root + path, query), location.href).href;
 }
 
-/** @param {Experiment} experiment */
-export function keepAddress(experiment) {
-  let timer = 0;
-  const write = () => {
-    // Refused settings stay out of the address, so that a reload opens the last picture.
-    if (experiment.problem) return;
-    /** @type {Settings} */
-    const guide = experiment.guide ? { guide: experiment.guide } : {};
-    history.replaceState(null, "", fullLink(experiment, undefined, guide) + location.hash);
-    for (const link of all(document, "[data-language]", HTMLAnchorElement)) {
-      link.href = fullLink(experiment, undefined, { ...guide, lang: link.dataset.language ?? "" });
+export class Address {
+  #timer = 0;
+  #writtenAt = Number.NEGATIVE_INFINITY;
+
+  /** @param {Experiment} experiment */
+  constructor(experiment) {
+    this.experiment = experiment;
+    experiment.prediction = history.state?.prediction ?? null;
+    experiment.addEventListener("result", () => {
+      clearTimeout(this.#timer);
+      if (experiment.isDragging) return;
+      const wait = this.#writtenAt + PAUSE_BETWEEN_WRITES_MS - performance.now();
+      if (wait > 0) this.#timer = setTimeout(() => this.#write(), wait);
+      else this.#write();
+    });
+    addEventListener("popstate", () => this.#restore());
+  }
+
+  /**
+   * Opens a preset or a guided step as a new entry in the history, so that Back returns to what was there.
+   * @param {Settings} settings
+   * @param {string} [guide]
+   * @param {number | null} [prediction]
+   */
+  visit(settings, guide = "", prediction = null) {
+    this.#write();
+    Object.assign(this.experiment, { guide, prediction }).replace(settings);
+    if (this.#link() !== location.href) history.pushState({ prediction }, "", this.#link());
+  }
+
+  #restore() {
+    const { experiment } = this;
+    const given = settingsIn(location.search, experiment.config.controls);
+    const guide = new URLSearchParams(location.search).get("guide") ?? "";
+    const { prediction = experiment.prediction } = history.state ?? {};
+    const isUnchanged = areSame(given, experiment.given) && guide === experiment.guide;
+    // A jump to a place on the page, such as #own-table, also counts as a step in the history.
+    if (isUnchanged && prediction === experiment.prediction) return;
+    Object.assign(experiment, { guide, prediction }).replace(given);
+  }
+
+  /** @param {Settings} [extra] */
+  #link(extra = {}) {
+    const { guide, given } = this.experiment;
+    return linkTo(this.experiment, undefined, guide ? { guide, ...extra } : extra, given);
+  }
+
+  #write() {
+    const { experiment } = this;
+    // Settings that the server has not accepted stay out of the address, so that a reload always opens.
+    if (!experiment.isAnswered) return;
+    const [link, { prediction }] = [this.#link() + location.hash, experiment];
+    if (link !== location.href || history.state?.prediction !== prediction) {
+      history.replaceState({ prediction }, "", link);
+      this.#writtenAt = performance.now();
     }
-    const onward = fullLink(experiment, `${experiment.config.lesson}/next`);
-    for (const link of all(document, "#onward", HTMLAnchorElement)) link.href = onward;
-    for (const link of all(document, "[data-lesson]", HTMLAnchorElement)) {
-      const address = new URL(link.href);
-      if (experiment.settings.dataset === "upload") address.searchParams.set("dataset", "upload");
-      else address.searchParams.delete("dataset");
-      link.href = address.href;
+    for (const anchor of all(document, "[data-language]", HTMLAnchorElement)) {
+      anchor.href = this.#link({ lang: anchor.dataset.language ?? "" });
     }
-  };
-  let awaited = "";
-  experiment.addEventListener("result", () => {
-    const link = fullLink(experiment, undefined, { guide: experiment.guide });
-    if (link === awaited) return;
-    awaited = link;
-    clearTimeout(timer);
-    timer = setTimeout(write, ADDRESS_DELAY_MS);
-  });
+    for (const anchor of all(document, "#onward", HTMLAnchorElement)) {
+      anchor.href = linkTo(experiment, `${experiment.config.lesson}/next`);
+    }
+    for (const anchor of all(document, "[data-lesson]", HTMLAnchorElement)) {
+      const table = experiment.given.dataset === "upload" ? { dataset: "upload" } : undefined;
+      anchor.href = linkTo(experiment, anchor.dataset.lesson, table, {});
+    }
+  }
 }

@@ -24,7 +24,7 @@ function brief(value) {
 
 /** @type {Binder} */
 function bindNumber(element, name, experiment) {
-  const { keyword } = experiment.config.controls[name];
+  const { keyword, isLocal } = experiment.config.controls[name];
   const slider = one(element, "[type=range]", HTMLInputElement);
   const box = one(element, "[type=number]", HTMLInputElement);
   const mark = one(element, ".mark", HTMLElement);
@@ -45,11 +45,15 @@ function bindNumber(element, name, experiment) {
   });
   box.addEventListener("change", () => {
     isTyping = false;
-    if (box.value) experiment.set({ [name]: box.valueAsNumber });
+    // The server never sees a local setting, so it cannot refuse one. The nearest stop stands in for what was typed.
+    const typed = isLocal ? stops()[Math.round(positionAmong(stops(), box.valueAsNumber))] : box.valueAsNumber;
+    if (box.value) experiment.set({ [name]: typed });
     else show();
   });
   tick?.addEventListener("change", () => {
-    experiment.set({ [name]: tick.checked && keyword ? keyword : Number(box.value || stops()[slider.valueAsNumber]) });
+    // The box shows only three digits, and a rounded rate could lie beyond the stable limit.
+    const exact = experiment.states[name]?.value ?? stops()[slider.valueAsNumber];
+    experiment.set({ [name]: tick.checked && keyword ? keyword : exact });
   });
   const [play] = all(element, ".play", HTMLButtonElement);
   if (play) bindPlayer(play, name, stops, experiment);
@@ -91,11 +95,15 @@ function bindOptions(element, name, experiment) {
   const inputs = all(element, "input", HTMLInputElement);
   const chosen = () => String(experiment.settings[name]).split(",");
   const show = () => {
-    for (const input of inputs) input.checked = chosen().includes(input.value);
+    const isFull = chosen().length === experiment.config.controls[name].most;
+    for (const input of inputs) {
+      input.checked = chosen().includes(input.value);
+      input.disabled = isFull && !input.checked;
+    }
   };
   element.addEventListener("change", () => {
     const ticked = inputs.filter((input) => input.checked).map((input) => input.value);
-    // Those already chosen keep their places, and so their colours.
+    // Those already chosen keep their places, since the sentence speaks of the first.
     const ordered = new Set([...chosen().filter((value) => ticked.includes(value)), ...ticked]);
     if (ordered.size) experiment.set({ [name]: [...ordered].join(",") });
     else show();

@@ -72,12 +72,6 @@ export function copyOnClick(button, text, words) {
   });
 }
 
-/** @param {Record<string, string | number>} settings */
-export function queryString(settings) {
-  const pairs = Object.entries(settings).map(([name, value]) => [name, String(value)]);
-  return new URLSearchParams(pairs).toString().replaceAll("%2C", ",");
-}
-
 /**
  * @param {Blob} content
  * @param {string} name

@@ -1,9 +1,11 @@
 /** @import {Config, ControlState, Result, Settings, Source} from "./types.js" */
 import { Busy, explain, Refused } from "./server.js";
+import { areSame } from "./settings.js";
 
 // A request that has run this long is given up for a newer one, rather than waited for.
 const PATIENCE_MS = 500;
 const LONGEST_RETRY_MS = 3000;
+const REMARK_MS = 10_000;
 
 /**
  * The settings and their result. At most one request is in flight, and the last settings always win.
@@ -13,22 +15,26 @@ const LONGEST_RETRY_MS = 3000;
 export class Experiment extends EventTarget {
   /** @type {Result | null} */
   result = null;
-  /** What to tell the reader about the last request, if it failed. */
+  /** Why the figure does not match the controls, if the last request failed. */
   problem = "";
+  /** Why the last move was taken back, or changed another setting too. */
+  remark = "";
   isDragging = false;
   isWorking = false;
+  /** @type {number | null} The option that the reader chose in the open step of the guided path. */
+  prediction = null;
 
   /** @type {Set<string>} */
   #visible = new Set();
   #isOutdated = true;
-  #isAsking = false;
   #request = new AbortController();
   /** @type {string[]} The figures of the latest request. */
   #asked = [];
   #askedAt = 0;
   #impatience = 0;
-  /** @type {Settings} */
-  #resolved;
+  #remarkTimer = 0;
+  /** @type {Settings | null} The chosen settings that `result` answers. */
+  #answered = null;
 
   /**
    * @param {Config} config
@@ -38,18 +44,34 @@ export class Experiment extends EventTarget {
     super();
     this.config = config;
     this.source = source;
-    /** What the reader has set. Every other parameter follows from these. */
+    /** What the reader has chosen. The server works out every other parameter from these. */
     this.given = { ...config.given };
     /** @type {Record<string, ControlState>} */
     this.states = config.states;
     /** The step of the guided path that is open, if any. */
     this.guide = config.guide ?? "";
-    this.#resolved = config.settings;
   }
 
-  /** Every parameter, spelled out. */
+  /** Whether the result belongs to the settings as they now stand. */
+  get isAnswered() {
+    return this.#answered !== null && areSame(this.#answered, this.#chosen("computed"));
+  }
+
+  /**
+   * Every parameter, chosen or automatic, as the controls show it.
+   * @returns {Settings}
+   */
   get settings() {
-    return { ...this.#resolved, ...this.given };
+    const resolved = this.result?.settings ?? this.config.settings;
+    return { ...resolved, ...(this.isAnswered ? this.#chosen("local") : { ...this.config.defaults, ...this.given }) };
+  }
+
+  /**
+   * The chosen settings behind the figures on screen. Whatever is shared starts from these.
+   * @returns {Settings}
+   */
+  get shown() {
+    return { ...(this.#answered ?? this.given), ...this.#chosen("local") };
   }
 
   /** @param {Settings} changes */
@@ -59,6 +81,7 @@ export class Experiment extends EventTarget {
       for (const reset of controls[name].resets) delete this.given[reset];
     }
     Object.assign(this.given, changes);
+    this.#setRemark("");
     this.#emit("settings");
     if (Object.keys(changes).every((name) => controls[name].isLocal)) this.#emit("result");
     else this.refresh();
@@ -70,9 +93,9 @@ export class Experiment extends EventTarget {
    */
   replace(settings) {
     this.given = { ...settings };
-    this.#resolved = { ...this.#resolved, ...this.config.defaults };
-    this.#emit("settings");
+    this.#setRemark("");
     this.refresh();
+    this.#emit("settings");
   }
 
   /** @param {boolean} isDragging */
@@ -96,7 +119,7 @@ export class Experiment extends EventTarget {
   refresh() {
     this.#isOutdated = true;
     clearTimeout(this.#impatience);
-    if (this.#isAsking) {
+    if (this.isWorking) {
       const wait = this.#askedAt + PATIENCE_MS - performance.now();
       this.#impatience = setTimeout(() => this.#request.abort(), wait);
     } else {
@@ -110,25 +133,34 @@ export class Experiment extends EventTarget {
     this.#request.abort();
   }
 
+  /** @param {"computed" | "local"} kind A local setting changes only the drawing, so the server never sees it. */
+  #chosen(kind) {
+    const isWanted = (/** @type {string} */ name) => this.config.controls[name].isLocal === (kind === "local");
+    return Object.fromEntries(Object.entries(this.given).filter(([name]) => isWanted(name)));
+  }
+
   async #catchUp() {
-    this.#isAsking = true;
+    this.isWorking = true;
     // Changes made in one go, such as two figures coming into view, share a request.
     if (!this.isDragging) await new Promise((resolve) => setTimeout(resolve));
     let retryMs = 250;
-    while (this.#isOutdated && (this.#visible.size || this.guide)) {
+    while (this.#isOutdated) {
       try {
         await this.#ask();
       } catch (error) {
         if (this.#request.signal.aborted) continue;
+        if (error instanceof Refused) {
+          if (!this.#isOutdated) this.#recoverFrom(error);
+          continue;
+        }
         this.#report(explain(error, this.config.words));
-        if (error instanceof Refused) continue;
         this.#isOutdated = true;
         retryMs = error instanceof Busy ? error.seconds * 1000 : Math.min(2 * retryMs, LONGEST_RETRY_MS);
         // Without the jitter, a whole hall would come back in the same instant.
         await new Promise((resolve) => setTimeout(resolve, retryMs * (1 + Math.random() / 2)));
       }
     }
-    this.#isAsking = this.isWorking = false;
+    this.isWorking = false;
     this.#emit("status");
   }
 
@@ -137,22 +169,48 @@ export class Experiment extends EventTarget {
     this.#isOutdated = false;
     this.#request = new AbortController();
     this.#askedAt = performance.now();
-    this.isWorking = true;
     this.#emit("status");
-    const computed = Object.entries(this.given).filter(([name]) => !this.config.controls[name].isLocal);
-    const asked = { ...Object.fromEntries(computed), ...(this.guide ? { guide: this.guide } : {}) };
-    // The step's feedback needs its figure's numbers, even if a phone has scrolled that out of view.
-    const guided = this.config.steps?.filter((step) => step.name === this.guide).map((step) => step.figure) ?? [];
-    const figures = [...new Set([...this.#visible, ...guided])].sort();
-    this.#asked = this.config.streams ? this.config.figures : figures;
-    for await (const result of this.source.ask(asked, figures, this.#request.signal)) {
+    const chosen = this.#chosen("computed");
+    const asked = this.guide ? { ...chosen, guide: this.guide } : chosen;
+    for await (const result of this.source.ask(asked, this.#chooseFigures(), this.#request.signal)) {
       this.result = result;
-      this.#resolved = result.settings;
+      this.#answered = chosen;
       this.states = result.controls;
       this.#report("");
       this.#emit("settings");
       this.#emit("result");
     }
+  }
+
+  #chooseFigures() {
+    const { steps = [], figures, streams } = this.config;
+    // The step's feedback needs its figure's numbers, even if a phone has scrolled that out of view.
+    const guided = steps.filter((step) => step.name === this.guide).map((step) => step.figure);
+    const wanted = [...new Set([...this.#visible, ...guided])].sort();
+    // With no figure in view, the controls and the address still need an answer.
+    if (!wanted.length) wanted.push(figures[0]);
+    this.#asked = streams ? figures : wanted;
+    return wanted;
+  }
+
+  /**
+   * Keeps the controls and the figure in agreement: by the server's remedy, or else by taking the move back.
+   * @param {Refused} refusal
+   */
+  #recoverFrom({ message, remedy }) {
+    if (remedy) this.replace({ ...this.given, ...remedy.settings });
+    else if (this.#answered && !this.isAnswered) this.replace(this.shown);
+    else return this.#report(message);
+    this.#setRemark(remedy?.display ?? message);
+  }
+
+  /** @param {string} remark */
+  #setRemark(remark) {
+    clearTimeout(this.#remarkTimer);
+    if (remark) this.#remarkTimer = setTimeout(() => this.#setRemark(""), REMARK_MS);
+    if (remark === this.remark) return;
+    this.remark = remark;
+    this.#emit("status");
   }
 
   /** @param {string} problem */

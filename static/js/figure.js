@@ -71,7 +71,7 @@ export class Figure {
     return this.drawing.draw(result, {
       ...this.#box,
       palette: this.#palette,
-      words: escaped({ ...this.experiment.config.words, ...result.display[this.name].labels }),
+      words: escaped({ ...this.experiment.config.figureWords, ...result.display[this.name].labels }),
       settings: this.experiment.settings,
       hold: (_axis, wanted) => wanted,
       ...overrides,

@@ -1,5 +1,5 @@
 /** The guided path: a question, the reader's prediction, and then the engine's answer. */
-/** @import {Experiment} from "./experiment.js" */
+/** @import {Address} from "./address.js" */
 /** @import {Settings} from "./types.js" */
 import { all, make, one } from "./dom.js";
 
@@ -16,29 +16,23 @@ import { all, make, one } from "./dom.js";
  */
 
 /**
- * @param {Experiment} experiment
+ * The card follows from the experiment alone, so it is right after a reload, Back or any move of a control.
+ * @param {Address} address
  * @param {Step[]} steps
  */
-export function bindGuide(experiment, steps) {
+export function bindGuide(address, steps) {
+  const { experiment } = address;
   const { words } = experiment.config;
   const card = one(document, "#guide", HTMLElement);
   const part = (/** @type {string} */ name) => one(card, `#guide-${name}`, HTMLElement);
   let index = -1;
-  /** @type {number | null} The option that the reader chose. */
-  let predicted = null;
-  let isAnswered = false;
 
-  /** @param {number} wanted */
-  function show(wanted) {
-    [index, predicted, isAnswered] = [wanted, null, false];
-    const step = steps[index];
+  /** @param {Step} step */
+  function showQuestion(step) {
     const isLast = index === steps.length - 1;
-    experiment.guide = step.name;
     const title = step.options.length ? words.step_of : words.challenge;
     part("title").textContent = title.replace("{number}", String(index + 1)).replace("{count}", String(steps.length));
     part("question").textContent = step.question;
-    part("feedback").replaceChildren();
-    part("derivation").hidden = true;
     part("derivation").removeAttribute("open");
     one(part("derivation"), "p", HTMLElement).textContent = step.derivation;
     part("options").replaceChildren(
@@ -48,67 +42,73 @@ export function bindGuide(experiment, steps) {
     );
     part("back").hidden = index === 0;
     part("next").hidden = isLast;
-    part("next").classList.remove("primary");
     for (const link of all(card, "#guide-onward", HTMLElement)) link.hidden = !isLast;
-    card.hidden = false;
     document.getElementById(step.figure)?.before(card);
     card.scrollIntoView();
     part("title").focus({ preventScroll: true });
   }
 
-  /** @param {number} wanted */
-  function go(wanted) {
-    show(wanted);
-    experiment.replace(steps[index].settings);
+  /** The server's verdict, if the reader has predicted and the figure shows what the step speaks of. */
+  function verdict() {
+    const { name, options } = steps[index];
+    const isDue = options.length ? experiment.prediction !== null && experiment.isAnswered : true;
+    return isDue ? experiment.result?.display[`guide:${name}`] : undefined;
+  }
+
+  /** @param {Step} step */
+  function whyNoVerdict(step) {
+    if (step.options.length && experiment.prediction === null) return "";
+    if (experiment.isWorking) return words.computing;
+    return (experiment.result?.progress ?? 1) < 1 ? words.stopped : step.options.length ? words.moved_on : "";
+  }
+
+  /** @param {Step} step */
+  function showFeedback(step) {
+    const note = verdict();
+    const isQuestion = step.options.length > 0;
+    const isRight = isQuestion ? experiment.prediction === step.right : Boolean(note?.labels.solved);
+    const outcome = !note ? "" : isQuestion ? words[isRight ? "right" : "wrong"] : (note.labels.outcome ?? "");
+    const text = note?.caption ?? whyNoVerdict(step);
+    // A screen reader would read the same words again if they were replaced.
+    if (part("feedback").textContent !== `${outcome} ${text}`) {
+      part("feedback").replaceChildren(make("b", { className: isRight ? "right" : "wrong" }, outcome), ` ${text}`);
+    }
+    all(part("options"), "button", HTMLButtonElement).forEach((button, at) => {
+      button.ariaPressed = String(at === experiment.prediction);
+      button.ariaDisabled = String(Boolean(note));
+      button.classList.toggle("is-right", Boolean(note) && at === step.right);
+    });
+    part("derivation").hidden = !(note && step.derivation);
+    part("next").classList.toggle("primary", Boolean(note));
+  }
+
+  function update() {
+    const before = index;
+    index = steps.findIndex((step) => step.name === experiment.guide);
+    card.hidden = index < 0;
+    if (index < 0) return;
+    if (index !== before) showQuestion(steps[index]);
+    showFeedback(steps[index]);
   }
 
   /** @param {number} choice */
   function predict(choice) {
-    const step = steps[index];
-    if (isAnswered) return;
-    predicted = choice;
-    all(part("options"), "button", HTMLButtonElement).forEach((button, at) => {
-      button.ariaPressed = String(at === choice);
-    });
-    part("feedback").textContent = words.computing;
-    experiment.replace({ ...step.settings, ...step.change });
+    const { name, settings, change } = steps[index];
+    if (!verdict()) address.visit({ ...settings, ...change }, name, choice);
   }
 
-  function leave() {
-    experiment.guide = "";
-    card.hidden = true;
-    index = -1;
-    experiment.dispatchEvent(new Event("result"));
-  }
-
-  experiment.addEventListener("result", () => {
-    const [step, note] = [steps[index], experiment.result?.display[`guide:${steps[index]?.name}`]];
-    if (!note || (step.options.length && (predicted === null || isAnswered))) return;
-    const isRight = step.options.length ? predicted === step.right : Boolean(note.labels.solved);
-    const outcome = note.labels.outcome ?? (step.options.length ? (isRight ? words.right : words.wrong) : "");
-    part("feedback").replaceChildren(make("b", { className: isRight ? "right" : "wrong" }, outcome), " ", note.caption);
-    if (!step.options.length) return;
-    isAnswered = true;
-    all(part("options"), "button", HTMLButtonElement).forEach((button, at) => {
-      button.ariaDisabled = "true";
-      if (at === step.right) button.prepend("✓ ");
-    });
-    part("derivation").hidden = !step.derivation;
-    part("next").classList.add("primary");
-  });
-
-  part("back").addEventListener("click", () => go(index - 1));
-  part("next").addEventListener("click", () => go(index + 1));
+  const go = (/** @type {number} */ wanted) => address.visit(steps[wanted].settings, steps[wanted].name);
   const start = one(document, "#guide-start", HTMLElement);
-  part("leave").addEventListener("click", () => {
-    leave();
-    start.focus({ preventScroll: true });
-  });
-  for (const preset of all(document, "[data-preset]", HTMLElement)) preset.addEventListener("click", leave);
   start.addEventListener("click", (event) => {
     event.preventDefault();
     go(0);
   });
-  const opened = steps.findIndex((step) => step.name === experiment.guide);
-  if (opened >= 0) show(opened);
+  part("back").addEventListener("click", () => go(index - 1));
+  part("next").addEventListener("click", () => go(index + 1));
+  part("leave").addEventListener("click", () => {
+    address.visit(experiment.given);
+    start.focus({ preventScroll: true });
+  });
+  for (const type of ["settings", "status"]) experiment.addEventListener(type, update);
+  update();
 }

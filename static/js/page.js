@@ -1,5 +1,5 @@
 /** The script of the home page and the lesson pages. */
-import { fullLink, keepAddress } from "./address.js";
+import { Address, linkTo } from "./address.js";
 import { copyOnClick, one } from "./dom.js";
 import { bindGuide } from "./guide.js";
 import { bindNumbers } from "./numbers.js";
@@ -16,10 +16,10 @@ const { experiment, figures } = await openStage(config, server);
 if (hasTableSection) bindOwnTable(experiment, server, awaited);
 
 if (config.keepsAddress) {
-  keepAddress(experiment);
-  bindPresets(experiment);
-  if (config.steps?.length) bindGuide(experiment, config.steps);
-  copyOnClick(one(document, "#copy-link", HTMLButtonElement), () => fullLink(experiment), config.words);
+  const address = new Address(experiment);
+  bindPresets(address);
+  if (config.steps?.length) bindGuide(address, config.steps);
+  copyOnClick(one(document, "#copy-link", HTMLButtonElement), () => linkTo(experiment), config.words);
   /** @type {import("./share/dialog.js").ShareDialog | undefined} */
   let dialog;
   for (const figure of figures) {

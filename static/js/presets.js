@@ -1,4 +1,4 @@
-/** @import {Experiment} from "./experiment.js" */
+/** @import {Address} from "./address.js" */
 /** @import {Settings} from "./types.js" */
 import { all } from "./dom.js";
 
@@ -12,16 +12,17 @@ export function revealFigure(name) {
 
 /**
  * Presets are plain links. With scripts running they change the figure in place.
- * @param {Experiment} experiment
+ * @param {Address} address
  */
-export function bindPresets(experiment) {
+export function bindPresets(address) {
+  const { experiment } = address;
   for (const link of all(document, "[data-preset]", HTMLAnchorElement)) {
     /** @type {Settings} */
     const preset = JSON.parse(link.dataset.preset ?? "");
     link.addEventListener("click", (event) => {
       if (event.ctrlKey || event.metaKey || event.shiftKey) return;
       event.preventDefault();
-      experiment.replace(preset);
+      address.visit(preset);
       revealFigure(link.dataset.shows ?? "");
     });
     const mark = () => {

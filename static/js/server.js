@@ -1,9 +1,18 @@
 /** @import {Config, Settings, Source} from "./types.js" */
 /** @import {OwnTable} from "./table/storage.js" */
-import { queryString } from "./dom.js";
+import { queryString } from "./settings.js";
 
 /** The server understood and said no. Asking again would not help. */
-export class Refused extends Error {}
+export class Refused extends Error {
+  /**
+   * @param {string} message
+   * @param {import("api").Remedy | null} [remedy] Smaller sizes with which it would say yes.
+   */
+  constructor(message, remedy = null) {
+    super(message);
+    this.remedy = remedy;
+  }
+}
 
 /** The server is there, but its queue is full. */
 export class Busy extends Error {
@@ -36,7 +45,7 @@ async function accepted(response, words) {
   if (response.status > 500) throw new Error(response.statusText);
   /** @type {import("api").Problems | null} */
   const problems = await response.json().catch(() => null);
-  throw new Refused(problems?.detail.map((problem) => problem.msg).join(" ") ?? words.failed);
+  throw new Refused(problems?.detail.map((problem) => problem.display).join(" ") ?? words.failed, problems?.remedy);
 }
 
 /**

@@ -1,9 +1,10 @@
 /** @import {Choice, Config, Drawing, Source} from "./types.js" */
 import { bindControls } from "./controls.js";
-import { all, one, queryString } from "./dom.js";
+import { all, one } from "./dom.js";
 import { Experiment } from "./experiment.js";
 import { Figure } from "./figure.js";
 import { bindProgress } from "./progress.js";
+import { queryString } from "./settings.js";
 
 // A figure whose answer is this late is dimmed.
 const DIM_AFTER_MS = 500;
@@ -27,8 +28,9 @@ export async function openStage(config, source) {
   let dimming = 0;
   const dim = (/** @type {boolean} */ isStale) => document.body.classList.toggle("is-stale", isStale);
   experiment.addEventListener("status", () => {
-    if (notice.textContent !== experiment.problem) notice.textContent = experiment.problem;
-    notice.hidden = !experiment.problem;
+    const message = experiment.problem || experiment.remark;
+    if (notice.textContent !== message) notice.textContent = message;
+    notice.hidden = !message;
     clearTimeout(dimming);
     dim(Boolean(experiment.problem));
     if (experiment.isWorking) dimming = setTimeout(() => dim(true), config.streams ? 4 * DIM_AFTER_MS : DIM_AFTER_MS);

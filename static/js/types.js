@@ -17,6 +17,7 @@
  * @property {boolean} isLocal
  * @property {number[]} [stops]
  * @property {string | null} [keyword]
+ * @property {number} [most] How many of its options may be ticked.
  *
  * @typedef {object} Config
  * @property {string} root The app's root, relative to this page.
@@ -31,7 +32,8 @@
  * @property {Settings} defaults
  * @property {Record<string, Control>} controls
  * @property {Record<string, ControlState>} states
- * @property {Record<string, string>} words
+ * @property {Record<string, string>} words What the page itself says.
+ * @property {Record<string, string>} figureWords Fixed texts of this lesson's drawings.
  * @property {{mostBytes: number, tooLarge: string, parameters: string[]}} upload
  * @property {boolean} [keepsAddress]
  * @property {string} [guide] The step that the page opens on.

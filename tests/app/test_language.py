@@ -167,7 +167,7 @@ def test_an_exported_file_is_korean(tmp_path):
     )
     assert '<html lang="ko"' in html
     assert ">활성화 함수 g<" in html
-    assert is_korean(json.loads(config)["words"]["layer"])
+    assert is_korean(json.loads(config)["figureWords"]["layer"])
     assert positions.split()
     for packed in positions.split():
         (answer,) = json.loads(gzip.decompress(base64.b64decode(packed)))

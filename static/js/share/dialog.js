@@ -2,11 +2,12 @@
 /** @import {Figure} from "../figure.js" */
 /** @import {Server} from "../server.js" */
 /** @import {Job} from "./recording.js" */
-import { fullLink } from "../address.js";
-import { all, copyOnClick, one, queryString, saveFile } from "../dom.js";
+import { linkTo } from "../address.js";
+import { all, copyOnClick, one, saveFile } from "../dom.js";
 import { escapeText } from "../figure.js";
 import { numbersOf, toCsv } from "../numbers.js";
 import { explain } from "../server.js";
+import { queryString } from "../settings.js";
 import { blobOf, SLIDE, slideChart } from "./picture.js";
 import { animation, offlineFile } from "./recording.js";
 
@@ -70,7 +71,7 @@ export class ShareDialog {
       .toSorted((a, b) => first(b) - first(a))
       .map(({ value }) => new Option(config.controls[value].label, value));
     part("animated", HTMLSelectElement).replaceChildren(
-      ...(config.streams ? [new Option(config.words.step, "")] : []),
+      ...(config.streams ? [new Option(config.figureWords.step, "")] : []),
       ...moving,
     );
     part("local", HTMLElement).hidden = !LOCAL_HOSTS.test(location.hostname);
@@ -87,7 +88,7 @@ export class ShareDialog {
   }
 
   get #link() {
-    return `${fullLink(this.#figure.experiment)}#${this.#figure.name}`;
+    return `${linkTo(this.#figure.experiment)}#${this.#figure.name}`;
   }
 
   #refresh() {
@@ -95,7 +96,7 @@ export class ShareDialog {
     const { root, lesson, language } = experiment.config;
     // A slide keeps its language whoever's browser shows it.
     const options = { theme: this.#theme.value, controls: this.#controls.join(","), lang: language };
-    const url = fullLink(experiment, `embed/${lesson}/${name}`, options);
+    const url = linkTo(experiment, `embed/${lesson}/${name}`, options);
     if (this.#preview.src !== url) this.#preview.src = url;
 
     /** @type {Record<string, string>} */
