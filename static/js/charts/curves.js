@@ -53,6 +53,7 @@ export function addBand(panel, band, { name, colour, range, first = 0, theoryCol
     fill: "toself",
     fillcolor: faded(colour, 0.2),
     line: { width: 0 },
+    meta: { band: { name, x, low: band.low, high: band.high } },
   });
   addSizes(panel, name, x, band.median, { color: colour, width: em * 0.25 });
   if (band.theory) {

@@ -228,8 +228,10 @@ export const drawings = {
       panel.level(-6, { color: palette.edge, dash: "dot" });
       const tags = SIDES.map((key) => {
         // Landing exactly on the optimum is a gap of zero: the line leaves through the floor.
-        const gaps = result[key].path.log10_gap.slice(0, Number(view.settings.at_step) + 1).map((gap) => gap ?? -40);
-        addSizes(panel, words[key], counting(gaps.length), gaps, { color: palette[key], width: em * 0.22 });
+        const values = result[key].path.log10_gap.slice(0, Number(view.settings.at_step) + 1);
+        const gaps = values.map((gap) => gap ?? -40);
+        const line = { color: palette[key], width: em * 0.22 };
+        addSizes(panel, words[key], counting(gaps.length), gaps, line, { meta: { isLog: true, values } });
         const leaves = gaps.findIndex((gap) => gap < -3.5 || gap > 4.5);
         const at = leaves < 0 ? gaps.length - 1 : leaves;
         return { text: `<b>${words[key]}</b>`, colour: palette[key], x: at, y: Math.max(gaps[at], -4) };

@@ -198,7 +198,7 @@ export const drawings = {
           y: layers,
           z,
           ...colours,
-          meta: { isLog: true },
+          meta: { isLog: true, xValues: curves.step },
         });
         const remark = diverged_at ? words.diverged : z[0].every((size) => size === null) ? words.zero : "";
         if (remark) panel.corner(remark, { x: 0.5, y: 0.4, font: { color: palette.ink }, bgcolor: palette.paper });
