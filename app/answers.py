@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 from app.controls import Several
@@ -9,7 +10,7 @@ from app.guide import Step
 from app.guides import step_named
 from app.language import N_
 from app.lesson import AnyLesson, Result
-from app.query import Query, Refusal
+from app.query import ControlState, Query, Refusal
 from app.sources import Source
 
 
@@ -47,9 +48,13 @@ class Question:
         stream = self.lesson.stream
         return map(self._finish, stream(self.query, self.figures)) if stream else iter([self.answer()])
 
+    @cached_property
+    def _states(self) -> dict[str, ControlState]:
+        return self.query.control_states()
+
     def _finish(self, result: Result) -> Result:
         result.display = {name: note for name, note in result.display.items() if name in self.figures}
         if self.step and self.step.figure in self.figures and (note := self.step.note(result)):
             result.display[f"guide:{self.step.name}"] = note
-        result.controls = self.query.control_states() | result.controls
+        result.controls = self._states | result.controls
         return result

@@ -1,14 +1,12 @@
 """The parameters that describe a network, in every lesson that has one."""
 
-import math
 from typing import Annotated, Self
 
 import numpy as np
 
 from app import parameters as p
-from app.language import _
-from app.query import ControlState, Refusal, hide
-from app.sources import DataQuery
+from app.limits import LimitedQuery
+from app.query import ControlState, hide
 from engine.activations import ACTIVATIONS
 from engine.initializers import INITIALIZERS
 from engine.network import Network
@@ -18,7 +16,7 @@ USUAL_WIDTHS = "784-256-64-10"
 NARROWING = 8
 
 
-class NetworkQuery(DataQuery):
+class NetworkQuery(LimitedQuery):
     depth: Annotated[int, p.DEPTH] = 30
     width: Annotated[int, p.WIDTH] = 64
     shape: Annotated[str | None, p.SHAPE] = None
@@ -26,25 +24,32 @@ class NetworkQuery(DataQuery):
     activation: Annotated[str, p.ACTIVATION] = "relu"
     bias_std: Annotated[float, p.BIAS_STD] = 0
 
-    def resolved(self) -> Self:
-        query = self.with_defaults(shape="equal" if self.widths is None else "typed")
-        return query.with_defaults(widths=USUAL_WIDTHS) if query.shape == "typed" else query
+    @property
+    def is_typed(self) -> bool:
+        return self.shape == "typed" or (self.shape is None and self.widths is not None)
 
-    def refuse_excess(self, excess: float, *other_causes: str) -> None:
-        if excess > 1:
-            names = [*(["widths"] if self.shape == "typed" else ["depth", "width"]), *other_causes]
-            message = _("That is {excess} times as much work as one request may take. Reduce {names}.")
-            raise Refusal(names[0], message.format(excess=f"{math.ceil(excess * 10) / 10:g}", names=", ".join(names)))
+    def resolved(self) -> Self:
+        return (
+            self.with_defaults(shape="typed", widths=USUAL_WIDTHS)
+            if self.is_typed
+            else self.with_defaults(shape="equal")
+        )
+
+    def sizes(self) -> tuple[str, ...]:
+        return () if self.is_typed else ("depth", "width")
+
+    def causes(self) -> tuple[str, ...]:
+        return ("widths", *self.sizes()) if self.is_typed else self.sizes()
 
     def control_states(self) -> dict[str, ControlState]:
-        return super().control_states() | (hide("depth", "width") if self.shape == "typed" else hide("widths"))
+        return super().control_states() | (hide("depth", "width") if self.is_typed else hide("widths"))
 
     def input_width(self) -> int | None:
         """The number of features, where a table sets it."""
         return None
 
     def layer_widths(self) -> tuple[int, ...]:
-        if self.shape == "typed":
+        if self.is_typed:
             widths = [int(width) for width in (self.widths or USUAL_WIDTHS).split("-")]
         elif self.shape in ("funnel", "bottleneck"):
             along = np.linspace(0, 1, self.depth + 1)

@@ -32,7 +32,7 @@ SCALER = Choice(
 SURFACE_DATASET = Choice(
     N_("Data"),
     N_("Synthetic data, or a real table."),
-    {"synthetic": N_("Synthetic"), **TABLES},
+    {"synthetic": N_("Synthetic"), "ranges": N_("Uniform: 0…1 and 1…1000"), **TABLES},
     resets=("x1", "x2", "target", "loss", "raw_rate", "normalized_rate", "start_x", "start_y"),
 )
 X1 = Column(N_("Feature x₁"), N_("The column of the first feature."), resets=("raw_rate",))
@@ -100,8 +100,11 @@ TEST_SCALING = Buttons(
 
 
 def _rate(label: str) -> Number:
-    help = N_("The learning rate η. The mark is the stable limit 2/λmax.")
-    return Number(label, help, 1e-100, 1e100, log_stops(0.001, 10), keyword=("best", N_("best")))
+    help = N_(
+        "The learning rate η. The mark is the stable limit 2/λmax. Left automatic, it is the textbook rate "
+        "2/(λmax + λmin), or for the logistic loss the quickest of ten rates."
+    )
+    return Number(label, help, 1e-100, 1e100, log_stops(0.001, 10), keyword=("best", N_("auto")))
 
 
 def _start(label: str) -> Number:
@@ -176,7 +179,7 @@ INIT = Choice(
     labelled(INITIALIZERS, INITIALIZER_LABELS),
     misnomers={
         "xavier": N_(
-            "“Xavier” can mean two things: lecun_normal (Var = 1/n_in, as in the course) "
+            "“Xavier” can mean two things: lecun_normal (Var = 1/n_in, as in Andrew Ng's course) "
             "or glorot_normal (Var = 2/(n_in+n_out), as in the libraries)."
         )
     },

@@ -75,6 +75,7 @@ class Query(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, validate_default=True)
 
     lang: Annotated[str | None, LANGUAGE] = None
+    _automatic: tuple[str, ...] = ()
 
     @classmethod
     @cache
@@ -116,7 +117,14 @@ class Query(BaseModel):
         return self
 
     def with_defaults(self, **defaults: Value | None) -> Self:
-        return self.model_copy(update={name: value for name, value in defaults.items() if getattr(self, name) is None})
+        missing = {name: value for name, value in defaults.items() if getattr(self, name) is None}
+        query = self.model_copy(update=missing)
+        query._automatic = (*self._automatic, *missing)
+        return query
+
+    def as_chosen(self) -> Self:
+        """Without what `with_defaults` worked out."""
+        return self.model_copy(update=dict.fromkeys(self._automatic))
 
     def settings(self) -> dict[str, Value]:
         return self.model_dump(exclude={"lang"}, exclude_none=True)

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 from importlib.resources import files
 from typing import Any
 
@@ -110,8 +110,17 @@ class Stage:
             query = lesson.query.read({name: value for name, value in given.items() if name not in TABLE_PARAMETERS})
         return cls(lesson, query.resolved(), typed, figures or list(lesson.figure_named))
 
+    @property
+    def settings(self) -> dict[str, Value]:
+        """Every parameter. Those of a visitor's own table are not in `query`, since only the browser has it."""
+        return {**self.query.settings(), **self.given}
+
+    @cached_property
+    def states(self) -> dict[str, ControlState]:
+        return self.query.control_states()
+
     def control(self, name: str) -> tuple[Control, Value | str, ControlState]:
-        state = self.query.control_states().get(name, ControlState())
+        state = self.states.get(name, ControlState())
         return self.lesson.query.controls()[name], self.query.settings().get(name, ""), state
 
     def config(self, root: str, **extra: Any) -> dict[str, Any]:
@@ -128,7 +137,7 @@ class Stage:
             "settings": self.query.settings(),
             "defaults": self.lesson.query().settings(),
             "controls": {name: _describe(control) for name, control in self.lesson.query.controls().items()},
-            "states": {name: state.model_dump() for name, state in self.query.control_states().items()},
+            "states": {name: state.model_dump() for name, state in self.states.items()},
             "words": {key: _(text) for key, text in PAGE_WORDS.items()},
             "figureWords": {key: _(text) for key, text in self.lesson.words.items()},
             "upload": {"mostBytes": MOST_BYTES, "tooLarge": str(too_large()), "parameters": TABLE_PARAMETERS},

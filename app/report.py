@@ -66,7 +66,7 @@ class ScalerFigures(Record):
 
     condition_number: float | None
     max_stable_rate: float
-    steps: int | None = Field(description="At the best rate.")
+    steps: int | None = Field(description="At the textbook rate, 2/(λmax + λmin).")
 
 
 class Report(Record):

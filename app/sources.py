@@ -1,8 +1,8 @@
 """A table as the lessons see it, with the columns that they open on."""
 
-from collections.abc import Callable, Hashable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cache
+from functools import cache, cached_property
 from typing import Self
 
 import numpy as np
@@ -35,6 +35,16 @@ class Source:
             listed = ", ".join(among[:30]) + ("…" if len(among) > 30 else "")
             message = _("{parameter} must be one of the columns {columns}, not “{name}”.")
             raise Refusal(parameter, message.format(parameter=parameter, columns=listed, name=name[:80]))
+
+    @cached_property
+    def _constant(self) -> set[str]:
+        return {
+            name for name, values in self.table.columns.items() if not np.fmin.reduce(values) < np.fmax.reduce(values)
+        }
+
+    def options(self, names: Iterable[str], chosen: str | None) -> dict[str, str]:
+        """A menu of columns. It leaves out those that never vary, since nothing can be learnt with them."""
+        return {name: name for name in names if name == chosen or name not in self._constant}
 
     def holds_classes(self, name: str) -> bool:
         """Whether a column is words, or numbers with just two values."""

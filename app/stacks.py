@@ -1,6 +1,8 @@
 """The query and the measurement that every lesson about a deep stack shares."""
 
 import math
+import operator
+from collections import Counter
 from dataclasses import replace
 from itertools import pairwise
 from typing import Annotated, Any, ClassVar, Literal, Self
@@ -96,14 +98,16 @@ def batch_weight(network: Network, batch: int) -> int:
 def trial_cost(network: Network, batch: int) -> float:
     drawing, rows = network.initializer.draw_cost, batch_weight(network, batch)
     return sum(
-        drawing * fan_in * fan_out + 2 * rows * (fan_out + ROW_COST) + LAYER_COST for fan_in, fan_out in network.fans
+        count * (drawing * fan_in * fan_out + 2 * rows * (fan_out + ROW_COST) + LAYER_COST)
+        for (fan_in, fan_out), count in Counter(network.fans).items()
     )
 
 
 def memory_excess(network: Network, batch: int) -> float:
-    widths = [*network.widths, *[max(network.widths)] * WORKING_LAYERS]
-    activations = sum(width + ROW_COST for width in widths) * batch_weight(network, batch)
-    return max(activations / MOST_ACTIVATIONS, sum(map(math.prod, network.fans)) / MOST_WEIGHTS)
+    widths = network.widths + (max(network.widths),) * WORKING_LAYERS
+    activations = (sum(widths) + ROW_COST * len(widths)) * batch_weight(network, batch)
+    weights = sum(map(operator.mul, network.widths, network.widths[1:]))
+    return max(activations / MOST_ACTIVATIONS, weights / MOST_WEIGHTS)
 
 
 class StackQuery(NetworkQuery):
@@ -122,14 +126,19 @@ class StackQuery(NetworkQuery):
     def cost_per_trial(self) -> float:
         return sum(trial_cost(network, self.batch) for network in self.networks())
 
+    def sizes(self) -> tuple[str, ...]:
+        return (*super().sizes(), "batch", "trials")
+
+    def causes(self) -> tuple[str, ...]:
+        return tuple(name for name in super().causes() if name != "trials" or self.trial_count > 1)
+
+    def excess(self) -> float:
+        held = max(memory_excess(network, self.batch) for network in self.networks())
+        return max(self.cost_per_trial() * self.trial_count / COST_LIMIT, held)
+
     def resolved(self) -> Self:
-        query = super().resolved()
-        cost = query.cost_per_trial()
-        query = query.with_defaults(trials=max(1, min(self.usual_trials, int(COST_LIMIT / cost))))
-        held = max(memory_excess(network, query.batch) for network in query.networks())
-        excess = max(cost * query.trial_count / COST_LIMIT, held)
-        query.refuse_excess(excess, *(["batch", "trials"] if query.trial_count > 1 else ["batch"]))
-        return query
+        self.require_affordable()
+        return super().resolved().with_defaults(trials=min(self.usual_trials, int(COST_LIMIT / self.cost_per_trial())))
 
     @property
     def trial_count(self) -> int:

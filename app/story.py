@@ -1,6 +1,7 @@
 """Carries a reader's settings from one lesson into the next."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 
 from app.controls import Value
 from app.lesson import AnyLesson
@@ -28,16 +29,26 @@ def following(lesson: AnyLesson) -> AnyLesson | None:
 
 
 def carried(before: AnyLesson, after: AnyLesson, given: Mapping[str, str]) -> dict[str, Value]:
-    """What the reader changed, as far as the next lesson can take it."""
-    usual, chosen = before.query().resolved().settings(), before.query.read(given).settings()
-    changed = {name: chosen[name] for name in CARRIED if name in given and chosen[name] != usual.get(name)}
-    while changed:
-        settings = {**after.presets[0].settings, **changed}
+    """The data and the network on screen, chosen or not, as far as the next lesson can take them."""
+    stage = Stage.read(before, given)
+    shown = {name: value for name, value in stage.settings.items() if name in CARRIED}
+    settings = {**after.presets[0].settings, **shown}
+    while True:
         try:
-            Stage.read(after, settings)
+            return _without_the_automatic(after, Stage.read(after, settings).given)
         except Refusal as refusal:
-            at_fault = refusal.problems[0].loc[1]
-            changed.pop(at_fault if at_fault in changed else list(changed)[-1])
-        else:
-            return settings
-    return {}
+            if refusal.remedy:
+                settings |= refusal.remedy.settings
+            else:
+                del settings[refusal.problems[0].loc[1]]
+
+
+def _without_the_automatic(lesson: AnyLesson, given: Mapping[str, Value]) -> dict[str, Value]:
+    """Leaves out each setting that the lesson would arrive at by itself, so that it stays free to follow the others."""
+    kept, wanted = dict(given), Stage.read(lesson, given).settings
+    for name in given:
+        rest = {other: value for other, value in kept.items() if other != name}
+        with suppress(Refusal):
+            if Stage.read(lesson, rest).settings == wanted:
+                kept = rest
+    return kept

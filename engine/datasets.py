@@ -10,6 +10,7 @@ from importlib.resources import files
 import numpy as np
 
 from engine.arrays import Array
+from engine.initializers import uniform
 
 
 @dataclass(frozen=True, eq=False)
@@ -94,6 +95,13 @@ def synthetic(m: int, ratio: float, offset: float, correlation: float, noise: fl
     u2 = correlation * u1 + math.sqrt(1 - correlation**2) * other
     y = 1 + u1 + 0.7 * u2 + noise * error
     return Table({"x1": u1 + offset, "x2": ratio * (u2 + offset), "y": y})
+
+
+def unlike_ranges(m: int, noise: float, seed: int) -> Table:
+    """x1 is uniform from 0 to 1 and x2 from 1 to 1000. They matter to y as much as those of `synthetic` do."""
+    u1, u2, error = uniform(np.random.default_rng(seed), (m, 3)).astype(float).T
+    x1, share = 0.5 + np.array([u1, u2]) / math.sqrt(12)
+    return Table({"x1": x1, "x2": 1 + 999 * share, "y": 1 + u1 + 0.7 * u2 + noise * error})
 
 
 def circles(seed: int, m: int = 500) -> Table:

@@ -41,7 +41,8 @@ class InitializationQuery(StackQuery):
 
     def control_states(self) -> dict[str, ControlState]:
         states = super().control_states()
-        states.pop("depth", None)  # the narrow networks use it even when the widths are typed
+        if self.is_typed:
+            del states["depth"]  # the narrow networks use it even when the widths are typed
         return states
 
     @property

@@ -63,7 +63,7 @@ LESSON = Lesson(
     },
     presets=(
         Preset("textbook", N_("Textbook"), {}),
-        Preset("thousand", N_("1…1000 against 0…1"), {"scale_ratio": 1000, "offset": 1.7}),
+        Preset("thousand", N_("1…1000 against 0…1"), {"dataset": "ranges"}),
         Preset("centring", N_("Centring alone"), {"plane": "bias", "scaler": "center", "offset": 2}),
         Preset("correlated", N_("Correlated"), {"correlation": 0.9}),
         Preset("whitened", N_("Whitened"), {"correlation": 0.9, "scaler": "whiten"}),

@@ -8,13 +8,11 @@ from app import parameters as p
 from app.lesson import Record, Result
 from app.query import ControlState, hide
 from app.sources import DataQuery, Source
-from engine.datasets import synthetic
+from engine.datasets import synthetic, unlike_ranges
 from engine.descent import Status
 from engine.landscape import USUAL_START
 from engine.losses import LOSSES
 from engine.study import MOST_SAMPLED_ROWS
-
-SYNTHETIC_CONTROLS = ("scale_ratio", "offset", "correlation", "noise", "m")
 
 
 class NormalizationQuery(DataQuery):
@@ -43,10 +41,18 @@ class NormalizationQuery(DataQuery):
     at_step: Annotated[int, p.AT_STEP] = int(p.AT_STEP.high)
 
     def data(self) -> Source:
-        if self.dataset != "synthetic":
+        if self.dataset == "synthetic":
+            table = synthetic(self.m, self.scale_ratio, self.offset, self.correlation, self.noise, self.seed)
+        elif self.dataset == "ranges":
+            table = unlike_ranges(self.m, self.noise, self.seed)
+        else:
             return self.source(self.dataset)
-        recipe = (self.m, self.scale_ratio, self.offset, self.correlation, self.noise, self.seed)
-        return Source(recipe, synthetic(*recipe), "x1", "x2", "y", "y", ["x1", "x2"])
+        key = (self.dataset, self.m, self.scale_ratio, self.offset, self.correlation, self.noise, self.seed)
+        return Source(key, table, "x1", "x2", "y", "y", ["x1", "x2"])
+
+    @property
+    def is_made_up(self) -> bool:
+        return self.dataset in ("synthetic", "ranges")
 
     @property
     def columns(self) -> tuple[str, str, str]:
@@ -63,15 +69,16 @@ class NormalizationQuery(DataQuery):
         return query.with_defaults(loss="logistic" if source.holds_classes(target) else "squared")
 
     def control_states(self) -> dict[str, ControlState]:
-        table = self.data().table
-        is_synthetic = self.dataset == "synthetic"
-        features = ControlState(options={name: name for name in table.numeric}, hidden=is_synthetic)
+        source = self.data()
+        menus = {"x1": source.table.numeric, "x2": source.table.numeric, "target": list(source.table.columns)}
         return {
-            "x1": features,
-            "x2": features,
-            "target": ControlState(options={name: name for name in table.columns}, hidden=is_synthetic),
+            **{
+                name: ControlState(options=source.options(columns, getattr(self, name)), hidden=self.is_made_up)
+                for name, columns in menus.items()
+            },
             "at_step": ControlState(stops=list(range(self.steps + 1))),
-            **({} if is_synthetic else hide(*SYNTHETIC_CONTROLS)),
+            **({} if self.dataset == "synthetic" else hide("scale_ratio", "offset", "correlation")),
+            **({} if self.is_made_up else hide("noise", "m")),
         }
 
     def milliseconds(self, figures: tuple[str, ...]) -> float:

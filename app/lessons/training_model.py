@@ -75,13 +75,20 @@ class TrainingQuery(NetworkQuery):
         source.require("target", str(query.target), list(source.table.columns))
         if not query.features():
             raise Refusal("target", _("Apart from the target, the table has no numeric column to learn from."))
-        runs = [query.model_copy(update=change) for change in query.changes()]
-        rivals = [name for name in ("run_2", "run_3", "run_4") if getattr(query, name) != "off"]
-        time, memory = sum(run.seconds() for run in runs) / MOST_SECONDS, query.peak_bytes() / MOST_BYTES
-        # Fewer steps save no memory, so they are advised only where they can be enough.
-        query.refuse_excess(memory, "batch", *rivals)
-        query.refuse_excess(time, "steps", "batch", *rivals)
+        query.require_affordable()
         return query
+
+    def sizes(self) -> tuple[str, ...]:
+        return (*super().sizes(), "steps", "batch")
+
+    def causes(self) -> tuple[str, ...]:
+        rivals = [name for name in ("run_2", "run_3", "run_4") if getattr(self, name) != "off"]
+        # Fewer steps save no memory, so they are advised only where they can be enough.
+        sizes = [name for name in super().causes() if name != "steps" or self.peak_bytes() <= MOST_BYTES]
+        return (*sizes, *rivals)
+
+    def excess(self) -> float:
+        return max(self.milliseconds(()) / 1000 / MOST_SECONDS, self.peak_bytes() / MOST_BYTES)
 
     def milliseconds(self, figures: tuple[str, ...]) -> float:
         return 1000 * sum(self.model_copy(update=change).seconds() for change in self.changes())
@@ -128,7 +135,7 @@ class TrainingQuery(NetworkQuery):
         return 4 * (models + data + history + max(passing, 2 * (1 + states) * parameters))
 
     def control_states(self) -> dict[str, ControlState]:
-        columns = {name: name for name in self.data().table.columns}
+        columns = self.data().options(self.data().table.columns, self.target)
         states = super().control_states() | {"target": ControlState(options=columns, hidden=self.dataset != "upload")}
         # A further run is offered once the one before it is in use.
         states |= hide("run_3") if self.run_2 == self.run_3 == "off" else {}
