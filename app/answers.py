@@ -54,7 +54,7 @@ class Question:
 
     def _finish(self, result: Result) -> Result:
         result.display = {name: note for name, note in result.display.items() if name in self.figures}
-        if self.step and self.step.figure in self.figures and (note := self.step.note(result)):
+        if self.step and self.step.figure in self.figures and (note := self.step.note(self.query, result)):
             result.display[f"guide:{self.step.name}"] = note
         result.controls = self._states | result.controls
         return result

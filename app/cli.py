@@ -48,6 +48,7 @@ def make_parser() -> argparse.ArgumentParser:
     export.add_argument("--figure", help="default: the link's, or the lesson's first")
     export.add_argument("--theme", help="light (default), dark, transparent or transparent_dark")
     export.add_argument("--table", type=Path, metavar="FILE", help="your own table, in place of the link's data")
+    export.add_argument("--srcdoc", action="store_true", help="write a frame that holds the page, for a one-file deck")
     export.add_argument("-o", "--output", type=Path, default="slide.html", metavar="FILE", help="default: slide.html")
     return parser
 
@@ -80,6 +81,6 @@ def main(argv: Sequence[str] | None = None) -> None:
         from app.export_command import export  # here, so that the server's supervisor process stays small
 
         chosen = {"controls": arguments.sliders, "figure": arguments.figure, "theme": arguments.theme}
-        export(arguments.link, arguments.output, chosen, arguments.table)
+        export(arguments.link, arguments.output, chosen, arguments.table, arguments.srcdoc)
     else:
         serve(arguments.host, arguments.port, arguments.workers, arguments.open)

@@ -65,6 +65,7 @@ class Number(Control):
     is_integer: bool = False
     keyword: tuple[str, str] | None = None  # a word allowed in place of a number, and its label
     is_playable: bool = False
+    landmarks: Sequence[float] = ()  # the stops that teach, which a thinned slider keeps
 
     def read(self, given: Any) -> Value | None:
         if self.keyword and given == self.keyword[0]:

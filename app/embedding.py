@@ -1,8 +1,10 @@
 """One figure on its own: what an embed's URL asks for, and the snippets that put it in a deck."""
 
+import html
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Annotated
+from urllib.parse import quote
 
 from app.controls import Choice
 from app.language import N_, _
@@ -20,7 +22,6 @@ THEME = Choice(
         "transparent_dark": N_("Transparent, for a dark slide"),
     },
 )
-MOST_CONTROLS = 6
 
 _FRAME = 'title="{title}" width="960" height="540" style="border: 0; max-width: 100%; color-scheme: light"'
 # {url} and {title} are escaped for HTML, and {text_url} is not.
@@ -32,6 +33,19 @@ SNIPPETS = {
     "Marp": f'<!-- marp --html -->\n<iframe src="{{url}}" {_FRAME}></iframe>',
     "Jupyter": 'from IPython.display import IFrame\nIFrame("{text_url}", width=960, height=540)',
 }
+
+
+def self_contained(page: str, title: str) -> str:
+    """A frame that holds a whole page. A deck that packs itself into one file breaks a frame's `src`, but not this."""
+    escaped = page.replace("&", "&amp;").replace('"', "&quot;")
+    return f'<iframe {_FRAME.format(title=html.escape(title))} srcdoc="{escaped}"></iframe>\n'
+
+
+def file_snippet(path: str, title: str, as_srcdoc: bool) -> str:
+    """What puts an offline file in a deck that lies beside it."""
+    if as_srcdoc:
+        return "```{=html}\n{{< include " + path + " >}}\n```"
+    return SNIPPETS["HTML"].format(url=quote(path), title=html.escape(title))
 
 
 class EmbedOptions(Query):
@@ -68,6 +82,6 @@ class Embed:
             if name not in known:
                 message = _("There is no control “{name}”. The controls are {names}.")
                 raise Refusal("controls", message.format(name=name[:40], names=", ".join(known)))
-        if len(controls) > MOST_CONTROLS:
-            raise Refusal("controls", _("A figure has room for at most {most} controls.").format(most=MOST_CONTROLS))
+        if len(controls) > (most := figure.most_controls):
+            raise Refusal("controls", _("A figure has room for at most {most} controls.").format(most=most))
         return cls(lesson, figure, controls, theme, lesson.opening(given))

@@ -1,12 +1,12 @@
 """One HTML file that needs no server: the page's own scripts, and the engine's answer at every position.
 
-The browser and the command fill the same page. Each position is the list of its answers (one, or a race's
-frames) or a refusal's message, as JSON, gzipped, in base64, so that the file unpacks only what it shows.
+The browser and the command fill the same page. Each position is a line: the list of its answers (one, or a race's
+frames) as JSON, gzipped, in base64, so that the file unpacks only what it shows. The line is empty for settings
+that the server refuses, and the file's controls do not offer those.
 """
 
 import base64
 import gzip
-import json
 import posixpath
 import re
 from collections.abc import Callable
@@ -17,23 +17,24 @@ from pydantic_core import to_json
 
 from app.answers import Question
 from app.assets import Asset, bundles
-from app.controls import Choice, Number, Value
-from app.embedding import Embed
+from app.controls import Choice
+from app.embedding import Embed, self_contained
 from app.language import _
 from app.lesson import Record
-from app.positions import STOP_COUNTS, Grid, choose_grid, require_exportable
-from app.query import ControlState, Refusal
+from app.positions import STOP_COUNTS, Grid, Settings, choose_grid, require_exportable
+from app.query import Refusal
 from app.rendering import Stage, render
-from app.sources import Source
+from app.sources import UPLOAD, Source
 
 PLACEHOLDER = "SLOPELAB-POSITIONS"
 RACE_MEGABYTES = 0.15
 
 
 class ExportPlan(Record):
-    positions: list[dict[str, Value]]
+    positions: list[Settings]
     omits: list[str]
-    page: str | None
+    page: str | None = None
+    snippet: str | None = None
     placeholder: str = PLACEHOLDER
 
 
@@ -41,27 +42,37 @@ class ExportPlan(Record):
 class Export:
     embed: Embed
     question: Question
+    chosen: Settings  # what the file opens on
     grid: Grid
 
     @classmethod
     def plan(cls, embed: Embed, upload: Source | None = None, most_stops: int = STOP_COUNTS[0]) -> "Export":
-        question = _question(embed, dict(embed.given), upload)
-        require_exportable(question, embed.controls)
+        query = embed.lesson.query
+        require_exportable(query, embed.controls)
+        given = embed.given | ({"dataset": UPLOAD} if upload and embed.lesson.takes_table else {})
+        question = _question(embed, dict(given), upload)
         if embed.lesson.stream:
             states, megabytes = question.query.control_states(), RACE_MEGABYTES
         else:
             states, megabytes = question.answer().controls, len(_packed(embed, question)) / 1e6
-        return cls(embed, question, choose_grid(question, embed.controls, states, megabytes, most_stops))
+        chosen = {name: value for name, value in query.read(given).settings().items() if name in given}
+        computed = {name: value for name, value in chosen.items() if not query.controls()[name].is_local}
+        return cls(
+            embed, question, chosen, choose_grid(question, computed, embed.controls, states, megabytes, most_stops)
+        )
 
-    def page(self) -> str:
-        """The whole file but for the positions."""
-        stage = Stage(self.embed.lesson, self.question.query, self.grid.start, self.question.figures)
-        config = stage.config("", drawings=f"slopelab/js/lessons/{self.embed.lesson.slug}.js", axes=self.grid.axes)
-        for control in config["controls"].values():
-            control["resets"] = []
-        config["fixedStates"] = {name: self._state(name) for name in self.grid.axes}
-        config["states"] = {name: config["states"].get(name) for name in self.embed.controls} | config["fixedStates"]
-        return render(
+    def page(self, as_srcdoc: bool = False) -> str:
+        """The whole file but for the answers."""
+        stage = Stage(self.embed.lesson, self.question.query, self.chosen, self.question.figures)
+        config = stage.config(
+            "",
+            drawings=f"slopelab/js/lessons/{self.embed.lesson.slug}.js",
+            axes=[self._axis(name) for name in self.grid.axes],
+            positions=self.grid.positions(),
+        )
+        config["states"] = {name: state for name, state in config["states"].items() if name in self.embed.controls}
+        config["words"]["not_held"] = _("That is too much work together with the other settings. Lower a slider first.")
+        page = render(
             "offline.html",
             stage=stage,
             embed=self.embed,
@@ -70,33 +81,29 @@ class Export:
             placeholder=PLACEHOLDER,
             **_inlined(),
         )
+        return self_contained(page, _(self.embed.figure.title)) if as_srcdoc else page
 
-    def _state(self, name: str) -> dict[str, object]:
-        control, values = self.embed.lesson.query.controls()[name], self.grid.axes[name]
-        if isinstance(control, Number):
-            return ControlState(stops=[float(value) for value in values]).model_dump(exclude={"mark"})
-        labels = control.options if isinstance(control, Choice) else {}
-        return ControlState(options={str(v): _(labels[str(v)]) if labels else str(v) for v in values}).model_dump()
+    def _axis(self, name: str) -> dict[str, object]:
+        """The `Axis` of static/js/types.js."""
+        control = self.embed.lesson.query.controls()[name]
+        labels = {option: _(label) for option, label in control.options.items()} if isinstance(control, Choice) else {}
+        return {"name": name, "values": self.grid.axes[name], "labels": labels}
 
-    def write(self, report: Callable[[int, int], None]) -> str:
+    def write(self, report: Callable[[int, int], None], as_srcdoc: bool = False) -> str:
         positions, packed = self.grid.positions(), []
         for settings in positions:
             try:
                 packed.append(_packed(self.embed, _question(self.embed, settings, self.question.upload)))
-            except Refusal as refusal:
-                packed.append(_text(json.dumps(str(refusal)).encode()))
+            except Refusal:
+                packed.append("")
             report(len(packed), len(positions))
-        before, _placeholder, after = self.page().rpartition(PLACEHOLDER)
+        before, _placeholder, after = self.page(as_srcdoc).rpartition(PLACEHOLDER)
         return before + "\n".join(packed) + after
 
 
-def _question(embed: Embed, settings: dict[str, Value], upload: Source | None) -> Question:
-    uses_upload = upload and settings.get("dataset", "upload") == "upload"
-    return Question.read(embed.lesson, settings | {"figures": embed.figure.name}, upload if uses_upload else None)
-
-
-def _text(content: bytes) -> str:
-    return base64.b64encode(gzip.compress(content, compresslevel=4, mtime=0)).decode()
+def _question(embed: Embed, settings: Settings, upload: Source | None) -> Question:
+    table = upload if settings.get("dataset") == UPLOAD else None
+    return Question.read(embed.lesson, settings | {"figures": embed.figure.name}, table)
 
 
 def _packed(embed: Embed, question: Question) -> str:
@@ -104,7 +111,7 @@ def _packed(embed: Embed, question: Question) -> str:
     for answer in question.answers_so_far():
         answer.controls = {name: state for name, state in answer.controls.items() if name in embed.controls}
         answers.append(to_json(answer, exclude=set(embed.figure.omits)))
-    return _text(b"[" + b",".join(answers) + b"]")
+    return base64.b64encode(gzip.compress(b"[" + b",".join(answers) + b"]", compresslevel=4, mtime=0)).decode()
 
 
 @cache

@@ -1,14 +1,24 @@
 """The guided path. Steps are data: settings, a question, and the facts that the engine must bear out."""
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
 from app.controls import Value
 from app.language import _
 from app.lesson import Note, Result
-from app.notation import number
+from app.notation import number, step_count
+from app.query import Query, Refusal
+from engine.initializers import INITIALIZERS
+
+# With these a stack can be balanced by hand, which teaches nothing about the random weights of real networks.
+CONTRIVED_SCHEMES = [name for name, scheme in INITIALIZERS.items() if not scheme.has_theory]
+
+
+def in_steps(count: float) -> str:
+    return step_count(round(count))
 
 
 @dataclass(frozen=True)
@@ -60,26 +70,40 @@ class Step:
     options: tuple[str, ...] = ()
     right: int = 0
     derivation: str = ""
-    fixed: tuple[str, ...] = field(default=(), kw_only=True)  # the settings that a challenge may not change
+    free: tuple[str, ...] = field(default=(), kw_only=True)  # the controls with which a challenge may be solved
+    barred: Collection[str] = field(default=(), kw_only=True)  # options of theirs that would dodge it
 
     def holds(self, result: Result) -> bool:
         return all(fact.holds(result) for fact in self.facts.values())
 
-    def note(self, result: Result) -> Note | None:
-        """None if the result is not one that the step speaks of."""
-        required = {**self.settings, **self.change} if self.options else {n: self.settings[n] for n in self.fixed}
-        moved = [name for name, value in required.items() if result.settings.get(name) != value]
+    def note(self, query: Query, result: Result) -> Note | None:
+        """None while the result is unfinished, or is not the one that a question speaks of."""
+        moved = self._moved(query)
         if getattr(result, "progress", 1) < 1 or (moved and self.options):
             return None
         if moved:
-            wanted = ", ".join(f"{name} = {required[name]}" for name in moved)
-            return Note(caption=_("The challenge needs {settings}.").format(settings=wanted))
+            sentence = _("That changes the challenge. Put back {moved}, and use only {free}.")
+            return Note(caption=sentence.format(moved=query.label_of(*moved), free=query.label_of(*self.free)))
+        if any(result.settings[name] in self.barred for name in self.free):
+            return Note(caption=_("That dodges the challenge: real networks start from random weights around zero."))
         feedback = _(self.feedback).format(**{name: fact.text(result) for name, fact in self.facts.items()})
         if self.options:
             return Note(caption=feedback)
         if self.holds(result):
             return Note(caption=feedback, labels={"outcome": _("Solved!"), "solved": "yes"})
         return Note(caption=feedback, labels={"outcome": _("Not yet.")})
+
+    def _moved(self, query: Query) -> list[str]:
+        """The controls that do not stand where the step needs them. A question's claim holds for any seed."""
+        free = {name: getattr(query, name) for name in (("seed",) if self.options else self.free)}
+        needed = query.read({**self.settings, **(self.change if self.options else {})})
+        with suppress(Refusal):  # the free settings may be affordable only because others have moved
+            needed = needed.model_copy(update=free).resolved()
+        return [
+            name
+            for name, control in query.controls().items()
+            if not control.is_local and name not in free and getattr(needed, name) not in (None, getattr(query, name))
+        ]
 
     def describe(self) -> dict[str, Any]:
         """The `Step` of static/js/guide.js."""

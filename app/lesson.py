@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import dataclass, field
-from typing import Any, Generic, TypeVar
+from typing import Any, ClassVar, Generic, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field
 
@@ -56,6 +56,8 @@ class Switch:
 
 @dataclass(frozen=True)
 class Figure:
+    most_controls: ClassVar[int] = 6  # that an embed has room for
+
     name: str
     title: str
     embed_controls: tuple[str, ...]  # what an embed offers unless the lecturer picks others
@@ -65,6 +67,7 @@ class Figure:
     height: int = 340
     shows_progress: bool = False
     omits: tuple[str, ...] = ()  # fields of the result that it does not draw, which an offline file leaves out
+    ignores: tuple[str, ...] = ()  # controls that do not move it, which the share dialog does not offer
 
 
 @dataclass(frozen=True)

@@ -5,14 +5,15 @@ from functools import lru_cache
 
 from latex2mathml.converter import convert
 
-from app.language import _
+from app.language import _, ngettext
 
 _SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 
 
-def _scientific(log10_size: float) -> tuple[str, int]:
-    exponent = math.floor(log10_size + 0.0022)  # 9.95 and up would round to 10
-    return f"{10 ** (log10_size - exponent):.2g}", exponent
+def _scientific(log10_size: float, digits: int = 2) -> tuple[str, int]:
+    exponent = math.floor(log10_size)
+    mantissa = f"{10 ** (log10_size - exponent):#.{digits}g}".rstrip("0").rstrip(".")
+    return ("1", exponent + 1) if mantissa == "10" else (mantissa, exponent)
 
 
 def magnitude(log10_size: float, digits: int = 3) -> str:
@@ -22,7 +23,7 @@ def magnitude(log10_size: float, digits: int = 3) -> str:
     if -4 < log10_size < 7:
         size = 10**log10_size
         return f"{size:,.0f}" if size >= 10**digits - 0.5 else f"{size:.{digits}g}"
-    mantissa, exponent = _scientific(log10_size)
+    mantissa, exponent = _scientific(log10_size, max(2, digits - 1))
     power = "10" + str(exponent).translate(_SUPERSCRIPTS)
     return power if mantissa == "1" else f"{mantissa}×{power}"
 
@@ -39,6 +40,32 @@ def number(value: float | None, digits: int = 3) -> str:
     if value is None:
         return "∞"
     return ("−" if value < 0 else "") + magnitude(math.log10(abs(value)) if value else -math.inf, digits)
+
+
+def told_apart(first: float, second: float) -> tuple[str, str]:
+    """Two numbers that a sentence compares, with as many digits as it takes for them to print differently."""
+    for digits in range(3, 13):
+        if number(first, digits) != number(second, digits):
+            return number(first, digits), number(second, digits)
+    return repr(first), repr(second)
+
+
+def in_full(value: float | None) -> str:
+    """A count or a ratio of counts, with all its digits up to a trillion, so that a reader can check a division."""
+    return f"{value:,.0f}" if value is not None and 100 <= value < 1e12 else number(value, 2)
+
+
+def step_count(count: int | None) -> str:
+    """None stands for infinity."""
+    return ngettext("{count} step", "{count} steps", 2 if count is None else count).format(count=in_full(count))
+
+
+def layer_count(count: int) -> str:
+    return ngettext("{count} layer", "{count} layers", count).format(count=number(count))
+
+
+def row_count(count: int) -> str:
+    return ngettext("{count} row", "{count} rows", count).format(count=number(count))
 
 
 def multiple(log10_size: float) -> str:

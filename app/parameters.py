@@ -69,6 +69,7 @@ CORRELATION = Number(
     -0.999,
     0.999,
     [-0.99, *even_stops(-0.95, 0.95, 0.05), 0.99],
+    landmarks=(0, 0.9),
 )
 NOISE = Number(
     N_("Noise"),
@@ -185,12 +186,14 @@ INIT = Choice(
     },
 )
 _SCALE_STOPS = log_stops(0.001, 100, *even_stops(0.3, 2, 0.05), *even_stops(0.9, 1.1, 0.01), 1.41)
+_SCALE_LANDMARKS = (0.5, 0.9, 1, 1.1, 1.5)
 WEIGHT_SCALE = Number(
     N_("Weight scale"),
     N_("Multiplies every weight, and so their standard deviation."),
     0.001,
     100,
     _SCALE_STOPS,
+    landmarks=_SCALE_LANDMARKS,
 )
 COMPARE_SCALE = Number(
     N_("Second scale"),
@@ -199,6 +202,7 @@ COMPARE_SCALE = Number(
     WEIGHT_SCALE.high,
     _SCALE_STOPS,
     keyword=("off", N_("off")),
+    landmarks=_SCALE_LANDMARKS,
 )
 BIAS_STD = Number(
     N_("Bias std"),

@@ -1,4 +1,7 @@
-"""Chooses the slider positions that an offline file or an animation holds."""
+"""Chooses the positions that an offline file or an animation holds.
+
+A position is a set of chosen settings, as the live page would send it. Whatever was not chosen stays automatic.
+"""
 
 import itertools
 import math
@@ -7,14 +10,16 @@ from dataclasses import dataclass
 
 from app.answers import Question
 from app.controls import Choice, Column, Number, Value
-from app.language import _
-from app.query import ControlState, Refusal
+from app.language import _, ngettext
+from app.query import ControlState, Query, Refusal
 from app.sources import UPLOAD
 
 MOST_CONTROLS = 3
 # A slider keeps this many of its stops either side of where it stands, thinned to fit the budgets.
 REACH = 30
 STOP_COUNTS = (61, 41, 31, 25, 21, 17, 13, 11, 9, 7, 5)
+
+Settings = dict[str, Value]
 
 
 @dataclass(frozen=True)
@@ -30,27 +35,48 @@ LIMIT = Budget(positions=2500, megabytes=30, seconds=150)
 
 @dataclass(frozen=True)
 class Grid:
-    fixed: dict[str, Value]
-    axes: dict[str, list[Value]]
-    start: dict[str, Value]
+    query: type[Query]
+    chosen: Settings  # before any move
+    axes: dict[str, list[Value]]  # what each control can be moved to
 
-    def positions(self) -> list[dict[str, Value]]:
-        """The last axis changes fastest."""
-        values = itertools.product(*self.axes.values())
-        return [self.fixed | dict(zip(self.axes, each, strict=True)) for each in values]
+    def after(self, moves: Settings) -> Settings:
+        """As on the page, a move sends the settings that depend on it back to automatic."""
+        reset = {dependent for name in moves for dependent in self.query.controls()[name].resets}
+        return {name: value for name, value in self.chosen.items() if name not in reset} | moves
+
+    def positions(self) -> list[Settings]:
+        """All that any moves can reach. Leaving a control alone is not always the same as choosing its value."""
+        defaults, distinct = self.query().settings(), {}
+        for values in itertools.product(*([None, *axis] for axis in self.axes.values())):
+            settings = self.after({n: value for n, value in zip(self.axes, values, strict=True) if value is not None})
+            distinct[frozenset((defaults | settings).items())] = settings
+        return list(distinct.values())
+
+    def sweep(self) -> list[Settings]:
+        """Each slider's stops in turn."""
+        moves = ((name, value) for name, axis in self.axes.items() for value in axis)
+        return [self.after({name: value}) for name, value in moves if not isinstance(value, str)]
+
+    def rough_count(self) -> int:
+        """Of the positions, without listing them."""
+        settled = self.query().settings() | self.chosen
+        return math.prod(len(axis) + (name not in settled) for name, axis in self.axes.items())
 
 
 def choose_grid(
-    question: Question, names: Sequence[str], states: Mapping[str, ControlState], megabytes: float, most_stops: int
+    question: Question,
+    chosen: Settings,
+    names: Sequence[str],
+    states: Mapping[str, ControlState],
+    megabytes: float,
+    most_stops: int,
 ) -> Grid:
     """`megabytes` is the size of one position as it stands. Controls that only redraw need no positions."""
-    controls, settings = question.lesson.query.controls(), question.query.settings()
-    computed = [name for name in names if not controls[name].is_local]
-    dependent = {reset for name in computed for reset in controls[name].resets}
-    fixed = {name: value for name, value in settings.items() if name not in dependent}
+    query = question.lesson.query
+    computed = [name for name in names if not query.controls()[name].is_local]
     for count in (count for count in STOP_COUNTS if count <= most_stops):
         axes = {name: _axis(question, name, states.get(name, ControlState()), count) for name in computed}
-        grid = Grid(fixed, {name: axis for name, (axis, _start) in axes.items()}, {n: s for n, (_a, s) in axes.items()})
+        grid = Grid(query, chosen, axes)
         needs = _needs(question, grid, megabytes)
         if _excess(needs, AIM) <= 1:
             break
@@ -68,35 +94,46 @@ def choose_grid(
     return grid
 
 
-def require_exportable(question: Question, names: Sequence[str]) -> None:
-    controls = question.lesson.query.controls()
+def require_exportable(query: type[Query], names: Sequence[str]) -> None:
+    controls = query.controls()
     computed = [name for name in names if not controls[name].is_local]
     if len(computed) > MOST_CONTROLS:
-        message = _("An offline file can have at most {most} controls. Leave out one of {names}.")
-        raise Refusal("controls", message.format(most=MOST_CONTROLS, names=", ".join(computed)))
+        message = ngettext(
+            "An offline file can have at most {most} control. Leave out one of {names}.",
+            "An offline file can have at most {most} controls. Leave out one of {names}.",
+            MOST_CONTROLS,
+        )
+        display = message.format(most=MOST_CONTROLS, names=query.label_of(*computed))
+        raise Refusal("controls", message.format(most=MOST_CONTROLS, names=", ".join(computed)), display=display)
     for name in computed:
         if type(controls[name]).widget not in ("number", "menu", "buttons"):
-            raise Refusal("controls", _("{name} has too many possible values to work offline.").format(name=name))
+            message = _("{name} has too many possible values to work offline.")
+            raise Refusal("controls", message.format(name=name), display=message.format(name=query.label_of(name)))
 
 
-def _axis(question: Question, name: str, state: ControlState, count: int) -> tuple[list[Value], Value]:
+def _axis(question: Question, name: str, state: ControlState, count: int) -> list[Value]:
     control, current = question.lesson.query.controls()[name], question.query.settings()[name]
     if isinstance(control, Column):
-        return list(dict.fromkeys([*list(state.options or {})[:REACH], current])), current
+        return list(dict.fromkeys([*list(state.options or {})[:REACH], current]))
     if isinstance(control, Choice):
-        return [option for option in control.options if option != UPLOAD or option == current], current
+        return [option for option in control.options if option != UPLOAD or option == current]
     assert isinstance(control, Number)
-    stops = list(state.stops or control.stops)
-    value = (state.value or stops[len(stops) // 2]) if isinstance(current, str) else current
-    stops = sorted({*stops, value})
-    at = stops.index(value)
-    first = max(0, min(at - REACH, len(stops) - 2 * REACH - 1))
-    window = stops[first : first + 2 * REACH + 1]
-    picks = {round(index * (len(window) - 1) / (count - 1)) for index in range(count)}
-    # The current value takes the place of its nearest pick, so that the file opens on the same picture.
-    picks.remove(min(picks, key=lambda pick: abs(pick - (at - first))))
-    kind = int if control.is_integer else float
-    return [kind(window[index]) for index in sorted({*picks, at - first})], kind(value)
+    stops = state.stops or control.stops
+    if isinstance(current, str):  # a keyword, which the slider shows at the nearest stop
+        meant = state.value or stops[len(stops) // 2]
+        current = min(stops, key=lambda stop: abs(stop - meant))
+    kept = _thinned(sorted({*stops, current}), current, control.landmarks, count)
+    return [*map(int if control.is_integer else float, kept), *(control.keyword or ())[:1]]
+
+
+def _thinned(stops: list[float], current: float, landmarks: Sequence[float], count: int) -> list[float]:
+    """The current value and the landmarks stay. Each further stop is the one farthest from those already kept."""
+    first = max(0, min(stops.index(current) - REACH, len(stops) - 2 * REACH - 1))
+    near = range(len(stops))[first : first + 2 * REACH + 1]
+    kept = {index for index, stop in enumerate(stops) if stop in (current, *landmarks)}
+    while len(kept) < min(count, len(near)):
+        kept.add(max(near, key=lambda index: min(abs(index - other) for other in kept)))
+    return [stops[index] for index in sorted(kept)]
 
 
 def _needs(question: Question, grid: Grid, megabytes: float) -> Budget:
@@ -104,10 +141,10 @@ def _needs(question: Question, grid: Grid, megabytes: float) -> Budget:
     now = max(question.query.milliseconds(question.figures), 1)
     growth = 1.0
     for name, values in grid.axes.items():
-        if isinstance(question.lesson.query.controls()[name], Number):
+        if isinstance(grid.query.controls()[name], Number):
             moved = (question.query.model_copy(update={name: value}) for value in values)
             growth *= sum(max(query.milliseconds(question.figures), 1) for query in moved) / len(values) / now
-    count = math.prod(map(len, grid.axes.values()))
+    count = grid.rough_count()
     return Budget(count, count * megabytes * max(1, min(growth, 3)), count * now * growth / 1000)
 
 

@@ -6,7 +6,7 @@ from app.labels import SCALER_LABELS
 from app.language import N_, _, ngettext
 from app.lesson import Record
 from app.memory import COMPUTED
-from app.notation import number, percent
+from app.notation import number, percent, row_count, step_count
 from app.query import Refusal
 from app.table_reading import Kind, listed
 from app.uploads import Upload
@@ -26,12 +26,12 @@ _RECOMMENDATIONS = {
     "no_features": N_("There is nothing to normalize: apart from the target, no numeric column varies."),
     "too_few_rows": N_("Standardize as a precaution: there are too few complete rows to measure the gain."),
     "singular": N_("Drop a column that is a mix of others, then standardize: no scaling can cure a singular problem."),
-    "already_scaled": N_("You can leave this table as it is: raw it needs {raw} steps, and standardized {standard}."),
-    "outliers": N_("Use the robust scaler, since a few outliers dominate σ: it needs {best} steps instead of {raw}."),
+    "already_scaled": N_("You can leave this table as it is: raw it needs {raw}, and standardized {standard}."),
+    "outliers": N_("Use the robust scaler, since a few outliers dominate σ: it needs {best} instead of {raw}."),
     "correlated": N_(
-        "Whiten, or drop a correlated column: standardizing still needs {standard} steps, and whitening {best}."
+        "Whiten, or drop a correlated column: standardizing still needs {standard}, and whitening {best}."
     ),
-    "different_scales": N_("Standardize: gradient descent then needs {standard} steps instead of {raw}."),
+    "different_scales": N_("Standardize: gradient descent then needs {standard} instead of {raw}."),
 }
 
 
@@ -105,7 +105,8 @@ class TableDescription(Record):
 def describe(upload: Upload, target: str | None) -> TableDescription:
     reading = upload.reading
     heads = [f"{column.name} ({_(KIND_LABELS[column.kind])})" for column in reading.columns]
-    size = _("{rows} rows, {columns} columns").format(rows=number(reading.rows), columns=len(reading.columns))
+    width = ngettext("{count} column", "{count} columns", len(reading.columns)).format(count=len(reading.columns))
+    size = f"{row_count(reading.rows)}, {width}"
     description = TableDescription(
         rows=reading.rows,
         columns=[
@@ -136,13 +137,16 @@ def describe(upload: Upload, target: str | None) -> TableDescription:
     description.report = _report(found)
     description.display.columns = _column_table(found, target)
     description.display.scalers = _scaler_table(found)
-    basis = _("For a linear model on {features} features and a bias, with the squared loss, on {rows} complete rows.")
-    description.display.basis = basis.format(features=len(found.features), rows=number(found.rows))
+    description.display.basis = ngettext(
+        "For a linear model on {count} feature and a bias, with the squared loss, on {rows} without gaps.",
+        "For a linear model on {count} features and a bias, with the squared loss, on {rows} without gaps.",
+        len(found.features),
+    ).format(count=len(found.features), rows=row_count(found.rows))
     return description
 
 
 def _report(found: Audit) -> Report:
-    steps = {name: number(each.steps) for name, each in found.scalers.items()}
+    steps = {name: step_count(each.steps) for name, each in found.scalers.items()}
     figures = {"raw": steps.get("none"), "standard": steps.get("standard"), "best": steps.get(found.recommended)}
     return Report(
         columns=[ColumnFigures(**vars(column)) for column in found.columns],

@@ -8,7 +8,7 @@ from fastapi import APIRouter, Request, Response
 from app.animation import MOST_FRAMES, encode_gif
 from app.api import PRIVATE
 from app.delivery import departure, json_response, packed
-from app.embedding import Embed
+from app.embedding import Embed, file_snippet
 from app.export import Export, ExportPlan
 from app.language import _
 from app.query import Refusal
@@ -51,8 +51,12 @@ async def plan(purpose: str, slug: str, figure: str, request: Request) -> Respon
     upload = (await receive_upload(request, options)).source() if carries_table(request) else None
 
     def make() -> bytes:
-        export = Export.plan(embed, upload) if purpose == "offline" else Export.plan(embed, upload, MOST_FRAMES)
-        page = export.page() if purpose == "offline" else None
-        return packed(ExportPlan(positions=export.grid.positions(), omits=list(embed.figure.omits), page=page))
+        omits = list(embed.figure.omits)
+        if purpose == "sweep":
+            return packed(ExportPlan(positions=Export.plan(embed, upload, MOST_FRAMES).grid.sweep(), omits=omits))
+        export, as_srcdoc = Export.plan(embed, upload), purpose == "srcdoc"
+        snippet = file_snippet(f"{slug}-{figure}.html", _(embed.figure.title), as_srcdoc)
+        page = export.page(as_srcdoc)
+        return packed(ExportPlan(positions=export.grid.positions(), omits=omits, page=page, snippet=snippet))
 
     return json_response(request, await SLOW.run(make, lambda: departure(request)), PRIVATE)

@@ -34,7 +34,10 @@ class Source:
         if name not in among:
             listed = ", ".join(among[:30]) + ("…" if len(among) > 30 else "")
             message = _("{parameter} must be one of the columns {columns}, not “{name}”.")
-            raise Refusal(parameter, message.format(parameter=parameter, columns=listed, name=name[:80]))
+            display = _("The table has no column “{name}” that can be used here.").format(name=name[:80])
+            raise Refusal(
+                parameter, message.format(parameter=parameter, columns=listed, name=name[:80]), display=display
+            )
 
     @cached_property
     def _constant(self) -> set[str]:
@@ -55,7 +58,11 @@ class Source:
     def complete_rows(self, names: Sequence[str]) -> Array:
         rows = self.table.complete_rows(names)
         if len(rows) < FEWEST_ROWS:
-            message = _("Only {count} rows have a value in every chosen column. At least {fewest} are needed.")
+            message = ngettext(
+                "Only {count} row has a value in every chosen column. At least {fewest} are needed.",
+                "Only {count} rows have a value in every chosen column. At least {fewest} are needed.",
+                len(rows),
+            )
             raise Refusal("dataset", message.format(count=len(rows), fewest=FEWEST_ROWS))
         return rows
 
@@ -88,7 +95,9 @@ class DataQuery(Query):
 
 def no_table(status: int = 422) -> Refusal:
     message = _("dataset=upload needs its table, and a link does not carry the data. Choose the file again.")
-    return Refusal("dataset", message, status)
+    return Refusal(
+        "dataset", message, status, _("This needs your own table, which a link does not carry. Choose the file again.")
+    )
 
 
 @cache

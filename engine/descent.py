@@ -1,4 +1,4 @@
-"""Gradient descent on a bowl, at a given rate or at the best one."""
+"""Gradient descent on a bowl, and what becomes of it."""
 
 import math
 from dataclasses import dataclass
@@ -9,8 +9,9 @@ import numpy as np
 from engine.arrays import Array
 from engine.curvature import TOLERANCE
 from engine.landscape import Bowl
+from engine.leaping import steps_to_reach
 
-Status: TypeAlias = Literal["converged", "slow", "diverged"]
+Status: TypeAlias = Literal["converged", "slow", "bouncing", "diverged"]
 
 # A path ends once its gap has grown this many times over.
 RUNAWAY = 1e12
@@ -26,8 +27,9 @@ class Descent:
     offsets: Array  # from the optimum, at each step
     gaps: Array
     steps_to_converge: int | None  # None if it never does
-    is_estimate: bool  # the count goes on from the simulated steps with the curvature at the optimum
+    is_estimate: bool  # the count goes on in leaps from the steps that were simulated
     status: Status
+    is_lower_bound: bool = False  # the leaps gave out before the finish
 
 
 def descend(bowl: Bowl, start: Array, steps: int, rate: float | None = None) -> Descent:
@@ -38,19 +40,46 @@ def descend(bowl: Bowl, start: Array, steps: int, rate: float | None = None) -> 
     if gaps[0] == 0:  # only rounding could move it
         return Descent(rate, np.tile(start, (steps + 1, 1)), np.zeros(steps + 1), 0, False, "converged")
 
-    if bowl.loss.is_quadratic:
-        curvature = bowl.curvature
-        steep_gap = curvature.largest * float(start @ curvature.steepest) ** 2 / 2
-        needed = curvature.steps_to_converge(rate, min(max(steep_gap / gaps[0], 1e-300), 1))
-    else:
-        needed = _steps_from(bowl, gaps, rate)
-    status: Status = "converged" if needed is not None and needed <= steps else "slow"
-    if needed is None and rate > bowl.curvature.max_stable_rate and not (bowl.fit.is_separable and gaps[-1] < gaps[0]):
-        status = "diverged"
+    needed, is_lower_bound = _steps_needed(bowl, offsets, gaps, rate)
     end = 1 + min(steps, int(np.argmax(np.append(gaps > RUNAWAY * gaps[0], True))))
     end -= not np.isfinite(gaps[end - 1])
+    if needed is None:
+        status = _failure(bowl, gaps[:end], rate)
+    else:
+        status = "converged" if needed <= steps and not is_lower_bound else "slow"
     is_estimate = not bowl.loss.is_quadratic and needed is not None and needed > simulated
-    return Descent(rate, offsets[:end], gaps[:end], needed, is_estimate, status)
+    return Descent(rate, offsets[:end], gaps[:end], needed, is_estimate, status, is_lower_bound)
+
+
+def _steps_needed(bowl: Bowl, offsets: Array, gaps: Array, rate: float) -> tuple[int | None, bool]:
+    """The steps to converge, or None for never, and whether that is only a lower bound."""
+    curvature, goal = bowl.curvature, TOLERANCE * gaps[0]
+    if bowl.loss.is_quadratic:
+        steep_gap = curvature.largest * float(offsets[0] @ curvature.steepest) ** 2 / 2
+        return curvature.steps_to_converge(rate, min(max(steep_gap / gaps[0], 1e-300), 1)), False
+    if bowl.fit.is_separable:
+        return None, False
+    if gaps[-1] <= goal:
+        return int(np.argmax(gaps <= goal)), False
+    if rate >= curvature.max_stable_rate:
+        return None, False
+    more, has_arrived = steps_to_reach(bowl, offsets[-1], rate, goal)
+    return len(gaps) - 1 + more, not has_arrived
+
+
+def _failure(bowl: Bowl, gaps: Array, rate: float) -> Status:
+    """The fate of a descent that never converges.
+
+    Above the stable limit a quadratic cost grows without end. The logistic loss has a bounded slope, so
+    its descent may instead bounce below the cost that it began with, and only the path can tell.
+    """
+    if rate < bowl.curvature.max_stable_rate:
+        return "slow"
+    if bowl.loss.is_quadratic:
+        return "diverged" if rate > bowl.curvature.max_stable_rate else "bouncing"
+    if min(gaps[-1], np.median(gaps[len(gaps) // 2 :])) > gaps[0]:
+        return "diverged"
+    return "slow" if bowl.fit.is_separable else "bouncing"
 
 
 def best_rate(bowl: Bowl, start: Array) -> float:
@@ -62,7 +91,7 @@ def best_rate(bowl: Bowl, start: Array) -> float:
         return float(rates[np.argmin(gaps[-1])])
     # A rate that is still bouncing above its start says nothing about the steps that remain.
     needed = [
-        (_steps_from(bowl, run, float(rate)) or math.inf) if run[-2:].max() <= run[0] else math.inf
+        (_rough_steps(bowl, run, float(rate)) or math.inf) if run[-2:].max() <= run[0] else math.inf
         for rate, run in zip(rates, gaps.T, strict=True)
     ]
     return float(rates[np.lexsort((gaps[-1], np.array(needed, dtype=float)))[0]])
@@ -77,13 +106,12 @@ def _walk(bowl: Bowl, start: Array, rate: Array | float, steps: int) -> tuple[Ar
         return offsets, bowl.gap(offsets)
 
 
-def _steps_from(bowl: Bowl, gaps: Array, rate: float) -> int | None:
-    if bowl.fit.is_separable:
-        return None
+def _rough_steps(bowl: Bowl, gaps: Array, rate: float) -> int | None:
+    """A quick guess at the steps, good enough to rank the rates of the race. Saved links depend on the winner."""
     goal = TOLERANCE * gaps[0]
     if (gaps <= goal).any():
         return int(np.argmax(gaps <= goal))
-    if rate > bowl.curvature.max_stable_rate or goal == 0:
+    if goal == 0:
         return None
     steep, flat = bowl.curvature.log_contractions(rate)
     more = bowl.curvature.steps_to_converge(rate, float(steep > flat), goal / gaps[-1])

@@ -1,19 +1,27 @@
-"""What a measurement means: its typical curve, a verdict, and where a float format would give out."""
+"""What a measurement means: its typical curve, its verdict and shape, and where a float format would give out."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal, TypeAlias
 
 import numpy as np
 
 from engine.arrays import Array
 from engine.measurement import Measurement
+from engine.network import Network
 
 Verdict: TypeAlias = Literal["stable", "vanishing", "exploding", "saturated", "dead"]
+Course: TypeAlias = Literal["straight", "levels_off", "uneven"]
 
 # A signal is stable if it ends within this factor of where it began.
 STABLE_FACTOR = 30
 SATURATED_SHARE = 0.5
+# A curve is straight if it strays from the line between its ends by at most this share of its rise, and a little more.
+_STRAY_SHARE, _STRAY_DECADES = 0.1, 0.02
+# A stretch of a curve is level if its sizes stay within this factor.
+_LEVEL_FACTOR = 2
+# The input is lost once the differences between examples are this small a share of what they were.
+_LOST_BELOW = 0.001
 
 # The largest number of each format, and half its smallest, which is where rounding gives zero.
 FLOAT_RANGES = {
@@ -27,7 +35,10 @@ FLOAT_RANGES = {
 class Trend:
     verdict: Verdict
     log10_total: float  # from where the signal enters to where it leaves; −inf if it dies
-    log10_per_layer: float
+    log10_per_layer: float  # the mean, which describes the curve only if that is straight
+    course: Course = "uneven"
+    level_after: int = 0  # for a curve that levels off: the layers that it has passed by then
+    log10_level: float = 0  # and the size at which it then lies
 
 
 @dataclass(frozen=True)
@@ -55,7 +66,7 @@ def trends(measurement: Measurement) -> tuple[Trend, Trend]:
     forward = trend(percentile(measurement.activations, 0.5))
     backward = trend(percentile(measurement.gradients, 0.5)[::-1])
     if np.median(measurement.saturated[:, -1]) > SATURATED_SHARE:
-        forward = Trend("saturated", forward.log10_total, forward.log10_per_layer)
+        forward = replace(forward, verdict="saturated")
     return forward, backward
 
 
@@ -68,7 +79,44 @@ def trend(curve: Array) -> Trend:
     verdict: Verdict = "stable"
     if abs(total) > math.log10(STABLE_FACTOR):
         verdict = "exploding" if total > 0 else "vanishing"
-    return Trend(verdict, total, total / (len(curve) - 1))
+    found = Trend(verdict, total, total / (len(curve) - 1))
+    if not np.isfinite(curve).all():
+        return found
+    if np.abs(curve - np.linspace(curve[0], curve[-1], len(curve))).max() <= _STRAY_SHARE * abs(total) + _STRAY_DECADES:
+        return replace(found, course="straight")
+    if after := _level_after(curve):
+        return replace(found, course="levels_off", level_after=after, log10_level=float(np.median(curve[after:])))
+    return found
+
+
+def _level_after(curve: Array) -> int | None:
+    """Where a curve stops changing, if it then stays level for long enough to be sure."""
+    depth, total = len(curve) - 1, abs(curve[-1] - curve[0])
+    spread_from = (np.maximum.accumulate(curve[::-1]) - np.minimum.accumulate(curve[::-1]))[::-1]
+    after = int(np.argmax(spread_from <= min(math.log10(_LEVEL_FACTOR), total / 4)))
+    is_long = depth - after >= max(3, depth / 3)
+    # A curve that merely wanders, or slows a little, has not levelled off.
+    is_sudden = is_long and spread_from[after] / (depth - after) < total / max(after, 1) / 10
+    return after if is_sudden else None
+
+
+def is_level(curve: Array) -> bool:
+    """Whether these log10 sizes all lie within a factor of ten, which looks flat on an axis of many decades."""
+    return bool(np.isfinite(curve).all() and np.ptp(curve) < 1)
+
+
+def levelling_cause(network: Network, forward: Trend) -> Literal["biases", "squashing"] | None:
+    """Why the activations level off where they do, if the reason is plain."""
+    bias_size = math.sqrt(network.bias_variance(network.widths[-2]))
+    if 10**forward.log10_level / 3 < bias_size and not (network.activation.bounds and forward.log10_level > -0.5):
+        return "biases"
+    return "squashing" if network.activation.bounds else None
+
+
+def has_lost_input(measurement: Measurement) -> bool:
+    """Whether the median network gives all its examples the same output, although that is not zero."""
+    first, last = np.median(measurement.variety, axis=0)
+    return bool(last < _LOST_BELOW * first and np.isfinite(percentile(measurement.activations[:, -1], 0.5)))
 
 
 def float_limits(curve: Array) -> list[FloatLimit]:
@@ -76,7 +124,7 @@ def float_limits(curve: Array) -> list[FloatLimit]:
     limits = []
     for name, (smallest, biggest) in FLOAT_RANGES.items():
         low, high = math.log10(smallest), math.log10(biggest)
-        outside = np.flatnonzero(np.isfinite(curve) & ((curve <= low + 1e-9) | (curve > high)))
+        outside = np.flatnonzero(np.isfinite(curve) & (_rounds_to_zero(curve - low) | (curve > high)))
         if outside.size:
             first = int(outside[0])
             if curve[first] > high:
@@ -84,3 +132,15 @@ def float_limits(curve: Array) -> list[FloatLimit]:
             else:
                 limits.append(FloatLimit(name, "underflow", first, low))
     return limits
+
+
+def _rounds_to_zero(log10_halves: Array) -> Array:
+    """For sizes in units of half the format's smallest number. That half is a tie, which rounds to zero.
+
+    A size near the smallest number has itself been rounded to that number, before the next layer multiplies it.
+    """
+    tie = 1e-9  # the rounding error of the logarithms
+    with np.errstate(invalid="ignore"):
+        factors = np.diff(log10_halves, prepend=log10_halves[0])
+        is_halved_from_smallest = (log10_halves - factors < math.log10(3)) & (factors <= tie - math.log10(2))
+    return np.asarray((log10_halves <= tie) | is_halved_from_smallest)

@@ -82,6 +82,11 @@ class Bowl:
         slopes = self.loss.slope(self.fit.outputs + offsets @ self.columns.T, self.target)
         return np.asarray(slopes @ self.columns / len(self.target))
 
+    def hessian(self, offset: Array) -> Array:
+        """The cost's second derivatives at one point."""
+        curvatures = self.loss.curvature(self.fit.outputs + self.columns @ offset)
+        return np.asarray(self.columns.T * curvatures @ self.columns / len(self.target))
+
 
 @dataclass(frozen=True)
 class Surface:

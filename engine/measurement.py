@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cache
 from itertools import takewhile
 from typing import TypeAlias
@@ -49,7 +49,7 @@ class Histogram:
 class Measurement(Flow):
     """Every array has one row for each trial.
 
-    A brief measurement has `activations`, `gradients`, `distinct_units` and the last layer of `saturated`.
+    A brief measurement has `activations`, `gradients`, `distinct_units`, `variety` and the last layer of `saturated`.
     Its other parts are empty.
     """
 
@@ -58,6 +58,8 @@ class Measurement(Flow):
     saturated: Array  # the share of activations on a flat end, layers 1 to L
     distinct_units: int  # at the last layer of the first network
     histograms: tuple[Histogram, ...]  # of the first network
+    # The share of the RMS that differs between the examples, in a[0] and in a[L].
+    variety: Array = field(default_factory=lambda: np.ones((1, 2)))
 
     def rescaled(self, factor: float) -> "Measurement":
         """The measurement of a scale-free network after its weights are multiplied by `factor`."""
@@ -161,6 +163,7 @@ def _measure_group(
         saturated=_saturated_share(visits[-1])[:, None],
         distinct_units=_distinct_units(visits[-1]),
         histograms=(),
+        variety=np.stack([_variety(x), _variety(signals[-1])], axis=-1),
     )
     if is_brief:
         return brief
@@ -218,6 +221,13 @@ def _centred_squares(a: Scaled) -> Squares:
     if (variance >= LEAST_REMAINDER * square).all():
         return variance, level.power
     return _row_squares(Scaled(values - values.sum(axis=-1, keepdims=True) / values.shape[-1], level.power))
+
+
+def _variety(a: Scaled) -> Array:
+    values = a.levelled().values
+    # Differences from the first example are exactly zero where examples agree, which their mean would not be.
+    differing, whole = (np.einsum("tru,tru->t", part, part) for part in (values - values[:, :1], values))
+    return np.asarray(np.sqrt(differing / np.where(whole > 0, whole, 1)))
 
 
 def _dead_share(visit: Visit[Scaled]) -> Array:

@@ -1,8 +1,9 @@
 """A training loop that yields its progress."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from statistics import fmean
 from typing import Literal, TypeAlias
 
 import numpy as np
@@ -18,6 +19,8 @@ Status: TypeAlias = Literal["running", "trained", "stalled", "diverged"]
 REPORTS = 40
 # A run has diverged once its cost is this many times what it began with.
 RUNAWAY = 1000
+# So has one whose cost ends this many times higher, or was once this many times higher and never recovers.
+_RISE, _SPIKE = 2, 10
 # A run has stalled if it closes less than this share of the way from guessing the commonest class to no errors.
 LEAST_GAIN = 0.3
 TRIAL_RATES = (1e-6, 3e-6, 1e-5, 3e-5, 1e-4, 3e-4, 1e-3, 3e-3, 0.01, 0.03, 0.1, 0.3, 1.0)
@@ -136,6 +139,7 @@ def train(
     run.train_accuracy = float(np.mean(predict(model, judged.inputs) == judged.target))
     guessing = np.bincount(task.train.target).max() / len(task.train)
     has_learnt = run.train_accuracy - guessing >= LEAST_GAIN * (1 - guessing)
+    run.divergence = run.divergence or _find_rise(run.reports, task.classes, has_learnt)
     run.status = "diverged" if run.divergence else "trained" if has_learnt else "stalled"
     run.progress = 1
     yield run
@@ -155,7 +159,41 @@ def trial_cost(task: Task, recipe: Recipe, pause: Callable[[], None]) -> float:
     *_, run = train(replace(task, test=task.test.sample(1, 0)), trial, pause, reports=1)
     with np.errstate(all="ignore"):
         cost = cross_entropy(run.model.logits(judged.inputs), judged.target)[0]
-    return cost if math.isfinite(cost) and not run.divergence else math.inf
+    return cost if math.isfinite(cost) and run.reports and run.reports[-1].step == trial.steps else math.inf
+
+
+def seek_lower_rate(task: Task, recipe: Recipe, spare_steps: float, pause: Callable[[], None]) -> Iterator[Run]:
+    """Runs the recipe again at ever lower TRIAL_RATES, until it trains or the spare steps are used up.
+
+    Yields each run as `train` does. If the last one has trained, its rate is advice that is known to work.
+    """
+    for rate in sorted((rate for rate in TRIAL_RATES if rate < (recipe.rate or 0)), reverse=True):
+        if spare_steps < recipe.steps:
+            return
+        for run in train(task, replace(recipe, rate=rate), pause):
+            yield run
+        if run.status == "trained":
+            return
+        spare_steps -= run.reports[-1].step if run.reports else 0
+
+
+def is_still_learning(costs: Sequence[float]) -> bool:
+    """Whether the reported costs fall clearly from the run's middle to its end, and end below their start."""
+    third = max(1, len(costs) // 3)
+    middle, end = fmean(costs[third:-third] or costs[:1]), fmean(costs[-third:])
+    return end < 0.95 * min(middle, costs[0])
+
+
+def _find_rise(reports: Sequence[Report], classes: int, has_learnt: bool) -> Divergence | None:
+    """Where the cost took off, in a run that reached its last step all the same."""
+    # One lucky batch can cost less than guessing, so the start counts as at least that.
+    rise = np.array([report.cost for report in reports]) / max(reports[0].cost, math.log(classes))
+    ends_high = min(rise[-1], np.median(rise[3 * len(rise) // 4 :])) > _RISE
+    never_recovers = rise.max() > _SPIKE and rise[-1] > 1 / _RISE and not has_learnt
+    if not (ends_high or never_recovers):
+        return None
+    report = reports[int(np.argmax(rise > _RISE))]
+    return Divergence(report.step, 1 + int(np.argmax(report.gradient_sizes)), is_overflow=False)
 
 
 def _locate_divergence(model: Classifier, inputs: Array, step: int) -> Divergence:

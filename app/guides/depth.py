@@ -1,5 +1,5 @@
 from app.controls import Value
-from app.guide import Fact, Step
+from app.guide import CONTRIVED_SCHEMES, Fact, Step
 from app.language import N_
 from app.notation import magnitude, multiple
 
@@ -16,8 +16,8 @@ STEPS = (
         N_("Fifty linear layers with W = I pass the signal on unchanged. Make every W = 1.5·I. What comes out?"),
         N_("It is {forward} of the input, and the gradient grows as much on its way back: {backward}."),
         {"forward": Fact(_RISE, 8.8, 8.81, multiple), "backward": Fact(_RISE_BACK, 8.8, 8.81, multiple)},
-        (N_("1.5 times the input"), N_("75 times"), N_("Hundreds of millions of times")),
-        right=2,
+        (N_("75 times the input"), N_("Hundreds of millions of times"), N_("Trillions of times")),
+        right=1,
         derivation=N_(
             "With g(z) = z and b = 0, ŷ = W[L]⋯W[1]·x. Each hidden 1.5·I is a plain factor, so ŷ = W[L]·1.5^(L−1)·x. "
             "The gradient passes through the same matrices, transposed."
@@ -30,7 +30,7 @@ STEPS = (
         {"weight_scale": 0.5},
         N_("Now halve the weights of this 50-layer stack. What reaches the end?"),
         N_("{forward} of the input. In float16 it would be exactly zero from layer {layer} on."),
-        {"forward": Fact(_RISE, -15.1, -15, multiple), "layer": Fact("float_limits.0.layer", 24, 26)},
+        {"forward": Fact(_RISE, -15.1, -15, multiple), "layer": Fact("float_limits.0.layer", 25, 25)},
         (N_("A half"), N_("A hundredth"), N_("Less than a trillionth")),
         right=2,
     ),
@@ -45,8 +45,7 @@ STEPS = (
             "The rule about 1 holds only for multiples of I."
         ),
         {"factor": Fact("log10_factor_per_layer.forward", 0.245, 0.256, lambda size: magnitude(size, 2))},
-        (N_("It still vanishes"), N_("It holds steady"), N_("It explodes")),
-        right=2,
+        (N_("It explodes"), N_("It holds steady"), N_("It still vanishes")),
     ),
     Step(
         "rand",
@@ -59,8 +58,8 @@ STEPS = (
             "factor": Fact("log10_factor_per_layer.forward", 0.7, 0.76, magnitude),
             "total": Fact(_RISE, 20, 24, multiple),
         },
-        (N_("Little: the sizes are alike"), N_("It vanishes"), N_("It explodes")),
-        right=2,
+        (N_("Little: the sizes are alike"), N_("It explodes"), N_("It vanishes")),
+        right=1,
         derivation=N_(
             "The weights have mean ½·√(2/n), and a unit adds n of them: "
             "a factor of √(n/2), or 5.66 at n = 64, from the second layer on."
@@ -80,8 +79,8 @@ STEPS = (
             "std": Fact("activation_log10_std.1", -0.1, -0.065, magnitude),
             "rms": Fact("activation_log10_rms.median.1", -0.02, 0.02, magnitude),
         },
-        (N_("Yes"), N_("No, it is lower")),
-        right=1,
+        (N_("Yes"), N_("No, it is higher"), N_("No, it is lower")),
+        right=2,
         derivation=N_("With E[z²] = 2, ReLU gives E[a²] = 1 and E[a] = 1/√π, so the variance is 1 − 1/π."),
     ),
     Step(
@@ -102,17 +101,17 @@ STEPS = (
             "first": Fact("weight_gradient_log10_rms.median.0", -9.5, -7.5, magnitude),
             "last": Fact("weight_gradient_log10_rms.median.-1", -9.5, -7.5, magnitude),
         },
-        (N_("It tilts: early layers get less"), N_("It stays level, but tiny")),
-        right=1,
+        (N_("It stays level, but tiny"), N_("It tilts: early layers get less")),
     ),
     Step(
         "challenge",
         "flow",
-        {"init": "lecun_normal", "activation": "relu", "depth": 100, "shape": "equal", "bias_std": 0},
-        {"weight_scale": 1.45},
-        N_("Keep 100 ReLU layers within a factor of ten, forward and backward."),
+        {"init": "lecun_normal", "activation": "relu", "depth": 50, "width": 192},
+        {"init": "he_normal"},
+        N_("Choose the weights so that these 50 ReLU layers end within a factor of ten, forward and backward."),
         N_("Activations end at {forward} and gradients at {backward}."),
         {"forward": Fact(_RISE, -1, 1, multiple), "backward": Fact(_RISE_BACK, -1, 1, multiple)},
-        fixed=("activation", "depth", "shape", "bias_std"),
+        free=("init", "weight_scale"),
+        barred=CONTRIVED_SCHEMES,
     ),
 )

@@ -44,8 +44,7 @@ STEPS = (
         N_("Now skip the first lesson, and let the inputs have mean 3. Does Var(w) = 1/n still hold z near 1?"),
         N_("No: z has standard deviation {std}. Every rule here assumes inputs with mean 0 and variance 1."),
         {"std": Fact("neuron.cases.1.std", 2.8, 3.5)},
-        (N_("Yes, the weights have mean 0"), N_("No, z gets wider")),
-        right=1,
+        (N_("No, z gets wider"), N_("Yes, the weights have mean 0")),
     ),
     Step(
         "factor_two",
@@ -77,11 +76,12 @@ STEPS = (
         {"activation": "linear", "inits": "lecun_normal,glorot_normal", "depth": 3},
         {"widths": "784-256-64-10"},
         N_(
-            "“Xavier” means 1/n_in in the course and 2/(n_in + n_out) in the libraries. On these square layers the two "
-            "curves coincide. Will they on layers of 784, 256, 64 and 10 units?"
+            "Two schemes go by the name “Xavier”: LeCun's 1/n_in in Andrew Ng's course, and Glorot's 2/(n_in + n_out) "
+            "in the libraries. On these square layers their curves coincide. Will they on layers of 784, 256, 64 and "
+            "10 units?"
         ),
         N_(
-            "They part. 1/n_in ends with activations at {lecun} and gradients at {lecun_back}; the other with {glorot} "
+            "They part. LeCun ends with activations at {lecun} and gradients at {lecun_back}; Glorot with {glorot} "
             "and {glorot_back}. Always ask for the formula."
         ),
         {
@@ -103,8 +103,7 @@ STEPS = (
         ),
         N_("No. It has a sixth of He's variance, and the gradient reaches the input at {gradient}."),
         {"gradient": Fact(_backward(1), -13, -10, multiple)},
-        (N_("Yes"), N_("No, the gradient vanishes"), N_("No, the gradient explodes")),
-        right=1,
+        (N_("No, the gradient vanishes"), N_("No, the gradient explodes"), N_("Yes")),
     ),
     Step(
         "hyperparameter",
@@ -120,8 +119,7 @@ STEPS = (
             "the safe band narrows with depth on the map further down."
         ),
         {"size": Fact(_forward(0), 3.5, 5.5, multiple)},
-        (N_("No, it is only a little off"), N_("Yes, it explodes")),
-        right=1,
+        (N_("Yes, it explodes"), N_("No, it is only a little off")),
     ),
     Step(
         "narrow",
@@ -143,14 +141,14 @@ STEPS = (
     Step(
         "challenge",
         "schemes",
-        {"inits": "pytorch_default", "activation": "relu", "depth": 30, "shape": "equal"},
+        {"inits": "pytorch_default", "width": 128},
         {"weight_scale": 2.5},
         N_(
             "Rescue PyTorch's default with the weight scale alone: "
-            "bring the gradient to the input within a factor of 3."
+            "bring the gradient to the input within a factor of 5."
         ),
         N_("The gradient arrives at {gradient}."),
-        {"gradient": Fact(_backward(0), -math.log10(3), math.log10(3), multiple)},
-        fixed=("inits", "activation", "depth", "shape"),
+        {"gradient": Fact(_backward(0), -math.log10(5), math.log10(5), multiple)},
+        free=("weight_scale",),
     ),
 )

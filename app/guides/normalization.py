@@ -1,4 +1,4 @@
-from app.guide import Fact, Step
+from app.guide import Fact, Step, in_steps
 from app.language import N_
 
 STEPS = (
@@ -6,15 +6,18 @@ STEPS = (
         "thousand",
         "surfaces",
         {},
-        {"scale_ratio": 1000, "offset": 1.7},
+        {"dataset": "ranges"},
         N_(
             "Here x₂ spreads 4 times as far as x₁, and descent on the raw inputs zigzags in. "
             "Now let x₂ run from 1 to 1000 and x₁ from 0 to 1. How many steps will raw descent need?"
         ),
-        N_("Raw, it needs {raw} steps. Normalized it needs {normalized}, because the units no longer matter."),
-        {"raw": Fact("raw.steps_to_converge", 1e6), "normalized": Fact("normalized.steps_to_converge", 1, 10)},
-        (N_("Hundreds"), N_("Thousands"), N_("Millions")),
-        right=2,
+        N_("Raw, it needs {raw}. Normalized it needs {normalized}, because the units no longer matter."),
+        {
+            "raw": Fact("raw.steps_to_converge", 1e6, 1e8, in_steps),
+            "normalized": Fact("normalized.steps_to_converge", 1, 10, in_steps),
+        },
+        (N_("Thousands"), N_("Millions"), N_("Billions")),
+        right=1,
         derivation=N_(
             "The curvature along a weight is the mean square of its feature. A thousand times the size is a million "
             "times the curvature, and the steps needed grow in proportion to the ratio of the curvatures, κ."
@@ -52,8 +55,7 @@ STEPS = (
             "change of bias, and that made the diagonal valley."
         ),
         {"raw": Fact("raw.condition_number", 15), "centred": Fact("normalized.condition_number", 1, 1.5)},
-        (N_("No, it only moves"), N_("Yes, it becomes round")),
-        right=1,
+        (N_("Yes, it becomes round"), N_("No, it only moves")),
     ),
     Step(
         "variance",
@@ -93,12 +95,14 @@ STEPS = (
         {"correlation": 0.9},
         N_("The normalized bowl is nearly round. Will it stay round if the two features are strongly correlated?"),
         N_(
-            "At a correlation of 0.9, standardized inputs still have κ = {kappa} and need {steps} steps. "
+            "At a correlation of 0.9, standardized inputs still have κ = {kappa} and need {steps}. "
             "Scaling the axes cannot fix a valley that runs between them."
         ),
-        {"kappa": Fact("normalized.condition_number", 10), "steps": Fact("normalized.steps_to_converge", 30)},
-        (N_("Yes, both still have σ = 1"), N_("No, it becomes a diagonal valley")),
-        right=1,
+        {
+            "kappa": Fact("normalized.condition_number", 10),
+            "steps": Fact("normalized.steps_to_converge", 30, show=in_steps),
+        },
+        (N_("No, it becomes a diagonal valley"), N_("Yes, both still have σ = 1")),
         derivation=N_(
             "For standardized features the Hessian is [[1, r], [r, 1]]. Its eigenvalues are 1 + |r| and 1 − |r|, "
             "so κ = (1 + |r|)/(1 − |r|)."
@@ -107,11 +111,11 @@ STEPS = (
     Step(
         "challenge",
         "surfaces",
-        {"dataset": "penguins", "scaler": "none", "x1": "bill_depth_mm", "x2": "body_mass_g", "plane": "weights"},
+        {"dataset": "penguins", "scaler": "none"},
         {"scaler": "whiten"},
-        N_("These are real penguins. Make the right-hand side converge in a single step, without moving the start."),
+        N_("These are real penguins. Find the scaler with which descent converges in a single step."),
         N_("Steps needed: {steps}, with κ = {kappa}."),
         {"steps": Fact("normalized.steps_to_converge", 1, 1), "kappa": Fact("normalized.condition_number", 0, 1.01)},
-        fixed=("dataset", "x1", "x2", "plane"),
+        free=("scaler", "normalized_rate", "raw_rate"),
     ),
 )

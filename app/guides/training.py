@@ -1,4 +1,4 @@
-from app.guide import Fact, Step
+from app.guide import CONTRIVED_SCHEMES, Fact, Step
 from app.language import N_
 from app.notation import multiple, percent
 
@@ -79,11 +79,12 @@ STEPS = (
     Step(
         "challenge",
         "race",
-        {"dataset": "digits", "depth": 20, "shape": "equal", "steps": 400, "init": "pytorch_default", "scaler": "none"},
-        {"init": "he_normal", "scaler": "standard", "learning_rate": 0.003},
-        N_("Put it all together: bring this 20-layer network to 85% test accuracy in its 400 steps."),
+        {"depth": 20, "steps": 600, "learning_rate": 0.003, "init": "pytorch_default", "scaler": "none"},
+        {"init": "he_normal", "scaler": "standard"},
+        N_("Put it all together: bring this 20-layer network to 85% test accuracy in its 600 steps."),
         N_("The first run reaches {accuracy}."),
         {"accuracy": Fact("test_accuracy", 0.85, 1, percent)},
-        fixed=("dataset", "depth", "shape", "steps"),
+        free=("init", "weight_scale", "scaler", "activation", "optimizer", "learning_rate", "run_2", "run_3", "run_4"),
+        barred=CONTRIVED_SCHEMES,
     ),
 )

@@ -8,14 +8,13 @@ import numpy as np
 from pydantic import Field
 
 from app import parameters as p
-from app.labels import VERDICT_LABELS
 from app.language import N_, _
 from app.lesson import Figure, Lesson, Note, Preset, Record, Result
 from app.notation import magnitude, magnitude_tex, mathml, multiple, percent
 from app.scripts import write_script
 from app.stacks import Band, Curves, StackQuery, band, logs
-from app.verdicts import backward_sentence, forward_sentence, theory_caveats
-from engine.diagnosis import percentile, trends
+from app.verdicts import Fate, theory_caveats
+from engine.diagnosis import is_level, percentile
 from engine.initializers import INITIALIZERS
 from engine.measurement import Measurement
 from engine.network import Network
@@ -110,15 +109,11 @@ def _details(measurement: Measurement) -> dict[str, Any]:
 
 
 def _flow_note(result: DepthResult, network: Network, measurement: Measurement) -> Note:
-    forward, backward = trends(measurement)
-    sentences = [
-        forward_sentence(forward, network.depth, measurement.saturated[:, -1].mean()),
-        backward_sentence(backward),
-        *theory_caveats(result),
-    ]
+    fate = Fate.of(network, measurement)
+    sentences = [*fate.sentences(), *theory_caveats(result)]
     labels = {
-        "forward": _("Activations, forward: {verdict}").format(verdict=_(VERDICT_LABELS[forward.verdict])),
-        "backward": _("Gradients, backward: {verdict}").format(verdict=_(VERDICT_LABELS[backward.verdict])),
+        "forward": _("Activations, forward: {verdict}").format(verdict=fate.forward_word()),
+        "backward": _("Gradients, backward: {verdict}").format(verdict=fate.backward_word()),
         **_curve_labels(result, network),
     }
     if result.compared:
@@ -138,12 +133,13 @@ def _curve_labels(result: DepthResult, network: Network) -> dict[str, str]:
 
 
 def _formulas(result: DepthResult, network: Network) -> list[str]:
-    """The course's formula where it holds, and else the layer's equation with its numbers."""
-    slopes = network.activation.evaluate(np.array([-1.0, 1.0]))[1]
-    if network.initializer.is_diagonal and network.is_scale_free and (slopes == 1).all():
+    """The lecture's formula where it holds, and else the layer's equation with its numbers."""
+    is_linear = (network.activation.evaluate(np.array([-1.0, 1.0]))[1] == 1).all()
+    if network.initializer.is_diagonal and network.is_scale_free and is_linear and len(set(network.widths)) == 1:
+        depth = network.depth
         return [
-            rf"\hat y = W^{{[L]}} \cdot {scale:g}^{{{network.depth} - 1}} \cdot x"
-            rf" = W^{{[L]}} \cdot {magnitude_tex((network.depth - 1) * math.log10(scale))} \cdot x"
+            rf"\hat y = W^{{[L]}} \cdot {scale:g}^{{{depth - 1}}} \cdot x = {scale:g}^{{{depth}}} \cdot x"
+            rf" = {magnitude_tex(depth * math.log10(scale))} \cdot x"
             for scale in (curve.weight_scale for curve in (result, result.compared) if curve)
         ]
     formulas = [r"a^{[l]} = g(W^{[l]} a^{[l-1]} + b^{[l]})"]
@@ -162,18 +158,19 @@ def _weight_gradient_note(gradients: Band, labels: dict[str, str]) -> Note:
     sizes = gradients.median
     caption = _("The weights' gradient has RMS {first} in the first layer and {last} in the last.")
     sentences = [caption.format(first=_size(sizes[0]), last=_size(sizes[-1]))]
-    first, last = sizes[0], sizes[-1]
-    if first is not None and last is not None and abs(first - last) < 1 and abs(first) > 3:
+    if is_level(np.array(sizes, dtype=float)) and abs(sizes[0] or 0) > 3:
         sentences.append(_("The curve is level, but level is not healthy: look at its height."))
     return Note(caption=" ".join(sentences), labels=labels)
 
 
 def _distribution_note(spread: list[float | None], histograms: list[Distribution]) -> Note:
     caption = _("The activations' standard deviation is {first} after layer 1 and {last} after layer {depth}.")
-    return Note(
-        caption=caption.format(first=_size(spread[1]), last=_size(spread[-1]), depth=len(spread) - 1),
-        labels={str(h.layer): _("layer {layer}").format(layer=h.layer) for h in histograms},
-    )
+    labels = {}
+    for layer in (histogram.layer for histogram in histograms):
+        labels[str(layer)] = _("layer {layer}").format(layer=layer)
+        labels[f"spread{layer}"] = _("std {size}").format(size=_size(spread[layer]))
+    first, last = _size(spread[1]), _size(spread[-1])
+    return Note(caption=caption.format(first=first, last=last, depth=len(spread) - 1), labels=labels)
 
 
 def _unit_note(dead: float, saturated: float) -> Note:
@@ -235,6 +232,7 @@ LESSON = Lesson(
             panels=2,
             height=280,
             omits=(*_SIZES, _WEIGHTS, *_SHARES, "compared"),
+            ignores=("compare_scale",),
         ),
         Figure(
             "units",
@@ -242,6 +240,7 @@ LESSON = Lesson(
             ("weight_scale", "init", "activation"),
             height=260,
             omits=(*_SIZES, _WEIGHTS, *_SPREADS, "compared"),
+            ignores=("compare_scale",),
         ),
     ),
     front_controls=("depth", "weight_scale", "init", "activation"),
@@ -267,6 +266,7 @@ LESSON = Lesson(
         "overflow": N_("overflows at layer"),
         "underflow": N_("rounds to 0 at layer"),
         "activation": N_("activation"),
+        "spread": N_("standard deviation"),
         "share": N_("share"),
         "dead": N_("dead"),
         "saturated": N_("saturated"),

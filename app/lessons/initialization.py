@@ -5,6 +5,13 @@ from app.lesson import Figure, Lesson, Preset
 from app.lessons.initialization_model import InitializationQuery, InitializationResult
 from app.lessons.initialization_run import run
 
+
+def _all_but(*names: str) -> tuple[str, ...]:
+    return tuple(name for name in InitializationQuery.controls() if name not in names)
+
+
+_NEURON = ("fan_in", "input_mean", "input_std", "neuron_activation")
+
 LESSON = Lesson(
     slug="initialization",
     order=2,
@@ -17,22 +24,37 @@ LESSON = Lesson(
     result=InitializationResult,
     run=run,
     figures=(
-        Figure("schemes", N_("Which scheme keeps the signal steady?"), ("depth", "activation"), panels=2, height=340),
+        Figure(
+            "schemes",
+            N_("Which scheme keeps the signal steady?"),
+            ("depth", "activation"),
+            ignores=(*_NEURON, "narrow_width", "jacobian_depth"),
+            panels=2,
+            height=340,
+        ),
         Figure(
             "neuron",
             N_("How large should one neuron's weights be?"),
             ("fan_in", "input_mean"),
-            own_controls=("fan_in", "input_mean", "input_std", "neuron_activation"),
+            own_controls=_NEURON,
+            ignores=_all_but(*_NEURON, "seed"),
             panels=3,
             height=320,
         ),
-        Figure("growth_map", N_("How exact must the variance be?"), ("activation",), height=360),
-        Figure("chaos_map", N_("Where is the edge of chaos?"), (), height=340),
+        Figure(
+            "growth_map",
+            N_("How exact must the variance be?"),
+            ("activation",),
+            ignores=_all_but("activation"),
+            height=360,
+        ),
+        Figure("chaos_map", N_("Where is the edge of chaos?"), (), ignores=_all_but(), height=340),
         Figure(
             "finite_width",
             N_("Does He keep a narrow network steady?"),
             ("narrow_width", "depth"),
             own_controls=("narrow_width",),
+            ignores=_all_but("narrow_width", "depth", "seed"),
             height=320,
         ),
         Figure(
@@ -40,10 +62,18 @@ LESSON = Lesson(
             N_("Is every direction treated alike?"),
             ("jacobian_depth",),
             own_controls=("jacobian_depth",),
+            ignores=_all_but("jacobian_depth", "seed"),
             panels=2,
             height=320,
         ),
-        Figure("frameworks", N_("What do I type?"), ("init",), own_controls=("init",), height=220),
+        Figure(
+            "frameworks",
+            N_("What do I type?"),
+            ("init",),
+            own_controls=("init",),
+            ignores=_all_but("init", "inits", "weight_scale", "width", "shape", "widths", "dataset", "seed"),
+            height=220,
+        ),
     ),
     front_controls=("depth", "weight_scale", "activation", "inits"),
     folded_controls={

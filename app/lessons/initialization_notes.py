@@ -4,7 +4,8 @@ import math
 
 import numpy as np
 
-from app.labels import ACTIVATION_LABELS, INITIALIZER_LABELS, VERDICT_LABELS, formula_part, name_part
+from app.colours import colour_labels
+from app.labels import ACTIVATION_LABELS, INITIALIZER_LABELS, formula_part, name_part
 from app.language import _, ngettext
 from app.lesson import Note
 from app.lessons.initialization_model import (
@@ -18,20 +19,18 @@ from app.lessons.initialization_model import (
     Scheme,
     Spectrum,
 )
-from app.notation import magnitude, multiple, number, percent
+from app.notation import layer_count, multiple, number, percent
 from app.recipes import recipes
-from app.verdicts import layer_count, theory_caveats
-from engine.activations import ACTIVATIONS
-from engine.diagnosis import STABLE_FACTOR
+from app.verdicts import Fate, theory_caveats
 from engine.initializers import INITIALIZERS
 
 # Among fewer weights than this, a mean above their spread can be chance.
 FEWEST_WEIGHTS = 16
 
 
-def notes(query: InitializationQuery, result: InitializationResult) -> dict[str, Note]:
+def notes(query: InitializationQuery, result: InitializationResult, fates: list[Fate]) -> dict[str, Note]:
     made = {
-        "schemes": _schemes_note(query, result.schemes, result.widths) if result.schemes else None,
+        "schemes": _schemes_note(query, result.schemes, fates) if result.schemes else None,
         "neuron": _neuron_note(query, result.neuron) if result.neuron else None,
         "growth_map": _growth_note(query, result.growth_map) if result.growth_map else None,
         "chaos_map": _chaos_note(result.chaos_map) if result.chaos_map else None,
@@ -46,78 +45,41 @@ def _label(init: str) -> str:
     return _(INITIALIZER_LABELS[init])
 
 
-def _schemes_note(query: InitializationQuery, schemes: list[Scheme], widths: list[int]) -> Note:
-    def fate(log10_factor: float | None, verdict: str) -> str:
-        word = _(VERDICT_LABELS[verdict])
-        return word if log10_factor is None else f"{magnitude(log10_factor)}× · {word}"
-
-    table = [[_("Scheme"), _("Formula"), _("Std of W[1]"), _("Forward, a layer"), _("Backward, a layer")]]
+def _schemes_note(query: InitializationQuery, schemes: list[Scheme], fates: list[Fate]) -> Note:
+    table = [[_("Scheme"), _("Formula"), _("Std of W[1]"), _("Forward"), _("Backward")]]
     table += [
         [
             name_part(_label(scheme.init)),
             formula_part(_label(scheme.init)),
             number(scheme.weight_std),
-            fate(scheme.log10_factor_per_layer.forward, scheme.verdict.forward),
-            fate(scheme.log10_factor_per_layer.backward, scheme.verdict.backward),
+            *fate.summaries(),
         ]
-        for scheme in schemes
+        for scheme, fate in zip(schemes, fates, strict=True)
     ]
-    chosen = next(scheme for scheme in schemes if scheme.init == query.init)
+    chosen, fate = next(pair for pair in zip(schemes, fates, strict=True) if pair[0].init == query.init)
     return Note(
-        caption=" ".join([_diagnosis(query, chosen, widths), *theory_caveats(chosen)]),
-        labels={scheme.init: name_part(_label(scheme.init)) for scheme in schemes},
+        caption=" ".join([f"{name_part(_label(chosen.init))}:", *_diagnosis(chosen, fate), *theory_caveats(chosen)]),
+        labels={scheme.init: name_part(_label(scheme.init)) for scheme in schemes}
+        | colour_labels([scheme.init for scheme in schemes]),
         table=table,
         links=[query.link_to_training(chosen.init, query.weight_scale)],
     )
 
 
-def _diagnosis(query: InitializationQuery, scheme: Scheme, widths: list[int]) -> str:
+def _diagnosis(scheme: Scheme, fate: Fate) -> list[str]:
     """From what was measured, whatever the scheme is called."""
-    depth, verdict, name = len(widths) - 1, scheme.verdict, name_part(_label(scheme.init))
-    forward, backward = scheme.log10_factor_per_layer.forward, scheme.log10_factor_per_layer.backward
-    is_one_sided = scheme.weight_mean > scheme.weight_std and widths[0] * widths[1] >= FEWEST_WEIGHTS
+    widths = fate.network.widths
     if scheme.weight_std == 0 and scheme.weight_mean == 0:
-        return _("{scheme}: every weight is zero, so no gradient passes back through any layer.").format(scheme=name)
-    if forward is None or backward is None:
-        return _("{scheme}: the signal dies, because some layer passes nothing on.").format(scheme=name)
-    if is_one_sided and scheme.distinct_units == 1 < widths[-1]:
-        sentence = _("{scheme}: all {units} units of the last layer compute the same value, so it is worth one unit.")
-        return sentence.format(scheme=name, units=number(widths[-1]))
-    figures = {
-        "scheme": name,
-        "layers": layer_count(depth),
-        "forward": multiple(forward * depth),
-        "backward": multiple(backward * depth),
-    }
-    if is_one_sided and verdict.forward == "exploding":
-        sentence = _(
-            "{scheme}: the weights have mean {mean}, so their terms add up instead of cancelling: "
-            "{factor}× a layer, {forward} after {layers}."
-        )
-        return sentence.format(mean=number(scheme.weight_mean), factor=magnitude(forward), **figures)
-    sizes = _("{scheme}: after {layers} activations are at {forward} and gradients at {backward}.").format(**figures)
-    return f"{sizes} {_cause(query, scheme, forward, backward)}"
-
-
-def _cause(query: InitializationQuery, scheme: Scheme, forward: float, backward: float) -> str:
-    """`forward` and `backward` are log10 of the factors per layer."""
-    verdict = scheme.verdict
-    if verdict.forward == verdict.backward == "stable":
-        return _("Both are within a factor of {factor}, which counts as stable.").format(factor=STABLE_FACTOR)
-    if verdict.forward == "saturated":
-        return _("Most units are saturated: z is too large.")
-    if verdict.forward != "stable":
-        if forward < 0:
-            return _("Each layer passes on only {factor} of the signal.").format(factor=magnitude(forward))
-        return _("Each layer amplifies the signal {factor} times.").format(factor=magnitude(forward))
-    has_bias = query.bias_std > 0 or INITIALIZERS[scheme.init].bias_variance is not None
-    if backward > 0:
-        sentence = _("Each layer amplifies the gradient {factor} times.")
-    elif has_bias and ACTIVATIONS[query.activation].is_homogeneous and query.shape == "equal":
-        sentence = _("The biases hold the activations up, but each layer passes back only {factor} of the gradient.")
-    else:
-        sentence = _("Each layer passes back only {factor} of the gradient.")
-    return sentence.format(factor=magnitude(backward))
+        return [_("Every weight is zero, so no gradient passes back through any layer.")]
+    sentences = fate.sentences()
+    if scheme.weight_mean > scheme.weight_std and widths[0] * widths[1] >= FEWEST_WEIGHTS:
+        if scheme.distinct_units == 1 < widths[-1]:
+            sentence = _("All {width} units of the last layer compute the same value, so it is worth one unit.")
+            sentences.insert(0, sentence.format(width=number(widths[-1])))
+        elif fate.forward.verdict == "exploding":
+            sentence = _("The weights have mean {mean}, so their terms add up instead of cancelling.")
+            sentences.insert(0, sentence.format(mean=number(scheme.weight_mean)))
+    return sentences
 
 
 def _neuron_note(query: InitializationQuery, neuron: Neuron) -> Note:
@@ -132,6 +94,7 @@ def _neuron_note(query: InitializationQuery, neuron: Neuron) -> Note:
         )
         sentences.append(sentence.format(square=number(lecun.predicted_std**2)))
     labels = {"g": _(ACTIVATION_LABELS[query.neuron_activation])}
+    labels |= colour_labels(["unit_normal", "lecun_normal", "he_normal"])
     for index, (case, variance) in enumerate(zip(neuron.cases, ("1", "1/n", "2/n"), strict=True)):
         facts = _("std {std} (theory {theory})").format(std=number(case.std, 2), theory=number(case.predicted_std, 2))
         if neuron.flat_beyond:
@@ -161,17 +124,17 @@ def _safe_band(growth_map: GrowthMap, depth: int) -> str:
 def _growth_note(query: InitializationQuery, growth_map: GrowthMap) -> Note:
     subject = _("{activation} with Var(W) = k/n.").format(activation=_(ACTIVATION_LABELS[query.activation]))
     bands = [_safe_band(growth_map, depth) for depth in (10, growth_map.depths[-1])]
-    return Note(caption=" ".join([subject, *bands, _("Click to open a network.")]))
+    return Note(caption=" ".join([subject, *bands]), hint=_("Click to open a network."))
 
 
 def _chaos_note(chaos_map: ChaosMap) -> Note:
-    caption = _(
-        "tanh gradients keep their size only on the edge: σw² = {unbiased} with no bias, "
-        "and {biased} at σb² = {bias}. Click to open a network."
+    sentence = _(
+        "tanh gradients keep their size only on the edge: σw² = {unbiased} with no bias, and {biased} at σb² = {bias}."
     )
     bias = 0.05
     biased = chaos_map.edge[chaos_map.bias_variances.index(bias)]
-    return Note(caption=caption.format(unbiased=number(chaos_map.edge[0]), biased=number(biased), bias=bias))
+    caption = sentence.format(unbiased=number(chaos_map.edge[0]), biased=number(biased), bias=bias)
+    return Note(caption=caption, hint=_("Click to open a network."))
 
 
 def _finite_width_note(query: InitializationQuery, narrow: FiniteWidth) -> Note:
@@ -217,7 +180,8 @@ def _jacobian_note(query: InitializationQuery, spectra: list[Spectrum]) -> Note:
             relu=relu,
             relu_orthogonal=relu_orthogonal,
         ),
-        labels={each.activation: _(ACTIVATION_LABELS[each.activation]) for each in spectra},
+        labels={each.activation: _(ACTIVATION_LABELS[each.activation]) for each in spectra}
+        | colour_labels([each.init for each in spectra[:2]]),
     )
 
 
@@ -228,4 +192,4 @@ def _frameworks_note(query: InitializationQuery, widths: list[int]) -> Note:
         sentences.append(_("PyTorch draws the biases in the same way; the other two lines leave that out."))
     if query.weight_scale != 1:
         sentences.append(_("The lines leave out the weight scale, {scale}.").format(scale=f"{query.weight_scale:g}"))
-    return Note(caption=" ".join(sentences), code=recipes(str(query.init)))
+    return Note(caption=" ".join(sentences), labels=colour_labels([str(query.init)]), code=recipes(str(query.init)))

@@ -22,6 +22,7 @@ from app.lessons.initialization_model import (
 from app.lessons.initialization_notes import notes
 from app.memory import COMPUTED
 from app.stacks import cached_draw, logs
+from app.verdicts import Fate
 from app.workload import checkpoint
 from engine.activations import ACTIVATIONS
 from engine.arrays import Array
@@ -29,7 +30,7 @@ from engine.criticality import edge_of_chaos, fixed_point, growth_by_depth
 from engine.diagnosis import STABLE_FACTOR, percentile
 from engine.finite_width import drift, jacobian_singular_values, jacobian_spread
 from engine.initializers import INITIALIZERS
-from engine.measurement import measure
+from engine.measurement import Measurement, measure
 from engine.network import Network, build_layers
 from engine.neuron import NeuronSums, predicted_std
 from engine.scaled import log10
@@ -41,10 +42,11 @@ ACTIVE_SHARES = {"linear": 1.0, "relu": 0.5}
 
 
 def run(query: InitializationQuery, figures: Collection[str]) -> InitializationResult:
+    stacks = {network: query.measure(network, is_brief=True) for network in query.networks() if "schemes" in figures}
     result = InitializationResult(
         settings=query.settings(),
         widths=list(query.layer_widths()),
-        schemes=[_scheme(query, network) for network in query.networks()] if "schemes" in figures else None,
+        schemes=[_scheme(query, *stack) for stack in stacks.items()] or None,
         neuron=_neuron(query) if "neuron" in figures else None,
         growth_map=_growth_map(query.activation) if "growth_map" in figures else None,
         chaos_map=_chaos_map() if "chaos_map" in figures else None,
@@ -52,7 +54,7 @@ def run(query: InitializationQuery, figures: Collection[str]) -> InitializationR
         jacobian=_jacobian(query) if "jacobian" in figures else None,
         weights=_weights(query) if "frameworks" in figures else None,
     )
-    result.display = notes(query, result)
+    result.display = notes(query, result, [Fate.of(*stack) for stack in stacks.items()])
     return result
 
 
@@ -61,8 +63,8 @@ def _first_weights(network: Network, seed: int) -> Array:
     return np.asarray(layer.gain * layer.weights.astype(float))
 
 
-def _scheme(query: InitializationQuery, network: Network) -> Scheme:
-    measurement, weights = query.measure(network, is_brief=True), _first_weights(network, query.seed)
+def _scheme(query: InitializationQuery, network: Network, measurement: Measurement) -> Scheme:
+    weights = _first_weights(network, query.seed)
     return Scheme(
         **dict(query.curves(network, measurement, query.theory(network))),
         init=network.initializer.name,

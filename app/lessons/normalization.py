@@ -5,6 +5,8 @@ from app.lesson import Figure, Lesson, Preset, Switch
 from app.lessons.normalization_model import NormalizationQuery, NormalizationResult
 from app.lessons.normalization_run import run, script
 
+_DESCENT = ("plane", "raw_rate", "normalized_rate", "steps", "start_x", "start_y", "view", "at_step")
+
 LESSON = Lesson(
     slug="normalization",
     order=1,
@@ -25,10 +27,16 @@ LESSON = Lesson(
             own_controls=("at_step", "view", "plane"),
             panels=2,
             height=375,
+            ignores=("test_scaling",),
             omits=("test",),
         ),
         Figure(
-            "convergence", N_("How fast does the cost fall?"), ("scale_ratio", "raw_rate"), height=250, omits=("test",)
+            "convergence",
+            N_("How fast does the cost fall?"),
+            ("scale_ratio", "raw_rate"),
+            ignores=("test_scaling", "view"),
+            height=250,
+            omits=("test",),
         ),
         Figure(
             "data",
@@ -43,6 +51,7 @@ LESSON = Lesson(
                     off="train",
                 ),
             ),
+            ignores=(*_DESCENT, "noise", "loss"),
             panels=3,
             height=350,
             omits=("test",),
@@ -52,6 +61,7 @@ LESSON = Lesson(
             N_("Whose statistics should scale the test set?"),
             ("test_fraction", "split"),
             own_controls=("test_fraction", "split"),
+            ignores=(*_DESCENT, "scale_ratio", "offset", "test_scaling"),
             panels=2,
             height=310,
         ),
@@ -89,6 +99,7 @@ LESSON = Lesson(
         "optimum": N_("optimum"),
         "train": N_("training"),
         "test": N_("test"),
+        "no_test": N_("no test rows"),
         "truth": N_("true y"),
         "by_training": N_("Training statistics"),
         "by_own": N_("Its own statistics"),

@@ -125,7 +125,8 @@ class SideResult(Record):
     log10_finish_gap: float | None = Field(description="The gap that counts as converged. Null if there is none.")
     learning_rate: float
     steps_to_converge: int | None = Field(description="Null if descent never converges.")
-    steps_are_estimated: bool = Field(description="Logistic loss: counted on with the curvature at the optimum.")
+    steps_are_estimated: bool = Field(description="Logistic loss: followed in leaps beyond the steps simulated.")
+    steps_are_lower_bound: bool = Field(description="The leaps gave out, and descent needs more steps than that.")
     status: Status
 
 

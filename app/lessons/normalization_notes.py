@@ -4,16 +4,21 @@ from app.labels import SCALER_LABELS, name_part
 from app.language import _, ngettext
 from app.lesson import Note
 from app.lessons.normalization_model import NormalizationQuery, NormalizationResult, SideResult, Stage
-from app.notation import number, percent
+from app.notation import in_full, magnitude, number, percent, step_count, told_apart
 from app.sources import Source, dropped_sentence
 from engine.losses import LOSSES
 from engine.scalers import SCALERS
 
 
 def notes(
-    query: NormalizationQuery, result: NormalizationResult, source: Source, threshold: float | None
+    query: NormalizationQuery,
+    result: NormalizationResult,
+    source: Source,
+    threshold: float | None,
+    rightly: SideResult | None,
 ) -> dict[str, Note]:
-    race = _race_sentence(result)
+    """`rightly` is the descent on standardized inputs, given when the chosen scaler is a mistake."""
+    race = _mistake_sentence(result.normalized, rightly) if rightly else _race_sentence(result)
     remarks = [*_scaler_remarks(query, result), *_loss_remarks(query, result, source, threshold)]
     labels = {"y": "b" if query.plane == "bias" else "w₂"}
     for key, side in (("raw", result.raw), ("normalized", result.normalized)):
@@ -26,17 +31,26 @@ def notes(
         labels["normalized"] = _(SCALER_LABELS[query.scaler])
     return {
         "surfaces": Note(caption=" ".join([race, *remarks]), labels=labels),
-        "convergence": Note(caption=_convergence_sentence(query, result)),
+        "convergence": _convergence_note(query, result),
         "data": _data_note(query, result),
         "test_error": _test_note(query, result),
     }
 
 
 def _steps(side: SideResult) -> str:
+    if side.status == "diverged":
+        return _("diverges") if _has_grown(side) else _("will diverge")
     if side.steps_to_converge is None:
-        return _("diverges") if side.status == "diverged" else _("never converges")
-    count = ("≈ " if side.steps_are_estimated else "") + number(side.steps_to_converge)
-    return ngettext("{count} step", "{count} steps", side.steps_to_converge).format(count=count)
+        return _("bounces for ever") if side.status == "bouncing" else _("no finish line")
+    steps = step_count(side.steps_to_converge)
+    if side.steps_are_lower_bound:
+        return _("over {steps}").format(steps=steps)
+    return f"≈ {steps}" if side.steps_are_estimated else steps
+
+
+def _has_grown(side: SideResult) -> bool:
+    """Just above the limit the cost can fall for longer than is drawn. A path of one point overflowed at once."""
+    return len(side.path.cost) == 1 or side.path.cost[-1] > side.path.cost[0]
 
 
 def _stretch(side: SideResult, y_name: str) -> str:
@@ -51,29 +65,60 @@ def _stretch(side: SideResult, y_name: str) -> str:
 def _race_sentence(result: NormalizationResult) -> str:
     raw, normalized = result.raw.steps_to_converge, result.normalized.steps_to_converge
     if raw == 0 or normalized == 0:
-        return _("The start is the optimum itself, so there is nothing to descend.")
-    if raw is None or normalized is None:
-        return " ".join([_side_sentence(_("Raw"), result.raw), _side_sentence(_("Normalized"), result.normalized)])
-    if raw == normalized:
-        return _("Both sides need {steps}: no speed-up.").format(steps=_steps(result.raw))
-    if raw > normalized:
+        return _("The start is already at the lowest cost, so there is nothing to descend.")
+    if raw is None or normalized is None or result.normalized.steps_are_lower_bound:
+        return _both_sides(result)
+    factor = in_full(max(raw / normalized, normalized / raw))
+    if result.raw.steps_are_lower_bound:
+        if raw < 2 * normalized:
+            return _both_sides(result)
+        sentence = _("Normalized, descent needs {normalized} instead of {raw}: over {factor} times faster.")
+    elif factor == "1":
+        sentence = _("Normalized, descent needs {normalized} against {raw}: no speed-up to speak of.")
+    elif raw > normalized:
         sentence = _("Normalized, descent needs {normalized} instead of {raw}: {factor} times faster.")
     else:
         sentence = _("Normalized this way, descent needs {normalized} instead of {raw}: {factor} times slower.")
-    factor = number(max(raw / normalized, normalized / raw), 2)
     return sentence.format(normalized=_steps(result.normalized), raw=_steps(result.raw), factor=factor)
 
 
-def _side_sentence(name: str, side: SideResult) -> str:
-    if side.status == "diverged":
-        sentence = _("{side}: descent diverges, because η = {rate} is above the limit {limit}.")
-    elif side.steps_to_converge is None:
-        sentence = _("{side}: descent never settles at η = {rate}.")
-    else:
-        sentence = _("{side}: {steps} at η = {rate}.")
-    return sentence.format(
-        side=name, steps=_steps(side), rate=number(side.learning_rate), limit=number(side.max_stable_rate)
+def _mistake_sentence(mistaken: SideResult, rightly: SideResult) -> str:
+    """The mistake is measured against the right scaler, since beating the raw inputs would not excuse it."""
+    sentence = _(
+        "Dividing by σ² is a mistake. With σ²: κ = {kappa}, {steps}. With σ: κ = {right_kappa}, {right_steps}."
     )
+    return sentence.format(
+        kappa=number(mistaken.condition_number),
+        steps=_steps(mistaken),
+        right_kappa=number(rightly.condition_number),
+        right_steps=_steps(rightly),
+    )
+
+
+def _both_sides(result: NormalizationResult) -> str:
+    return f"{_side_sentence(_('Raw'), result.raw)} {_side_sentence(_('Normalized'), result.normalized)}"
+
+
+def _side_sentence(name: str, side: SideResult) -> str:
+    rate, limit = number(side.learning_rate), number(side.max_stable_rate)
+    if side.learning_rate > side.max_stable_rate:
+        rate, limit = told_apart(side.learning_rate, side.max_stable_rate)
+    if side.steps_to_converge is not None:
+        sentence = _("{side}: {steps} at η = {rate}.")
+    elif side.status == "slow":
+        sentence = _("{side}: at η = {rate} the cost goes from {first} to {last}.")
+    elif side.learning_rate == side.max_stable_rate:
+        sentence = _("{side}: descent never settles, because η = {rate} is the limit itself.")
+    elif side.status == "bouncing":
+        sentence = _(
+            "{side}: descent bounces round the optimum for ever, because η = {rate} is above the limit {limit}."
+        )
+    elif _has_grown(side):
+        sentence = _("{side}: descent diverges, because η = {rate} is above the limit {limit}.")
+    else:
+        sentence = _("{side}: the cost has not grown yet, but it will, because η = {rate} is above the limit {limit}.")
+    first, last = number(side.path.cost[0]), number(side.path.cost[-1])
+    return sentence.format(side=name, steps=_steps(side), rate=rate, limit=limit, first=first, last=last)
 
 
 def _scaler_remarks(query: NormalizationQuery, result: NormalizationResult) -> list[str]:
@@ -81,10 +126,6 @@ def _scaler_remarks(query: NormalizationQuery, result: NormalizationResult) -> l
     figures = {"kappa": number(kappa), "standardized": number(standardized)}
     if kappa is None:
         return [_("The bowl is a trough (κ = ∞): one feature is constant, or repeats the other.")]
-    if SCALERS[query.scaler].is_mistake:
-        return [
-            _("Dividing by σ² turns the stretch round: κ = {kappa}, where σ gives {standardized}.").format(**figures)
-        ]
     if result.normalized.matrix is not None:
         return [_("Whitening gives κ = {kappa}; standardizing alone leaves {standardized}.").format(**figures)]
     if (
@@ -115,21 +156,30 @@ def _loss_remarks(
     elif not LOSSES[query.loss or ""].is_quadratic:
         remarks.append(_("The curvature changes along the path; κ and the limit hold at the optimum."))
     if result.rows_on_surface < result.rows_train:
-        remarks.append(
-            _("The surface uses a random {sample} of the {rows} training rows.").format(
-                sample=number(result.rows_on_surface), rows=number(result.rows_train)
-            )
-        )
+        sentence = _("The surface uses a random {sample} of the {many} training rows.")
+        remarks.append(sentence.format(sample=number(result.rows_on_surface), many=number(result.rows_train)))
     if result.rows_dropped:
         remarks.append(dropped_sentence(result.rows_dropped))
     return remarks
 
 
-def _convergence_sentence(query: NormalizationQuery, result: NormalizationResult) -> str:
-    sides = " ".join([_side_sentence(_("Raw"), result.raw), _side_sentence(_("Normalized"), result.normalized)])
+def _convergence_note(query: NormalizationQuery, result: NormalizationResult) -> Note:
+    sentences, labels = [_both_sides(result)], {}
     if query.raw_rate == query.normalized_rate == "best":
-        return sides + " " + _("Each side runs at its own best rate.")
-    return sides
+        textbook = _("Each side runs at its textbook rate, 2/(λmax + λmin).")
+        raced = _("Each side's rate won a short race among ten rates.")
+        sentences.append(textbook if LOSSES[query.loss or ""].is_quadratic else raced)
+    raw, normalized = result.raw.log10_finish_gap, result.normalized.log10_finish_gap
+    if raw is not None and normalized is not None:
+        labels = {"raw_finish": _("finish line, raw"), "normalized_finish": _("finish line, normalized")}
+        if magnitude(raw) == magnitude(normalized):
+            sentence = _("The finish line is a millionth of the gap at the start: {raw}.")
+        else:
+            sentence = _(
+                "A side's finish line is a millionth of its own first gap: {raw} raw, {normalized} normalized."
+            )
+        sentences.append(sentence.format(raw=magnitude(raw), normalized=magnitude(normalized)))
+    return Note(caption=" ".join(sentences), labels=labels)
 
 
 def _moments(stage: Stage) -> str:
@@ -141,7 +191,7 @@ def _moments(stage: Stage) -> str:
 
 
 def _data_note(query: NormalizationQuery, result: NormalizationResult) -> Note:
-    x1, x2 = ("x₁", "x₂") if query.dataset == "synthetic" else query.columns[:2]
+    x1, x2 = ("x₁", "x₂") if query.is_made_up else query.columns[:2]
     titles = [_("1. Raw"), _("2. Mean subtracted"), _("3. Divided by σ")]
     if query.scaler != "standard":
         label = _(SCALER_LABELS[query.scaler])
@@ -150,16 +200,20 @@ def _data_note(query: NormalizationQuery, result: NormalizationResult) -> Note:
     for index, stage in enumerate(result.stages or []):
         labels |= {f"title{index}": titles[index], f"moments{index}": _moments(stage)}
     sentences = [
-        _("{train} training rows (dots) set the shift ({shift}) and the scale ({scale}).").format(
-            train=number(result.rows_train),
+        _("The {many} training rows (dots) set the shift ({shift}) and the scale ({scale}).").format(
+            many=number(result.rows_train),
             shift="; ".join(map(number, result.normalized.shift)),
             scale="; ".join(map(number, result.normalized.scale)),
         )
     ]
-    if result.rows_test and query.test_scaling == "train":
-        sentences.append(_("The test rows (crosses) are scaled by those same numbers."))
-    elif result.rows_test:
+    if (
+        result.test
+        and query.test_scaling == "own"
+        and result.test.by_own_statistics != result.test.by_training_statistics
+    ):
         sentences.append(_("The test rows (crosses) are scaled by their own statistics, and land in the wrong place."))
+    elif result.test:
+        sentences.append(_("The test rows (crosses) are scaled by those same numbers."))
     if result.stages and len(result.stages[0].train.x) < result.rows_train:
         sentences.append(
             _("A random {count} of the training rows are drawn.").format(count=len(result.stages[0].train.x))

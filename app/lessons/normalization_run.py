@@ -75,7 +75,10 @@ def run(query: NormalizationQuery, figures: Collection[str]) -> NormalizationRes
         "raw_rate": _rate_control(result.raw),
         "normalized_rate": _rate_control(result.normalized),
     }
-    result.display = notes(query, result, source, prepared.threshold)
+    rightly = (
+        _race(query, sides.standardized, query.normalized_rate, False) if SCALERS[query.scaler].is_mistake else None
+    )
+    result.display = notes(query, result, source, prepared.threshold, rightly)
     return result
 
 
@@ -204,6 +207,7 @@ def _race(query: NormalizationQuery, side: Side, rate: float | str, with_surface
         learning_rate=descent.rate,
         steps_to_converge=descent.steps_to_converge,
         steps_are_estimated=descent.is_estimate,
+        steps_are_lower_bound=descent.is_lower_bound,
         status=descent.status,
     )
 

@@ -93,6 +93,10 @@ class TrainingQuery(NetworkQuery):
     def milliseconds(self, figures: tuple[str, ...]) -> float:
         return 1000 * sum(self.model_copy(update=change).seconds() for change in self.changes())
 
+    def spare_steps(self) -> float:
+        """The steps that a diverged run may spend on trying lower rates: one to four more runs, as the limit allows."""
+        return self.steps * min(max(1000 * MOST_SECONDS / self.milliseconds(()), 1.2), 4)
+
     def most_rows(self) -> int:
         return min(len(self.data().table), MOST_CELLS // self.input_width())
 
@@ -164,6 +168,9 @@ class RunResult(Record):
     train_accuracy: float | None = Field(description="Null while running.")
     test_accuracy: float
     diverged_at: DivergedAt | None
+    suggested_rate: float | None = Field(
+        default=None, description="In a run that diverged: a lower rate that was tried and trains, if one was found."
+    )
     curves: TrainingCurves
     confusion: list[list[int]] = Field(description="Test rows, [true class][predicted class].")
     boundary: list[list[int]] | None = Field(description="With two features: the class at [y][x] of the plane.")

@@ -1,17 +1,20 @@
 """A training race in words."""
 
+from app.colours import colour_labels
 from app.labels import ACTIVATION_LABELS, INITIALIZER_LABELS, SCALER_LABELS, formula_part, name_part
 from app.language import N_, _, ngettext
 from app.lesson import Note
 from app.lessons.training_model import DivergedAt, RunResult, TrainingQuery, TrainingResult
 from app.notation import magnitude, number, percent
 from app.sources import dropped_sentence
+from engine.training import is_still_learning
 
 _LABELS = {"init": INITIALIZER_LABELS, "scaler": SCALER_LABELS, "activation": ACTIVATION_LABELS}
 _OUTCOMES = {
     "running": N_("{name}: {accuracy} test accuracy at step {step}."),
     "trained": N_("{name}: trained, with {accuracy} test accuracy at step {step}."),
     "stalled": N_("{name}: stalled, with {accuracy} test accuracy at step {step}."),
+    "slow": N_("{name}: still learning, but with only {accuracy} test accuracy at step {step}."),
 }
 # Guessing costs ln(classes), which is 3 at most. A start far above that is the fault of the weights or the inputs.
 HIGH_STARTING_COST = 30
@@ -24,12 +27,15 @@ def notes(query: TrainingQuery, result: TrainingResult) -> dict[str, Note]:
     first = {kind: getattr(result, kind) for change in changes for kind in change} or {"init": result.init}
     names = [", ".join(_name(kind, value) for kind, value in each.items()) for each in (first, *changes)]
     labels = {f"run{index}": name for index, name in enumerate(names)}
+    labels |= colour_labels([each.get("init") or next(iter(each.values())) for each in (first, *changes)])
     named = list(zip(names, runs, strict=True))
     facts = {f"facts{index}": _score(run) for index, run in enumerate(runs)}
     axes = dict(zip(("x1", "x2"), query.features(), strict=False))
     classes = {f"class{index}": name for index, name in enumerate(result.classes)}
     return {
-        "race": Note(caption=" ".join(_outcome(query, name, run) for name, run in named), labels=labels),
+        "race": Note(
+            caption=" ".join(_outcome(query, name, run, result.progress == 1) for name, run in named), labels=labels
+        ),
         "gradients": Note(caption=" ".join(_flow(name, run) for name, run in named), labels=labels),
         "decisions": Note(caption=_decisions(query, result), labels=labels | facts | axes | classes),
     }
@@ -45,33 +51,41 @@ def _score(run: RunResult) -> str:
     return _("diverged") if run.diverged_at else _("{accuracy} correct").format(accuracy=percent(run.test_accuracy))
 
 
-def _outcome(query: TrainingQuery, name: str, run: RunResult) -> str:
+def _outcome(query: TrainingQuery, name: str, run: RunResult, is_over: bool) -> str:
     if at := run.diverged_at:
-        if at.is_overflow:
-            sentence = _("{name}: diverged at step {step}, when layer {layer} overflowed.")
-        else:
-            sentence = _("{name}: diverged at step {step}, with the largest gradient in layer {layer}.")
-        return f"{sentence.format(name=name, step=number(at.step), layer=at.layer)} {_advice(run, at)}"
+        return f"{_divergence(query, name, run, at)} {_advice(run, at, is_over)}".strip()
     if run.learning_rate is None:
         return _("{name}: trying rates…").format(name=name)
-    outcome = _(_OUTCOMES[run.status]).format(
+    status = "slow" if run.status == "stalled" and is_still_learning(run.curves.cost) else run.status
+    outcome = _(_OUTCOMES[status]).format(
         name=name, accuracy=percent(run.test_accuracy), step=number(run.curves.step[-1])
     )
     if query.learning_rate == "best":
-        return outcome + " " + _("Its best rate is {rate}.").format(rate=number(run.learning_rate))
+        return outcome + " " + _("The best of its trial rates is {rate}.").format(rate=number(run.learning_rate))
     return outcome
 
 
-def _advice(run: RunResult, at: DivergedAt) -> str:
-    if at.step == 0 or run.learning_rate is None:
-        return _("That is before any update, so try smaller weights or fewer layers.")
+def _divergence(query: TrainingQuery, name: str, run: RunResult, at: DivergedAt) -> str:
+    figures = {"name": name, "step": number(at.step), "layer": at.layer}
+    if at.is_overflow:
+        return _("{name}: diverged at step {step}, when layer {layer} overflowed.").format(**figures)
+    if run.curves.step[-1:] != [query.steps]:  # the run was cut short, and its curve ends before the rise
+        return _("{name}: diverged at step {step}, with the largest gradient in layer {layer}.").format(**figures)
+    sentence = _("{name}: diverged at step {step}. Its cost rose from {first} to as much as {highest}.")
+    return sentence.format(first=number(run.curves.cost[0]), highest=number(max(run.curves.cost)), **figures)
+
+
+def _advice(run: RunResult, at: DivergedAt, is_over: bool) -> str:
+    if at.step == 0:
+        return _("That is before any update, so no learning rate can help: its weights or its inputs are too large.")
+    if run.suggested_rate:
+        return _("At a learning rate of {rate} it trains.").format(rate=number(run.suggested_rate))
+    if not is_over:
+        return _("Lower rates will be tried…")
     if run.curves.cost[0] < HIGH_STARTING_COST:
-        sentence = _("Try a rate below {rate}.")
-    elif run.scaler in ("none", "center", "variance"):
-        sentence = _("Its cost was {cost} from the start: try standardized inputs, or a much lower rate.")
-    else:
-        sentence = _("Its cost was {cost} from the start: try smaller weights, or a much lower rate.")
-    return sentence.format(rate=number(run.learning_rate / 3, 1), cost=number(run.curves.cost[0]))
+        return _("No lower rate that trains was found.")
+    sentence = _("Its cost was {cost} before any update, so its weights or its inputs are too large.")
+    return sentence.format(cost=number(run.curves.cost[0]))
 
 
 def _flow(name: str, run: RunResult) -> str:

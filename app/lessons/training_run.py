@@ -29,7 +29,12 @@ from engine.datasets import Rows, Table, split, two_classes
 from engine.optimizers import OPTIMIZERS
 from engine.scaled import log10
 from engine.scalers import SCALERS
-from engine.training import Recipe, Run, Task, predict, train
+from engine.training import Recipe, Run, Task, predict, seek_lower_rate, train
+
+# The rest of the progress bar is for trying lower rates, if a run diverges.
+RACE_SHARE = 0.95
+# Those trials draw nothing new, so they answer less often than the race does.
+REPORTS_PER_ANSWER = 8
 
 
 @dataclass(frozen=True)
@@ -45,6 +50,7 @@ class Data:
 class Racer:
     query: TrainingQuery
     task: Task
+    recipe: Recipe
     grid: Array | None  # the plane's points, scaled for this run
     progress: Iterator[Run]
 
@@ -58,11 +64,12 @@ def stream(query: TrainingQuery, figures: Collection[str]) -> Iterator[TrainingR
     racers = [_racer(query.model_copy(update=change), data) for change in query.changes()]
     states = [next(racer.progress) for racer in racers]
     runs = [_describe(racer, state) for racer, state in zip(racers, states, strict=True)]
-    while True:
+
+    def answer(progress: float) -> TrainingResult:
         result = TrainingResult(
             **dict(runs[0]),
             settings=query.settings(),
-            progress=min(state.progress for state in states),
+            progress=progress,
             widths=[*query.layer_widths(), len(data.classes)],
             classes=data.classes,
             rows_train=len(data.train),
@@ -72,13 +79,25 @@ def stream(query: TrainingQuery, figures: Collection[str]) -> Iterator[TrainingR
             rivals=runs[1:],
         )
         result.display = notes(query, result)
-        yield result
-        if all(each.status != "running" for each in runs):
-            return
+        return result
+
+    while any(each.status == "running" for each in runs):
+        yield answer(RACE_SHARE * min(state.progress for state in states))
         runs = [
             _describe(racer, next(racer.progress)) if each.status == "running" else each
             for racer, each in zip(racers, runs, strict=True)
         ]
+    # A lower rate is suggested only once it has been seen to train. Before the first update, no rate can help.
+    progress = RACE_SHARE
+    for racer, each in zip(racers, runs, strict=True):
+        if each.diverged_at and each.diverged_at.step > 0:
+            recipe = replace(racer.recipe, rate=each.learning_rate)
+            for report, trial in enumerate(seek_lower_rate(racer.task, recipe, query.spare_steps(), checkpoint)):
+                each.suggested_rate = trial.rate if trial.status == "trained" else None
+                if report % REPORTS_PER_ANSWER == 0:
+                    yield answer(progress)
+                    progress += (1 - progress) / 10
+    yield answer(1)
 
 
 def _data(query: TrainingQuery) -> Data:
@@ -135,7 +154,7 @@ def _racer(query: TrainingQuery, data: Data) -> Racer:
     hidden = query.network(query.init, query.weight_scale)
     recipe = Recipe(hidden, OPTIMIZERS[query.optimizer], rate, query.batch, query.steps, query.seed)
     grid = scaled(np.stack(np.meshgrid(data.plane.x, data.plane.y), axis=-1).reshape(-1, 2)) if data.plane else None
-    return Racer(query, task, grid, train(task, recipe, checkpoint))
+    return Racer(query, task, recipe, grid, train(task, recipe, checkpoint))
 
 
 def _describe(racer: Racer, run: Run) -> RunResult:

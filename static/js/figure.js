@@ -4,6 +4,7 @@ import { one } from "./dom.js";
 import { showNote } from "./note.js";
 import { readPalette } from "./palette.js";
 import { pickByKeyboard, pickByPointer } from "./picking.js";
+import { ruler } from "./ruler.js";
 
 const PLOTLY_CONFIG = { displayModeBar: false, displaylogo: false, showSendToCloud: false, showTips: false };
 
@@ -25,7 +26,7 @@ export class Figure {
   #isVisible = false;
   #isQueued = false;
   #isListening = false;
-  #box = { width: 0, height: 0, em: 0 };
+  #box = { width: 0, height: 0, em: 0, font: "", measure: (/** @type {string} */ _text) => 0 };
   #palette = readPalette();
   /** @type {Map<string, Range>} */
   #ranges = new Map();
@@ -48,7 +49,9 @@ export class Figure {
     experiment.addEventListener("result", () => this.#queue());
     new ResizeObserver(() => {
       const { clientWidth: width, clientHeight: height } = this.plot;
-      this.#box = { width, height, em: Number.parseFloat(getComputedStyle(this.plot).fontSize) };
+      const { fontSize, fontFamily: font } = getComputedStyle(this.plot);
+      const em = Number.parseFloat(fontSize);
+      this.#box = { width, height, em, font, measure: ruler(font, em) };
       this.#queue();
     }).observe(this.plot);
     matchMedia("(prefers-color-scheme: dark)").addEventListener("change", () => {

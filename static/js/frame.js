@@ -7,16 +7,27 @@ const PAGE_KEYS = new Map([
   ["PageUp", "prev"],
 ]);
 
+/**
+ * An open menu, or a box being typed in, still needs the focus.
+ * @param {EventTarget | null} target
+ */
+function needsFocus(target) {
+  return target instanceof Element && target.closest("select, [type=number], [type=text]") !== null;
+}
+
 /** A clicker sends PageDown to whatever has the focus, and a slider that was touched would take it. */
 function keepClickerWorking() {
   let usesPointer = false;
   const handBack = () => setTimeout(() => parent.focus());
   addEventListener("pointerup", ({ target }) => {
     usesPointer = true;
-    // An open menu, or a box being typed in, still needs the focus.
-    if (!(target instanceof Element && target.closest("select, [type=number], [type=text]"))) handBack();
+    if (!needsFocus(target)) handBack();
   });
   addEventListener("change", () => usesPointer && handBack());
+  // These end the typing or close the menu. An open menu keeps the key's press to itself, but not its release.
+  addEventListener("keyup", ({ key, target }) => {
+    if (key === "Escape" || (key === "Enter" && needsFocus(target))) handBack();
+  });
   addEventListener(
     "keydown",
     (event) => {

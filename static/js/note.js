@@ -12,7 +12,9 @@ const shownExtras = new WeakMap();
  */
 export function showNote({ element: figure, title }, note, config) {
   const caption = one(figure, ".caption", HTMLElement);
-  if (caption.textContent !== note.caption) caption.textContent = note.caption;
+  // A click does nothing in an offline file.
+  const sentences = note.hint && !config.axes ? `${note.caption} ${note.hint}` : note.caption;
+  if (caption.textContent !== sentences) caption.textContent = sentences;
 
   const { formula, table, code, links } = note;
   const extras = JSON.stringify([formula, table, code, links]);

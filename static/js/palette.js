@@ -50,10 +50,19 @@ export function mixed(from, to, share) {
 }
 
 /**
- * Colours for things that are compared but have no colour of their own.
+ * The six colours for things that are compared. app/colours.py counts them in this order.
  * @param {Palette} palette
  * @param {number} index
  */
 export function seriesColour(palette, index) {
   return [palette.normalized, palette.raw, palette.forward, palette.backward, palette.gold, palette.muted][index % 6];
+}
+
+/**
+ * The colour that the note gives to one of the schemes or runs in its figure.
+ * @param {{palette: Palette, words: Record<string, string>}} view
+ * @param {number} index
+ */
+export function ownColour({ palette, words }, index) {
+  return seriesColour(palette, Number(words[`colour${index}`]));
 }

@@ -7,6 +7,7 @@
  * @typedef {import("api").Note} Note
  * @typedef {{settings: Settings, display: Record<string, Note>, controls: Record<string, ControlState>, progress?: number}} Result
  * @typedef {{settings: Settings, lesson?: string}} Choice New settings, for this lesson unless another is named.
+ * @typedef {{name: string, values: Value[], labels: Record<string, string>}} Axis
  * @typedef {[number, number]} Range
  * @typedef {Record<string, any>} Spec A Plotly trace, axis, annotation or layout.
  * @typedef {{data: Spec[], layout: Spec}} Chart
@@ -38,13 +39,15 @@
  * @property {boolean} [keepsAddress]
  * @property {string} [guide] The step that the page opens on.
  * @property {import("./guide.js").Step[]} [steps]
- * @property {Record<string, Value[]>} [axes] In an offline file: the values held, by control.
- * @property {Record<string, ControlState>} [fixedStates] In an offline file: the controls, snapped to those.
+ * @property {Axis[]} [axes] In an offline file: what each control can be moved to.
+ * @property {Settings[]} [positions] In an offline file: the chosen settings behind each of its answers.
  *
  * @typedef {object} View What a drawing may depend on, besides the result.
  * @property {number} width
  * @property {number} height
  * @property {number} em The font size in pixels.
+ * @property {string} font A CSS font family.
+ * @property {(text: string) => number} measure The width of a text in that font, in em.
  * @property {import("./palette.js").Palette} palette
  * @property {Record<string, string>} words Fixed texts and this figure's labels, escaped for Plotly.
  * @property {Settings} settings

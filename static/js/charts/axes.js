@@ -1,6 +1,5 @@
 /** Ranges and ticks. Sizes are drawn as log10 on a linear axis, because Plotly's log axes end at 1e±308. */
 /** @import {Range, Spec, View} from "../types.js" */
-/** @import {Panel} from "./panels.js" */
 
 /**
  * @param {(number | null)[]} values
@@ -51,24 +50,52 @@ export function sizeText(log10Size) {
 }
 
 /**
+ * A round number times 10^unit.
+ * @param {number} value
+ * @param {number} [unit] A whole number.
+ */
+export function numberText(value, unit = 0) {
+  const [lead, power] = value.toExponential(11).split("e").map(Number);
+  const exponent = power + unit;
+  if (!lead) return "0";
+  const isPlain = exponent >= -3 && exponent < 5;
+  return (isPlain ? String(Number(`${lead}e${exponent}`)) : `${lead}×${powerText(exponent)}`).replace("-", "−");
+}
+
+/** @param {number} share */
+export function percentText(share) {
+  return `${numberText(share, 2)}%`;
+}
+
+/**
+ * Round values within a range.
+ * @param {Range} range
+ * @param {number} most About how many.
+ * @param {number} [leastStep]
+ */
+export function roundValues([low, high], most, leastStep = 0) {
+  const step = roundUp(Math.max(leastStep, (high - low) / most));
+  const first = Math.ceil(low / step);
+  return counting(Math.floor(high / step) - first + 1, first).map((count) => count * step);
+}
+
+/**
  * @param {Range} range In log10.
  * @param {number} most The most ticks that fit.
  * @returns {Spec}
  */
-export function logTicks([low, high], most) {
-  const step = roundUp(Math.max(1, (high - low) / Math.max(2, most)));
-  const tickvals = [];
-  for (let tick = Math.ceil(low / step) * step; tick <= high; tick += step) tickvals.push(tick);
-  return { range: [low, high], tickvals, ticktext: tickvals.map(powerText) };
+export function logTicks(range, most) {
+  const tickvals = roundValues(range, most, 1);
+  return { tickvals, ticktext: tickvals.map(powerText) };
 }
 
 /**
- * @param {Panel} panel
  * @param {string} title
  * @param {Range} range In log10.
+ * @returns {Spec}
  */
-export function sizeAxis(panel, title, range) {
-  return { title, ...logTicks(range, panel.box.height / (2.1 * panel.view.em)) };
+export function sizeAxis(title, range) {
+  return { title, range, leastStep: 1, format: powerText };
 }
 
 /**
@@ -95,7 +122,7 @@ export function sizeRange(view, axis, values) {
 export function countAxis(view, title, first, last) {
   const end = Math.max(last, first + 1);
   const range = view.hold(title, [first, end], [first, roundUp(1.5 * end)]);
-  return { title, range: padded(range, 0.012), ...(range[1] - first < 8 ? { dtick: 1 } : {}) };
+  return { title, range: padded(range, 0.012), leastStep: 1 };
 }
 
 /**

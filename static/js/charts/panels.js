@@ -1,6 +1,13 @@
 /** Lays panels out in one Plotly chart. Margins are fixed in em, so nothing shifts as tick labels change. */
 /** @import {Chart, Spec, View} from "../types.js" */
 import { faded } from "../palette.js";
+import { numberText, roundValues } from "./axes.js";
+import { fitting, LINE, shortened } from "./text.js";
+
+// The size of tick labels, in em.
+const TICK = 0.92;
+
+/** @typedef {{left: number, top: number, width: number, height: number}} Box In pixels. */
 
 /**
  * @typedef {object} Arrangement
@@ -14,44 +21,122 @@ import { faded } from "../palette.js";
  */
 
 export class Panel {
+  isMirrored = false;
+  name = "";
+
   /**
    * @param {Panels} panels
    * @param {number} index
-   * @param {{left: number, top: number, width: number, height: number}} box In pixels.
+   * @param {Box} box What the axes span.
+   * @param {Box} cell The box with its margins. All of the panel's text stays inside it.
    */
-  constructor(panels, index, box) {
-    const { width, height } = panels.view;
+  constructor(panels, index, box, cell) {
     this.chart = panels.chart;
     this.view = panels.view;
     this.box = box;
+    this.cell = cell;
     this.suffix = index ? String(index + 1) : "";
-    this.domain = {
-      x: [box.left / width, Math.min(1, (box.left + box.width) / width)],
-      y: [Math.max(0, 1 - (box.top + box.height) / height), 1 - box.top / height],
-    };
-    this.name = "";
+  }
+
+  get domain() {
+    const { left, top, width, height } = this.box;
+    const [from, to] = [this.onPaper(left, top + height), this.onPaper(left + width, top)];
+    return { x: [from.x, Math.min(1, to.x)], y: [Math.max(0, from.y), to.y] };
   }
 
   /**
-   * @param {Spec} x Plotly's axis settings, with `title` as plain text.
+   * @param {number} left In pixels.
+   * @param {number} top
+   */
+  onPaper(left, top) {
+    return { xref: "paper", yref: "paper", x: left / this.view.width, y: 1 - top / this.view.height };
+  }
+
+  /**
+   * Where a point of the data is drawn.
+   * @param {number} x
+   * @param {number} y
+   */
+  pixel(x, y) {
+    const [across, up] = ["x", "y"].map((letter) => this.chart.layout[`${letter}axis${this.suffix}`].range);
+    return { left: this.#along("x", across, x), top: this.#along("y", up, y) };
+  }
+
+  /**
+   * @param {string} letter
+   * @param {number[]} range
+   * @param {number} value
+   */
+  #along(letter, [from, to], value) {
+    const share = (value - from) / (to - from);
+    return letter === "x" ? this.box.left + share * this.box.width : this.box.top + (1 - share) * this.box.height;
+  }
+
+  /** Swaps the side margins, for curves that run leftward. The y axis then stands at their start, on the right. */
+  mirror() {
+    const { box, cell } = this;
+    box.left = 2 * cell.left + cell.width - box.left - box.width;
+    this.isMirrored = true;
+    return this;
+  }
+
+  /**
+   * As many ticks as can be read, none of them past the cell's edge.
+   * @param {string} letter
+   * @param {Spec} axis
+   * @returns {{value: number, text: string}[]}
+   */
+  #ticks(letter, { range, tickvals, leastStep, format = numberText }) {
+    const { em, measure } = this.view;
+    const { left, width } = this.cell;
+    const roomy = letter === "x" ? this.box.width / (4 * em) : this.box.height / (2.3 * em);
+    for (let most = tickvals?.length ?? Math.max(5, Math.round(roomy)); ; most--) {
+      /** @type {number[]} */
+      const values = tickvals ?? roundValues(range, most, leastStep);
+      const ticks = values
+        .filter((_, index) => !tickvals || index % Math.ceil(values.length / most) === 0)
+        .map((value) => {
+          const text = format(value);
+          const half = (em * TICK * (letter === "x" ? measure(text) + 0.4 : 1.1)) / 2;
+          return { value, text, half, at: this.#along(letter, range, value) };
+        })
+        .filter(({ at, half }) => letter === "y" || Math.abs(at - left - width / 2) + half <= width / 2 + 0.1 * em);
+      const isClear = ticks
+        .slice(1)
+        .every(({ at, half }, index) => Math.abs(at - ticks[index].at) >= half + ticks[index].half);
+      if (isClear || most <= 1) return ticks;
+    }
+  }
+
+  /**
+   * An axis has a `range`, and may have a `title`, a `format` for its ticks, and either `tickvals` or the
+   * `leastStep` between round ones. Any other setting is Plotly's.
+   * @param {Spec} x
    * @param {Spec} y
    */
   axes(x, y) {
-    const { palette, em } = this.view;
+    const { view, box, cell } = this;
+    const { palette, em } = view;
+    const margin = this.isMirrored ? cell.left + cell.width - box.left - box.width : box.left - cell.left;
     /** @type {["x" | "y", "x" | "y", Spec][]} */
     const axes = [
       ["x", "y", x],
       ["y", "x", y],
     ];
-    for (const [letter, other, { title, ...settings }] of axes) {
-      const length = letter === "x" ? this.box.width / 1.8 : this.box.height;
+    for (const [letter, other, axis] of axes) {
+      const { title = "", format, leastStep, ...settings } = axis;
+      const ticks = this.#ticks(letter, axis);
+      const ticktext = ticks.map(({ text }) => text);
+      const tickRoom = letter === "x" ? Number.POSITIVE_INFINITY : margin / em - (title ? 2 : 0.4);
+      const titleRoom = (letter === "x" ? box.width : box.height) / em + 1;
+      const text = shortened(view, title, titleRoom / 0.7);
       this.chart.layout[`${letter}axis${this.suffix}`] = {
         type: "linear",
         domain: this.domain[letter],
         anchor: other + this.suffix,
-        title: { text: title ?? "", standoff: em * 0.35, font: { size: em, color: palette.muted } },
-        tickfont: { size: em * 0.92, color: palette.muted },
-        nticks: Math.max(4, Math.round(length / (em * 2.8))),
+        ...(letter === "y" && this.isMirrored ? { side: "right" } : {}),
+        title: { text, standoff: em * 0.35, font: { size: fitting(view, text, 1, titleRoom), color: palette.muted } },
+        tickfont: { size: fitting(view, ticktext.join("<br>"), TICK, tickRoom), color: palette.muted },
         tickangle: 0,
         exponentformat: "power",
         gridcolor: faded(palette.rule, 0.7),
@@ -64,6 +149,8 @@ export class Panel {
         fixedrange: true,
         automargin: false,
         ...settings,
+        tickvals: ticks.map(({ value }) => value),
+        ticktext,
       };
     }
     return this;
@@ -90,54 +177,64 @@ export class Panel {
   /**
    * @param {string} text
    * @param {string} colour
-   * @param {string} [facts] A line of smaller type beneath.
+   * @param {string} [facts] Lines of smaller type beneath.
+   * @param {string} [factColour]
    */
-  title(text, colour, facts) {
-    const { em, palette } = this.view;
+  title(text, colour, facts = "", factColour = this.view.palette.ink) {
     this.name = text;
-    const room = this.box.width + 2.5 * em;
-    const place = { x: 0.5, y: 1, yanchor: "bottom" };
-    const factLines = facts?.split("<br>") ?? [];
-    const yshift = factLines.length * 1.3 * em + 0.15 * em;
-    this.corner(`<b>${text}</b>`, { ...place, yshift, font: { size: fitting(text, em * 1.1, room), color: colour } });
-    if (facts) {
-      const size = Math.min(...factLines.map((line) => fitting(line, em, room * 1.08)));
-      this.corner(facts, { ...place, yshift: 0.1 * em, font: { size, color: palette.ink } });
-    }
+    let bottom = this.box.top - 0.35 * this.view.em;
+    if (facts) bottom -= this.#heading(facts, 0.95, factColour, bottom);
+    this.#heading(`<b>${text}</b>`, 1.1, colour, bottom);
     return this;
   }
 
   /**
-   * Text placed by shares of the panel's width and height.
+   * Text over the middle of the box, or as near to that as the cell allows.
    * @param {string} text
+   * @param {number} wanted Its size in em.
+   * @param {string} color
+   * @param {number} bottom
+   * @returns {number} The height that is kept for it.
+   */
+  #heading(text, wanted, color, bottom) {
+    const { view, box, cell } = this;
+    const size = fitting(view, text, wanted, cell.width / view.em - 0.8);
+    const middle = inside(box.left + box.width / 2, size * view.measure(text) + 0.8 * view.em, cell.left, cell.width);
+    const height = text.split("<br>").length * LINE * wanted * view.em;
+    this.write(text, middle, bottom - height / 2, { font: { size, color } });
+    return height;
+  }
+
+  /**
+   * Text at a pixel of the chart.
+   * @param {string} text
+   * @param {number} left
+   * @param {number} top
    * @param {Spec} settings
    */
-  corner(text, { x, y, ...settings }) {
-    const [[left, right], [bottom, top]] = [this.domain.x, this.domain.y];
-    const place = { xref: "paper", yref: "paper", x: left + x * (right - left), y: bottom + y * (top - bottom) };
-    this.chart.layout.annotations.push({ text, showarrow: false, xanchor: "center", ...place, ...settings });
+  write(text, left, top, settings) {
+    const plain = { showarrow: false, xanchor: "center", yanchor: "middle", borderpad: 0, borderwidth: 0 };
+    this.chart.layout.annotations.push({ text, ...plain, ...this.onPaper(left, top), ...settings });
     return this;
   }
 
   /**
-   * Text placed at a point of the data.
+   * Text at a point of the data, moved in from the edge as far as it must be.
    * @param {string} text
-   * @param {string} colour
-   * @param {Spec} settings
+   * @param {string} color
+   * @param {{x: number, y: number, rise?: number, share?: number}} place It is raised by `rise` em, and takes at
+   *   most `share` of the panel's width.
    */
-  label(text, colour, settings) {
-    const { em, palette } = this.view;
-    this.chart.layout.annotations.push({
+  label(text, color, { x, y, rise = 0, share = 1 }) {
+    const { view, box } = this;
+    const size = fitting(view, text, 0.95, (share * box.width) / view.em - 0.6);
+    const { left, top } = this.pixel(x, y);
+    return this.write(
       text,
-      xref: `x${this.suffix}`,
-      yref: `y${this.suffix}`,
-      showarrow: false,
-      font: { size: em * 0.95, color: colour },
-      bgcolor: faded(palette.paper, 0.75),
-      borderpad: 0,
-      ...settings,
-    });
-    return this;
+      inside(left, size * view.measure(text) + 0.6 * view.em, box.left, box.width),
+      inside(top - rise * view.em, size * (text.split("<br>").length * LINE + 0.4), box.top, box.height),
+      { font: { size, color }, bgcolor: faded(view.palette.paper, 0.75) },
+    );
   }
 
   /**
@@ -158,22 +255,14 @@ export class Panel {
 }
 
 /**
- * About how wide a text is, in em. Korean letters are twice as wide as Latin ones.
- * @param {string} text
+ * The nearest middle at which something of this length lies within a span.
+ * @param {number} middle
+ * @param {number} length
+ * @param {number} start
+ * @param {number} span
  */
-export function textWidth(text) {
-  const plain = text.replace(/<[^>]*>/g, "").replace(/&\w+;/g, "&");
-  return [...plain].reduce((width, letter) => width + (letter >= "\u2e80" ? 0.95 : 0.55), 0);
-}
-
-/**
- * The font size, reduced if the text would not fit.
- * @param {string} text
- * @param {number} size
- * @param {number} room In pixels.
- */
-function fitting(text, size, room) {
-  return Math.min(size, room / textWidth(text));
+function inside(middle, length, start, span) {
+  return Math.max(start + length / 2, Math.min(middle, start + span - length / 2));
 }
 
 export class Panels {
@@ -183,7 +272,7 @@ export class Panels {
    * @param {Arrangement} [arrangement]
    */
   constructor(view, count, arrangement = {}) {
-    const { top = 1.9, right = 1.2, bottom = 3, left = 4.8, aspect = 1.5, keepsAspect = false } = arrangement;
+    const { top = 1.9, right = 1.2, bottom = 3.2, left = 4.8, aspect = 1.5, keepsAspect = false } = arrangement;
     const { height, em, palette } = view;
     const width = view.width - (arrangement.aside ?? 0) * em;
     this.view = view;
@@ -194,7 +283,7 @@ export class Panels {
         width: view.width,
         height,
         margin: { l: 0, r: 0, t: 0, b: 0 },
-        font: { family: getComputedStyle(document.body).fontFamily, size: em, color: palette.ink },
+        font: { family: view.font, size: em, color: palette.ink },
         paper_bgcolor: "rgba(0, 0, 0, 0)",
         plot_bgcolor: "rgba(0, 0, 0, 0)",
         hoverlabel: { bgcolor: palette.paper, bordercolor: palette.edge, font: { color: palette.ink, size: em } },
@@ -216,15 +305,17 @@ export class Panels {
     });
     const grid = grids.reduce((best, each) => (each.fitted > best.fitted ? each : best));
     const size = keepsAspect ? { width: grid.fitted * aspect, height: grid.fitted } : grid;
-    this.columns = grid.columns;
     this.all = Array.from({ length: count }, (_, index) => {
       const [column, row] = [index % grid.columns, Math.floor(index / grid.columns)];
-      return new Panel(this, index, {
-        left: (column * width) / grid.columns + left * em + (grid.width - size.width) / 2,
-        top: (row * height) / grid.rows + top * em + (grid.height - size.height) / 2,
+      const share = { width: width / grid.columns, height: height / grid.rows };
+      const cell = { left: column * share.width, top: row * share.height, ...share };
+      const box = {
+        left: cell.left + left * em + (grid.width - size.width) / 2,
+        top: cell.top + top * em + (grid.height - size.height) / 2,
         width: size.width,
         height: size.height,
-      });
+      };
+      return new Panel(this, index, box, cell);
     });
   }
 }

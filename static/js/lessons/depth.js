@@ -1,11 +1,12 @@
-/** @import {DepthCurves, DepthResult} from "api" */
-/** @import {Drawing, View} from "../types.js" */
+/** @import {DepthCurves, DepthResult, Distribution} from "api" */
+/** @import {Drawing, Range, View} from "../types.js" */
 /** @import {Panel} from "../charts/panels.js" */
-/** @import {Tag, TextLine} from "../charts/curves.js" */
-import { countAxis, counting, sizeAxis, sizeRange, sizeText } from "../charts/axes.js";
-import { addBand, bandValues, endTag, placeTags } from "../charts/curves.js";
-import { Panels, textWidth } from "../charts/panels.js";
-import { mixed } from "../palette.js";
+import { countAxis, counting, extent, numberText, padded, percentText, sizeAxis, sizeRange } from "../charts/axes.js";
+import { addBand, bandValues, endTag } from "../charts/curves.js";
+import { Panels } from "../charts/panels.js";
+import { placeTags, tagRoom } from "../charts/tags.js";
+import { LINE, wrapped } from "../charts/text.js";
+import { faded, mixed } from "../palette.js";
 
 /** @typedef {"activation_log10_rms" | "gradient_log10_rms" | "weight_gradient_log10_rms"} Quantity */
 
@@ -37,158 +38,202 @@ function rangeOf(result, view, quantities) {
 }
 
 /**
+ * @param {DepthResult} result
+ * @param {View} view
+ */
+function roomForTags(result, view) {
+  return tagRoom(view, [...curvesOf(result).map(([key]) => view.words[key]), `╌ ${view.words.theory}`]);
+}
+
+/**
  * @param {Panel} panel
  * @param {DepthResult} result
  * @param {Quantity} quantity
  * @param {"forward" | "backward"} direction
- * @param {{range: [number, number], title: string, first: number}} axis
+ * @param {{range: Range, title: string, first: number}} axis
  */
 function drawByLayer(panel, result, quantity, direction, { range, title, first }) {
   const { words, palette } = panel.view;
   const depth = result.widths.length - 1;
-  panel.axes(countAxis(panel.view, words.layer, first, depth), sizeAxis(panel, title, range));
+  panel.axes(countAxis(panel.view, words.layer, first, depth), sizeAxis(title, range));
   panel.level(0, { color: palette.edge });
-  /** @type {Tag[]} */
-  const tags = [];
-  const end = direction === "forward" ? depth : first;
-  for (const [key, curves] of curvesOf(result)) {
-    const band = curves[quantity];
-    if (!band) continue;
+  const x = panel.isMirrored ? first : depth;
+  const tags = curvesOf(result).flatMap(([key, { [quantity]: band }]) => {
+    if (!band) return [];
     const colour = key === "main" ? palette[direction] : mixed(palette[direction], palette.paper, 0.4);
     addBand(panel, band, { name: words[key], colour, range, first });
-    tags.push(
-      endTag(
-        panel,
-        { text: `<b>${words[key]}</b>`, colour: palette[direction], x: end, y: band.median[end - first] },
-        range,
-      ),
-    );
-  }
-  const middle = Math.round(first + (depth - first) * (direction === "forward" ? 0.3 : 0.7));
-  const theory = result[quantity]?.theory?.[middle - first];
-  if (theory != null) tags.push({ text: `╌ ${words.theory}`, colour: palette.ink, x: middle, y: theory });
-  const isSignal = quantity !== "weight_gradient_log10_rms";
-  placeTags(panel, tags, isSignal ? markFloatLimits(panel, result, quantity, direction) : []);
+    return endTag(panel, { text: words[key], colour: palette[direction], x, y: band.median[x - first] }, range);
+  });
+  const theory = result[quantity]?.theory?.[x - first];
+  if (theory != null) tags.push({ text: `╌ ${words.theory}`, colour: palette.ink, x, y: theory });
+  placeTags(panel, tags, x);
 }
 
 /**
- * Marks where each float format gives out, with a key in the corner that a rising or falling curve leaves free.
- * @param {Panel} panel
+ * Where float formats give out, and the lines of their key.
  * @param {DepthResult} result
+ * @param {View} view
  * @param {Quantity} quantity
  * @param {"forward" | "backward"} direction
- * @returns {TextLine[]} The lines of the key.
  */
-function markFloatLimits(panel, result, quantity, direction) {
-  const { words, palette, em } = panel.view;
-  const { width, height } = panel.box;
-  /** @type {TextLine[]} */
-  const written = [];
-  for (const event of ["overflow", "underflow"]) {
-    const [limits = []] = curvesOf(result)
+function floatLimits(result, view, quantity, direction) {
+  // A low figure has room for the first format only.
+  const most = view.height > 22 * view.em ? undefined : 1;
+  const events = ["overflow", "underflow"].flatMap((event) => {
+    const limits = curvesOf(result)
       .map(([, curves]) =>
         curves.float_limits
           .filter((limit) => limit.direction === direction && limit.event === event)
           .map((limit) => ({ ...limit, y: curves[quantity]?.median[limit.layer], ...FORMAT_MARKS[limit.format] })),
       )
-      .filter((found) => found.length);
-    if (!limits.length) continue;
-    const symbol = limits.map((limit) => limit.symbol);
-    const marker = { symbol, size: em * 0.85, color: palette.raw, line: { width: em * 0.13 } };
-    panel.add({ x: limits.map(({ layer }) => layer), y: limits.map(({ y }) => y), mode: "markers", marker });
-    const lines = limits.map(({ sign, format, layer }) => `${sign} ${format}: ${layer}`);
-    const [side, isTop] = [direction === "forward" ? "left" : "right", event === "overflow"];
-    // A low panel has room for the first format only.
-    const key = [words[event], ...lines.slice(0, height > 13 * em ? 3 : 1)];
-    const wide = Math.max(...key.map(textWidth)) * em * 0.9;
-    for (const row of counting(key.length)) {
-      const bottom = isTop ? height - (row + 1) * 1.2 * em : row * 1.2 * em;
-      written.push({ left: side === "left" ? 0 : width - wide, bottom, wide });
-    }
-    panel.corner(key.join("<br>"), {
-      x: side === "left" ? 0.015 : 0.995,
-      y: isTop ? 1 : 0.01,
-      xanchor: side,
-      yanchor: isTop ? "top" : "bottom",
-      align: side,
-      font: { size: em * 0.9, color: palette.raw },
+      .find((found) => found.length);
+    return limits ? [{ event, limits: limits.slice(0, most) }] : [];
+  });
+  const room = view.width / view.em / (view.width > view.height ? 2 : 1);
+  const key = events.flatMap(({ event, limits }) => {
+    const entries = limits.map(({ sign, format, layer }) => `\u00a0${sign}\u00a0${format}:\u00a0${layer}`);
+    return wrapped(view, [view.words[event], ...entries].join(" "), 1.1 * room);
+  });
+  return { marks: events.flatMap(({ limits }) => limits), key };
+}
+
+/**
+ * A histogram's bin edges in units of 10^unit, where `unit` is its own. A layer that is all zeros has no width.
+ * @param {Distribution} histogram
+ * @param {number | null | undefined} log10Std
+ */
+function binsOf({ centres, shares, log10_unit }, log10Std) {
+  const step = centres[1] - centres[0];
+  const isZero = log10Std === null && centres.every((centre, bin) => !shares[bin] || Math.abs(centre) < step / 2);
+  const edges = counting(centres.length + 1).map((bin) => centres[0] + (bin - 0.5) * step);
+  return { edges, unit: isZero ? Number.NEGATIVE_INFINITY : log10_unit };
+}
+
+/**
+ * An axis with a row for each text, from the top down. Row i stands on −i.
+ * @param {string[]} texts
+ */
+function rowAxis(texts) {
+  const tickvals = texts.map((_, row) => 0.4 - row);
+  const format = (/** @type {number} */ value) => texts[tickvals.indexOf(value)];
+  return { range: [1 - texts.length, 1], tickvals, format, showgrid: false, showline: false };
+}
+
+/**
+ * One row for each histogram, all on one axis.
+ * @param {Panel} panel
+ * @param {Distribution[]} histograms
+ * @param {(number | null)[]} spreads log10 of the standard deviation, by layer.
+ */
+function drawHistograms(panel, histograms, spreads) {
+  const { words, palette, em } = panel.view;
+  const bins = histograms.map((histogram) => binsOf(histogram, spreads[histogram.layer]));
+  // The widest layer may be beyond what a float holds, so the axis counts in a power of ten near it.
+  const widest = Math.max(...bins.map(({ unit }) => unit));
+  const shared = Number.isFinite(widest) ? Math.round(widest) : 0;
+  const rows = bins.map(({ edges, unit }) => edges.map((edge) => edge * 10 ** (unit - shared)));
+  const format = (/** @type {number} */ value) => numberText(value, shared);
+  panel.axes(
+    { title: words.activation, range: padded(extent(rows.flat()), 0.02), format },
+    rowAxis(histograms.map(({ layer }) => words[layer])),
+  );
+  histograms.forEach(({ layer, centres, shares, log10_unit }, row) => {
+    // The spike at zero of a ReLU would flatten the rest, so it is cut short, and its share is written beside it.
+    const [tallest, second] = shares.toSorted((a, b) => b - a);
+    const top = Math.min(tallest, 3 * (second || tallest));
+    const heights = [0, ...shares.map((share) => 0.85 * Math.min(1, share / top)), 0];
+    panel.level(-row, { color: palette.rule }).add({
+      name: words.share,
+      x: rows[row].flatMap((edge) => [edge, edge]),
+      y: rows[row].flatMap((_, bin) => [heights[bin] - row, heights[bin + 1] - row]),
+      fill: "toself",
+      fillcolor: faded(palette.forward, 0.55),
+      line: { color: palette.forward, width: em * 0.1, simplify: false },
+      hoveron: "points",
+      hoverinfo: "text",
+      text: shares.flatMap((share) => Array(2).fill(percentText(+share.toFixed(3)))).toSpliced(0, 0, ""),
+      meta: { panel: words[layer], xValues: centres, values: shares, xLog10Unit: log10_unit },
     });
-  }
-  return written;
+    if (tallest > top) {
+      const { left, top: middle } = panel.pixel(rows[row][shares.indexOf(tallest)], 0.5 - row);
+      const font = { size: em * 0.85, color: palette.ink };
+      const isLeftmost = left < panel.box.left + 3 * em;
+      const side = { xanchor: isLeftmost ? "left" : "right", xshift: (isLeftmost ? 0.8 : -0.3) * em };
+      panel.write(percentText(+tallest.toFixed(2)), left, middle, { font, ...side });
+    }
+  });
+}
+
+/**
+ * The same rows on a log axis, where a layer that the widest one dwarfs can still be read.
+ * @param {Panel} panel
+ * @param {number[]} layers
+ * @param {(number | null)[]} spreads
+ */
+function drawSpreads(panel, layers, spreads) {
+  const { words, palette, em } = panel.view;
+  const values = layers.map((layer) => spreads[layer]);
+  const rows = rowAxis(layers.map((layer) => words[`spread${layer}`]));
+  panel.axes(sizeAxis(words.spread, sizeRange(panel.view, "spread", values)), { ...rows, showgrid: true });
+  panel.add({
+    name: words.spread,
+    x: values,
+    y: rows.tickvals,
+    mode: "lines+markers",
+    line: { color: palette.forward, width: em * 0.12 },
+    marker: { size: em * 0.65 },
+    hoverinfo: "skip",
+    meta: { isLog: true, xValues: layers, values },
+  });
 }
 
 /** @type {Record<string, Drawing<DepthResult>>} */
 export const drawings = {
   flow: {
     draw(result, view) {
-      const { words, palette } = view;
-      const { all, chart } = new Panels(view, 2, { aspect: 1.2 });
+      const { words, palette, em } = view;
+      const sides = /** @type {const} */ ([
+        { direction: "forward", quantity: "activation_log10_rms", title: `${words.forward} →` },
+        { direction: "backward", quantity: "gradient_log10_rms", title: `← ${words.backward}` },
+      ]);
+      const limits = sides.map(({ quantity, direction }) => floatLimits(result, view, quantity, direction));
+      const [, keyLines] = view.hold("key", [0, Math.max(...limits.map(({ key }) => key.length))]);
+      const margins = { top: 1.9 + LINE * keyLines, right: roomForTags(result, view) };
+      const { all, chart } = new Panels(view, 2, { aspect: 1.2, ...margins });
       const range = rangeOf(result, view, ["activation_log10_rms", "gradient_log10_rms"]);
-      const axis = { range, title: words.rms, first: 0 };
-      drawByLayer(all[0].title(`${words.forward} →`, palette.forward), result, "activation_log10_rms", "forward", axis);
-      drawByLayer(
-        all[1].title(`← ${words.backward}`, palette.backward),
-        result,
-        "gradient_log10_rms",
-        "backward",
-        axis,
-      );
+      all[1].mirror();
+      sides.forEach(({ direction, quantity, title }, side) => {
+        const { marks, key } = limits[side];
+        const panel = all[side].title(title, palette[direction], key.join("<br>"), palette.raw);
+        drawByLayer(panel, result, quantity, direction, { range, title: words.rms, first: 0 });
+        const symbol = marks.map((mark) => mark.symbol);
+        const marker = { symbol, size: em * 0.85, color: palette.raw, line: { width: em * 0.13 } };
+        panel.add({ x: marks.map(({ layer }) => layer), y: marks.map(({ y }) => y), mode: "markers", marker });
+      });
       return chart;
     },
   },
 
   weight_gradients: {
     draw(result, view) {
-      const { all, chart } = new Panels(view, 1, { top: 0.6 });
+      const { all, chart } = new Panels(view, 1, { top: 0.8, right: roomForTags(result, view) });
       const range = rangeOf(result, view, ["weight_gradient_log10_rms"]);
-      drawByLayer(all[0], result, "weight_gradient_log10_rms", "backward", {
-        range,
-        title: view.words.weight_rms,
-        first: 1,
-      });
+      const axis = { range, title: view.words.weight_rms, first: 1 };
+      drawByLayer(all[0], result, "weight_gradient_log10_rms", "backward", axis);
       return chart;
     },
   },
 
   distributions: {
     draw(result, view) {
-      const { words, palette } = view;
-      const histograms = result.histograms ?? [];
-      const { all, chart } = new Panels(view, histograms.length, { left: 0.7, right: 0.7, aspect: 0.9 });
-      histograms.forEach(({ layer, centres, shares, log10_unit }, index) => {
-        const step = centres[1] - centres[0];
-        const [low, high] = [centres[0] - step / 2, centres[centres.length - 1] + step / 2];
-        // Only zero and one tick to its right: the numbers can be long.
-        const tick = low > -step ? high / 2 : high * (high === 1 ? 0.5 : 4 / 7);
-        const ticks = {
-          tickvals: [0, tick],
-          ticktext: [all[index].box.width > 8 * view.em ? "0" : "", sizeText(Math.log10(tick) + log10_unit)],
-          ticks: "outside",
-        };
-        // The spike at zero of a ReLU would flatten the rest, so the tallest bar may leave the panel.
-        const [tallest, second] = shares.toSorted((a, b) => b - a);
-        const top = 1.1 * Math.min(tallest, 3 * (second || tallest));
-        const panel = all[index].title(words[layer], palette.forward);
-        panel.axes(
-          { title: words.activation, range: [low, high], showgrid: false, ...ticks },
-          { visible: false, range: [0, top] },
-        );
-        panel.add({
-          type: "bar",
-          name: words.share,
-          x: centres,
-          y: shares,
-          width: step,
-          marker: { color: palette.forward },
-          hoverinfo: "y",
-          yhoverformat: ".1%",
-          meta: { xLog10Unit: log10_unit },
-        });
-        if (tallest > top) {
-          const place = { x: centres[shares.indexOf(tallest)], y: top, xanchor: "right", yanchor: "top", xshift: -4 };
-          panel.label(`${Math.round(100 * tallest)}% ↑`, palette.forward, place);
-        }
-      });
+      const { words, measure } = view;
+      const [histograms, spreads] = [result.histograms ?? [], result.activation_log10_std ?? []];
+      const layers = histograms.map(({ layer }) => layer);
+      const widest = Math.max(...layers.flatMap((layer) => [words[layer], words[`spread${layer}`]]).map(measure));
+      const [, left] = view.hold("rows", [0, widest + 0.4]);
+      const { all, chart } = new Panels(view, 2, { top: 0.6, left, aspect: 1.2 });
+      drawHistograms(all[0], histograms, spreads);
+      drawSpreads(all[1], layers, spreads);
       return chart;
     },
   },
@@ -196,30 +241,19 @@ export const drawings = {
   units: {
     draw(result, view) {
       const { words, palette, em } = view;
-      const { all, chart } = new Panels(view, 1, { top: 0.6 });
+      const { all, chart } = new Panels(view, 1, { top: 0.8, right: tagRoom(view, [words.dead, words.saturated]) });
       const x = counting(result.widths.length - 1, 1);
-      const panel = all[0].axes(countAxis(view, words.layer, 1, x.length), {
-        title: words.share,
-        range: [-0.04, 1.04],
-        tickformat: ".0%",
-      });
+      const shares = { title: words.share, range: [-0.04, 1.04], format: percentText, hoverformat: ".0%" };
+      const panel = all[0].axes(countAxis(view, words.layer, 1, x.length), shares);
       const lines = [
         { text: words.dead, colour: palette.ink, y: result.dead_share ?? [] },
         { text: words.saturated, colour: palette.gold, y: result.saturated_share ?? [] },
       ];
-      for (const { text, colour, y } of lines) {
-        panel.add({
-          name: text,
-          x,
-          y,
-          mode: x.length > 1 ? "lines" : "markers",
-          line: { color: colour, width: em * 0.2 },
-        });
-      }
-      placeTags(
-        panel,
-        lines.map(({ text, colour, y }) => ({ text, colour, x: x.length, y: y[y.length - 1] })),
-      );
+      const tags = lines.map(({ text, colour, y }) => {
+        panel.add({ name: text, x, y, line: { color: colour, width: em * 0.2 } });
+        return { text, colour, x: x.length, y: y[y.length - 1] };
+      });
+      placeTags(panel, tags, x.length);
       return chart;
     },
   },

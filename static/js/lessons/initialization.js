@@ -1,10 +1,21 @@
 /** @import {InitializationResult} from "api" */
 /** @import {Drawing, Range} from "../types.js" */
-import { countAxis, counting, extent, padded, powerText, sizeAxis, sizeRange, sizeText } from "../charts/axes.js";
-import { addBand, addSizes, bandValues, endTag, placeTags } from "../charts/curves.js";
+import {
+  countAxis,
+  counting,
+  extent,
+  padded,
+  percentText,
+  powerText,
+  sizeAxis,
+  sizeRange,
+  sizeText,
+} from "../charts/axes.js";
+import { addBand, addLeaving, addSizes, bandValues, endTag } from "../charts/curves.js";
 import { colourBar, divergingScale } from "../charts/maps.js";
 import { Panels } from "../charts/panels.js";
-import { faded, seriesColour } from "../palette.js";
+import { placeTags, tagRoom } from "../charts/tags.js";
+import { faded, ownColour } from "../palette.js";
 
 // The growth map's colours end at this many powers of ten.
 const GROWTH_REACH = 12;
@@ -16,7 +27,9 @@ export const drawings = {
       const { words, palette } = view;
       const schemes = result.schemes ?? [];
       const depth = result.widths.length - 1;
-      const { all, chart } = new Panels(view, 2, { aspect: 1.2 });
+      const names = schemes.map(({ init }) => words[init]);
+      const { all, chart } = new Panels(view, 2, { aspect: 1.2, right: tagRoom(view, names) });
+      all[1].mirror();
       const directions = [
         {
           title: `${words.forward} →`,
@@ -38,15 +51,13 @@ export const drawings = {
       );
       directions.forEach(({ title, colour, end, bands }, side) => {
         const panel = all[side].title(title, colour);
-        panel.axes(countAxis(view, words.layer, 0, depth), sizeAxis(panel, words.rms, range));
+        panel.axes(countAxis(view, words.layer, 0, depth), sizeAxis(words.rms, range));
         const tags = bands.map((band, index) => {
-          const [name, own] = [words[schemes[index].init], seriesColour(palette, index)];
+          const [name, own] = [names[index], ownColour(view, index)];
           addBand(panel, band, { name, colour: own, range });
-          // Six names do not fit at the curves' ends, so the later ones stand nearer the start.
-          const x = index < 3 || bands.length < 5 ? end : Math.round(depth * (side ? 0.8 : 0.2));
-          return endTag(panel, { text: `<b>${name}</b>`, colour: own, x, y: band.median[x] }, range);
+          return endTag(panel, { text: name, colour: own, x: end, y: band.median[end] }, range);
         });
-        placeTags(panel, tags);
+        placeTags(panel, tags, end);
       });
       return chart;
     },
@@ -56,16 +67,16 @@ export const drawings = {
     draw({ neuron }, view) {
       const { words, palette, em } = view;
       const { all, chart } = new Panels(view, 3, {
-        top: neuron?.flat_beyond ? 4.4 : 3.1,
-        left: 2.4,
+        top: neuron?.flat_beyond ? 4.4 : 3.2,
+        left: 3.8,
         right: 0.6,
         aspect: 1.2,
       });
       neuron?.cases.forEach(({ centres, shares }, index) => {
-        const colour = seriesColour(palette, [1, 0, 2][index]);
+        const colour = ownColour(view, index);
         const panel = all[index].title(words[`title${index}`], colour, words[`facts${index}`]);
         const [span, height] = [extent(neuron.z), padded(extent(neuron.activation), 0.06)];
-        panel.axes({ title: "z", range: span, showgrid: false }, { range: height, showgrid: false });
+        panel.axes({ title: "z", range: span, showgrid: false }, { title: words.g, range: height, showgrid: false });
         // The bars stand on the floor of the activation's own axis, with the tallest just short of its top.
         const tallest = Math.max(...shares, 0.1);
         const y = shares.map((share) => (0.92 * (height[1] - height[0]) * share) / tallest);
@@ -77,8 +88,6 @@ export const drawings = {
           const fill = { fillcolor: faded(palette.edge, 0.16), line: { width: 0 }, layer: "below" };
           chart.layout.shapes.push({ type: "rect", ...place, yref: `y${panel.suffix} domain`, y0: 0, y1: 1, ...fill });
         }
-        const at = Math.round(neuron.z.length * 0.8);
-        placeTags(panel, [{ text: words.g, colour: palette.ink, x: neuron.z[at], y: neuron.activation[at] }]);
       });
       return chart;
     },
@@ -87,13 +96,13 @@ export const drawings = {
   growth_map: {
     draw({ growth_map: map }, view) {
       const { words, palette, em } = view;
-      const { all, chart } = new Panels(view, 1, { top: 0.6, right: 5, left: 3.8 });
+      const { all, chart } = new Panels(view, 1, { top: 0.8, right: 5, left: 4.2 });
       if (!map) return chart;
       const x = map.multipliers.map(Math.log2);
       const tickvals = x.filter((exponent) => Math.abs(exponent - Math.round(exponent)) < 1e-9);
-      const ticktext = tickvals.map((exponent) => String(2 ** Math.round(exponent)));
+      const format = (/** @type {number} */ exponent) => String(2 ** Math.round(exponent));
       const panel = all[0].axes(
-        { title: words.multiplier, range: extent(x), tickvals, ticktext, ticks: "outside" },
+        { title: words.multiplier, range: extent(x), tickvals, format, ticks: "outside", ticklen: em * 0.25 },
         { title: words.depth, range: extent(map.depths) },
       );
       const grid = { type: "contour", x, y: map.depths, z: map.log10_growth };
@@ -123,14 +132,12 @@ export const drawings = {
       const calmest = growths.map(Math.abs).indexOf(Math.min(...growths.map(Math.abs)));
       const top = { y: map.depths[map.depths.length - 1] * 0.85 };
       if (Math.abs(growths[calmest]) < map.log10_stable) {
-        panel.label(`<b>${words.stable}</b>`, palette.ink, { x: x[calmest], y: map.depths[7], bgcolor: undefined });
+        panel.label(`<b>${words.stable}</b>`, palette.ink, { x: x[calmest], y: map.depths[7] });
       }
       const deepest = map.log10_growth[map.log10_growth.length - 1];
       const [left, right] = [1, x.length - 2];
-      if (deepest[left] < -map.log10_stable)
-        panel.label(words.vanishing, palette.ink, { x: x[left], xanchor: "left", ...top });
-      if (deepest[right] > map.log10_stable)
-        panel.label(words.exploding, palette.ink, { x: x[right], xanchor: "right", ...top });
+      if (deepest[left] < -map.log10_stable) panel.label(words.vanishing, palette.ink, { x: x[0], ...top });
+      if (deepest[right] > map.log10_stable) panel.label(words.exploding, palette.ink, { x: x[x.length - 1], ...top });
       return chart;
     },
 
@@ -146,7 +153,7 @@ export const drawings = {
   chaos_map: {
     draw({ chaos_map: map }, view) {
       const { words, palette, em } = view;
-      const { all, chart } = new Panels(view, 1, { top: 0.6, right: 5, left: 4.2 });
+      const { all, chart } = new Panels(view, 1, { top: 0.8, right: 5, left: 4.4 });
       if (!map) return chart;
       const [x, y] = [map.weight_variances, map.bias_variances];
       const panel = all[0].axes(
@@ -174,9 +181,9 @@ export const drawings = {
         line: { color: palette.ink, width: em * 0.18, dash: "dash" },
       });
       const [middle, high] = [y[y.length - 1] / 2, y.length - 2];
-      panel.label(words.ordered, palette.ink, { x: x[1], y: middle, xanchor: "left" });
-      panel.label(words.chaotic, palette.ink, { x: x[x.length - 2], y: middle, xanchor: "right" });
-      placeTags(panel, [{ text: `<b>${words.edge}</b>`, colour: palette.ink, x: map.edge[high], y: y[high] }]);
+      panel.label(words.ordered, palette.ink, { x: x[0], y: middle, share: 0.4 });
+      panel.label(words.chaotic, palette.ink, { x: x[x.length - 1], y: middle, share: 0.45 });
+      panel.label(`<b>${words.edge}</b>`, palette.ink, { x: map.edge[high], y: y[high] });
       return chart;
     },
 
@@ -195,11 +202,14 @@ export const drawings = {
   finite_width: {
     draw({ finite_width: narrow }, view) {
       const { words, palette, em } = view;
-      const { all, chart } = new Panels(view, 1, { top: 0.6 });
+      const { all, chart } = new Panels(view, 1, {
+        top: 0.8,
+        right: tagRoom(view, [words.measured, words.exact, words.infinite]),
+      });
       if (!narrow) return chart;
       const depth = narrow.exact.length - 1;
       const range = sizeRange(view, "size", [...narrow.low, ...narrow.high, ...narrow.mean, ...narrow.exact]);
-      const panel = all[0].axes(countAxis(view, words.layer, 0, depth), sizeAxis(all[0], words.rms, range));
+      const panel = all[0].axes(countAxis(view, words.layer, 0, depth), sizeAxis(words.rms, range));
       const band = { median: narrow.mean, low: narrow.low, high: narrow.high, theory: null };
       addBand(panel, band, { name: words.measured, colour: palette.forward, range });
       addSizes(panel, words.exact, counting(depth + 1), narrow.exact, {
@@ -212,16 +222,16 @@ export const drawings = {
         width: em * 0.13,
         dash: "dot",
       });
-      const middle = Math.round(depth * 0.55);
-      placeTags(panel, [
-        endTag(
-          panel,
-          { text: `<b>${words.measured}</b>`, colour: palette.forward, x: depth, y: narrow.mean[depth] },
-          range,
-        ),
-        { text: words.infinite, colour: palette.muted, x: depth, y: 0 },
-        { text: `╌ ${words.exact}`, colour: palette.ink, x: middle, y: narrow.exact[middle] },
-      ]);
+      const ends = [
+        { text: words.measured, colour: palette.forward, y: narrow.mean[depth] },
+        { text: words.exact, colour: palette.ink, y: narrow.exact[depth] },
+        { text: words.infinite, colour: palette.muted, y: narrow.infinite[depth] },
+      ];
+      placeTags(
+        panel,
+        ends.map((end) => endTag(panel, { ...end, x: depth }, range)),
+        depth,
+      );
       return chart;
     },
   },
@@ -229,31 +239,17 @@ export const drawings = {
   jacobian: {
     draw({ jacobian }, view) {
       const { words, palette } = view;
-      const { all, chart } = new Panels(view, 2);
+      const { all, chart } = new Panels(view, 2, { right: tagRoom(view, [words.lecun_normal, words.orthogonal]) });
       /** @type {Range} */
       const range = [-8.5, 2];
       all.forEach((panel, side) => {
         const pair = jacobian?.slice(2 * side, 2 * side + 2) ?? [];
         const count = pair[0].log10_singular_values.length;
         panel.title(words[pair[0].activation], palette.ink);
-        panel.axes(countAxis(view, words.rank, 1, count), sizeAxis(panel, words.singular_value, range));
-        const tags = pair.map(({ init, log10_singular_values: sizes }, index) => {
-          const colour = seriesColour(palette, 1 - index);
-          // A singular value of zero leaves through the floor.
-          addSizes(
-            panel,
-            words[init],
-            counting(count, 1),
-            sizes.map((size) => size ?? 10 * range[0]),
-            { color: colour },
-            { meta: { isLog: true, values: sizes } },
-          );
-          const at = Math.max(
-            0,
-            sizes.findLastIndex((size) => size !== null && size > (index ? -1 : -3)),
-          );
-          return { text: `<b>${words[init]}</b>`, colour, x: at + 1, y: sizes[at] ?? 0 };
-        });
+        panel.axes(countAxis(view, words.rank, 1, count), sizeAxis(words.singular_value, range));
+        const tags = pair.map(({ init, log10_singular_values: sizes }, index) =>
+          addLeaving(panel, sizes, { name: words[init], colour: ownColour(view, index), range, first: 1 }),
+        );
         placeTags(panel, tags);
       });
       return chart;
@@ -262,15 +258,15 @@ export const drawings = {
 
   frameworks: {
     draw({ weights }, view) {
-      const { words, palette } = view;
-      const { all, chart } = new Panels(view, 1, { top: 0.6 });
+      const { words } = view;
+      const { all, chart } = new Panels(view, 1, { top: 0.8 });
       if (!weights) return chart;
       const { centres: x, shares: y } = weights;
       const panel = all[0].axes(
-        { title: words.weight, showgrid: false, nticks: 7 },
-        { title: words.share, tickformat: ".0%" },
+        { title: words.weight, range: padded(extent(x), 0.03), showgrid: false },
+        { title: words.share, range: [0, 1.05 * Math.max(...y)], format: percentText, hoverformat: ".1%" },
       );
-      panel.add({ type: "bar", name: words.share, x, y, marker: { color: palette.normalized } });
+      panel.add({ type: "bar", name: words.share, x, y, marker: { color: ownColour(view, 0) } });
       return chart;
     },
   },

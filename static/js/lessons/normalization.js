@@ -1,13 +1,16 @@
 /** @import {NormalizationResult, SideResult, SurfaceGrid} from "api" */
 /** @import {Drawing, Range, Spec, View} from "../types.js" */
 /** @import {Panel} from "../charts/panels.js" */
-import { countAxis, counting, extent, padded, sizeAxis } from "../charts/axes.js";
-import { addSizes, placeTags } from "../charts/curves.js";
+import { countAxis, extent, padded, sizeAxis } from "../charts/axes.js";
+import { addLeaving } from "../charts/curves.js";
 import { Panels } from "../charts/panels.js";
+import { placeTags, tagRoom } from "../charts/tags.js";
 import { faded, mixed } from "../palette.js";
 
 const SIDES = /** @type {const} */ (["raw", "normalized"]);
 const CONTOUR_LEVELS = 9;
+// The gap is followed this many powers of ten below its start, and this many above.
+const GAP_REACH = { below: 8, above: 6 };
 
 /**
  * The path up to the step that the player shows.
@@ -83,24 +86,13 @@ function drawContours(panel, side, surface, key) {
       line: outline,
     },
   });
-  const isLeft = x[0] < side.centre[0];
   const isLow = y[0] < side.centre[1];
-  panel.label(words.start, palette.ink, {
-    x: x[0],
-    y: y[0],
-    yshift: (isLow ? -1 : 1) * em,
-    xshift: (isLeft ? -0.3 : 0.3) * em,
-  });
-  const font = { size: em * 0.9, color: surface.stretch === 1 ? palette.muted : palette.ink };
+  panel.label(words.start, palette.ink, { x: x[0], y: y[0], rise: isLow ? -1.1 : 1.1 });
+  // The remark keeps to the half that the start leaves free.
+  const corner = { x: extent(surface.x)[1], y: extent(surface.y)[isLow ? 1 : 0] };
   const stretch = words[`${key}_stretch`];
-  panel.corner(surface.stretch === 1 ? stretch : `<b>${stretch}</b>`, {
-    x: 0.99,
-    y: 0.01,
-    xanchor: "right",
-    yanchor: "bottom",
-    font,
-    bgcolor: faded(palette.paper, 0.8),
-  });
+  if (surface.stretch === 1) panel.label(stretch, palette.muted, corner);
+  else panel.label(`<b>${stretch}</b>`, palette.ink, corner);
 }
 
 /**
@@ -186,16 +178,36 @@ function evenRanges(xs, ys, aspect) {
   return ratio > 1 ? [x, padded(y, (ratio - 1) / 2)] : [padded(x, (1 / ratio - 1) / 2), y];
 }
 
+/**
+ * Each side's finish line, or a single one where the eye could not tell two apart.
+ * @param {NormalizationResult} result
+ * @param {View} view
+ */
+function finishLines(result, { words, palette }) {
+  const lines = SIDES.flatMap((key) => {
+    const y = result[key].log10_finish_gap;
+    return y === null ? [] : [{ text: words[`${key}_finish`], colour: palette[key], y }];
+  });
+  const isShared = lines.length === 2 && Math.abs(lines[0].y - lines[1].y) < 0.005;
+  return isShared ? [{ text: words.converged, colour: palette.muted, y: lines[0].y }] : lines;
+}
+
+/**
+ * log10 of the cost's gap to the lowest, at each step. It is null where the gap is zero.
+ * @param {SideResult} side
+ */
+function gapsOf({ log10_first_gap: first, path }) {
+  return path.log10_gap.map((share) => (share === null || first === null ? null : first + share));
+}
+
 /** @type {Record<string, Drawing<NormalizationResult>>} */
 export const drawings = {
   surfaces: {
     draw(result, view) {
       const { words, palette } = view;
       const isFlat = view.settings.view === "contour";
-      const margins = isFlat
-        ? { left: 4.6, right: 0.8, bottom: 2.9, keepsAspect: true }
-        : { left: 0.5, right: 0.5, bottom: 0 };
-      const { all, chart } = new Panels(view, 2, { top: 3.1, ...margins });
+      const margins = isFlat ? { left: 4.6, right: 0.8, keepsAspect: true } : { left: 0.5, right: 0.5, bottom: 0 };
+      const { all, chart } = new Panels(view, 2, { top: 3.2, ...margins });
       SIDES.forEach((key, index) => {
         const side = result[key];
         const panel = all[index].title(words[key], palette[key], words[`${key}_facts`]);
@@ -217,29 +229,23 @@ export const drawings = {
 
   convergence: {
     draw(result, view) {
-      const { words, palette, em } = view;
-      const { all, chart } = new Panels(view, 1, { top: 0.6 });
-      const highest = extent(SIDES.flatMap((key) => result[key].path.log10_gap))[1];
-      const range = view.hold("gap", [-8, Math.max(0.6, Math.min(highest + 0.6, 6))], [-8, 6]);
-      const panel = all[0].axes(
-        countAxis(view, words.step, 0, Number(result.settings.steps)),
-        sizeAxis(all[0], words.gap, range),
-      );
-      panel.level(-6, { color: palette.edge, dash: "dot" });
-      const tags = SIDES.map((key) => {
-        // Landing exactly on the optimum is a gap of zero: the line leaves through the floor.
-        const values = result[key].path.log10_gap.slice(0, Number(view.settings.at_step) + 1);
-        const gaps = values.map((gap) => gap ?? -40);
-        const line = { color: palette[key], width: em * 0.22 };
-        addSizes(panel, words[key], counting(gaps.length), gaps, line, { meta: { isLog: true, values } });
-        const leaves = gaps.findIndex((gap) => gap < -3.5 || gap > 4.5);
-        const at = leaves < 0 ? gaps.length - 1 : leaves;
-        return { text: `<b>${words[key]}</b>`, colour: palette[key], x: at, y: Math.max(gaps[at], -4) };
+      const { words, palette } = view;
+      const finishes = finishLines(result, view);
+      const right = tagRoom(view, [words.raw, words.normalized, ...finishes.map(({ text }) => text)]);
+      const { all, chart } = new Panels(view, 1, { top: 0.8, right });
+      const gaps = SIDES.map((key) => gapsOf(result[key]));
+      const [lowStart, highStart] = extent(SIDES.map((key) => result[key].log10_first_gap ?? 0));
+      const [bottom, ceiling] = [lowStart - GAP_REACH.below, highStart + GAP_REACH.above];
+      const top = Math.min(extent([...gaps.flat(), highStart])[1] + 0.6, ceiling);
+      const range = view.hold("gap", [bottom, top], [bottom - 2, ceiling]);
+      const steps = Number(result.settings.steps);
+      const panel = all[0].axes(countAxis(view, words.step, 0, steps), sizeAxis(words.gap, range));
+      for (const { y, colour } of finishes) panel.level(y, { color: colour, dash: "dash" });
+      const tags = SIDES.map((key, index) => {
+        const soFar = gaps[index].slice(0, Number(view.settings.at_step) + 1);
+        return addLeaving(panel, soFar, { name: words[key], colour: palette[key], range });
       });
-      placeTags(panel, [
-        ...tags,
-        { text: words.converged, colour: palette.muted, x: Number(result.settings.steps), y: -6 },
-      ]);
+      placeTags(panel, [...tags, ...finishes.map((line) => ({ ...line, x: steps }))]);
       return chart;
     },
   },
@@ -270,7 +276,7 @@ export const drawings = {
   test_error: {
     draw({ test }, view) {
       const { words, palette, em } = view;
-      const { all, chart } = new Panels(view, 2, { top: 3.1 });
+      const { all, chart } = new Panels(view, 2, { top: 3.2 });
       const ways = [
         {
           title: words.by_training,
@@ -283,19 +289,24 @@ export const drawings = {
       const targets = test?.targets ?? [];
       const outputs = ways.flatMap(({ score }) => score?.outputs ?? []);
       const isClasses = Boolean(words.classes);
-      const span = padded(extent(test ? [...outputs, ...(isClasses ? [0] : targets)] : [0, 1]), 0.08);
+      const span = padded(extent([...outputs, ...(isClasses ? [0] : targets)]), 0.08);
+      const blank = { range: [-1, 1], tickvals: [], mirror: true, linecolor: palette.rule };
       ways.forEach(({ title, facts, colour, score }, index) => {
         const truth = isClasses ? { range: [-0.5, 1.5], tickvals: [0, 1] } : { range: span };
-        const panel = all[index]
-          .title(title, colour, facts)
-          .axes({ title: words.truth, ...truth }, { title: words.output, range: span });
+        const panel = all[index].title(title, colour, facts);
+        if (!score) {
+          // Plotly draws no axes without a trace.
+          panel.axes(blank, blank).add({ x: [], y: [] }).label(words.no_test, palette.muted, { x: 0, y: 0 });
+          return;
+        }
+        panel.axes({ title: words.truth, ...truth }, { title: words.output, range: span });
         // A perfect model lies on the diagonal; a classifier changes its answer at zero.
         const guide = isClasses ? { x: [-0.5, 1.5], y: [0, 0] } : { x: span, y: span };
         panel.add({ ...guide, line: { color: palette.edge, width: em / 9, dash: "dash" } });
         panel.add({
           name: words.test,
           x: targets,
-          y: score?.outputs ?? [],
+          y: score.outputs,
           mode: "markers",
           marker: { color: faded(colour, 0.7), size: em * 0.55 },
         });

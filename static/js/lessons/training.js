@@ -1,17 +1,17 @@
 /** @import {Plane, RunResult, TrainingResult} from "api" */
-/** @import {Drawing, Range} from "../types.js" */
+/** @import {Drawing, Range, Spec} from "../types.js" */
 /** @import {Panel} from "../charts/panels.js" */
-import { counting, extent, logTicks, padded, sizeAxis } from "../charts/axes.js";
-import { addSizes, placeTags } from "../charts/curves.js";
+import { counting, extent, logTicks, padded, percentText, sizeAxis } from "../charts/axes.js";
+import { addSizes, endTag, markZeros, zeroLevel } from "../charts/curves.js";
 import { colourBar } from "../charts/maps.js";
 import { Panels } from "../charts/panels.js";
-import { mixed, seriesColour } from "../palette.js";
+import { placeTags, tagRoom } from "../charts/tags.js";
+import { shortened } from "../charts/text.js";
+import { mixed, ownColour, seriesColour } from "../palette.js";
 
 const CLASS_SYMBOLS = ["circle", "triangle-up", "square", "diamond", "cross", "x"];
-// Costs below this say nothing more.
-const LOWEST_LOG_COST = -4;
-// A class's name is cut to this many letters.
-const MOST_LETTERS = 9;
+// A class's name is cut to this many em.
+const NAME_ROOM = 5;
 
 /**
  * @param {TrainingResult} result
@@ -28,12 +28,29 @@ function runsOf(result) {
  */
 function stepAxis(result, words, padding) {
   const steps = Number(result.settings.steps);
-  return { title: words.step, range: [-padding * steps, (1 + padding) * steps], ...(steps < 6 ? { dtick: 1 } : {}) };
+  return { title: words.step, range: [-padding * steps, (1 + padding) * steps], leastStep: 1 };
 }
 
-/** @param {string} text In which an HTML entity is one letter. */
-function lettersOf(text) {
-  return text.match(/&\w+;|./gu) ?? [];
+/**
+ * Puts a cross on a run's curve where it diverged, and returns the tag for the curve's end.
+ * @param {Panel} panel
+ * @param {RunResult} run
+ * @param {(number | null)[]} y At each of the run's reports.
+ * @param {{name: string, colour: string, range: Range, unreported: number}} style A run that overflows before its
+ *   first report has no curve, and its cross stands at the height `unreported`.
+ */
+function endRun(panel, { curves, diverged_at }, y, { name, colour, range, unreported }) {
+  const { words, em } = panel.view;
+  const x = Math.max(curves.step.at(-1) ?? 0, diverged_at?.step ?? 0);
+  const heights = [unreported, ...y];
+  if (diverged_at) {
+    const reports = curves.step.filter((step) => step <= diverged_at.step).length;
+    const marker = { symbol: "x", size: em * 0.85, color: colour };
+    const cross = { x: [diverged_at.step], y: [heights[reports] ?? zeroLevel(range)] };
+    panel.add({ ...cross, mode: "markers", marker, cliponaxis: false });
+  }
+  const text = diverged_at ? `${name}: ${words.diverged}` : name;
+  return endTag(panel, { text, colour, x, y: heights[y.length] }, range);
 }
 
 /**
@@ -80,25 +97,19 @@ function drawBoundary(panel, plane, boundary, classes) {
  * @param {string} colour
  */
 function drawConfusion(panel, confusion, classes, colour) {
-  const { words, palette } = panel.view;
+  const { words, palette, em } = panel.view;
   const indices = counting(classes.length);
-  // Long names would collide, so each is cut to its share of the room.
-  const room = Math.max(
-    2,
-    Math.min(MOST_LETTERS, Math.floor(panel.box.width / classes.length / (0.55 * panel.view.em))),
-  );
-  const ticks = (/** @type {number} */ most) => {
-    const ticktext = indices.map((index) => {
-      const letters = lettersOf(words[`class${index}`]);
-      return (letters.length > most && most > 3 ? [...letters.slice(0, most - 1), "…"] : letters.slice(0, most)).join(
-        "",
-      );
-    });
-    return { tickvals: indices, ticktext, showgrid: false, mirror: true };
-  };
+  /** @type {(room: number) => Spec} */
+  const names = (room) => ({
+    tickvals: indices,
+    format: (/** @type {number} */ index) => shortened(panel.view, words[`class${index}`], room),
+    showgrid: false,
+    mirror: true,
+  });
+  const [first, last] = [-0.5, classes.length - 0.5];
   panel.axes(
-    { title: words.predicted, ...ticks(room) },
-    { title: words.true, autorange: "reversed", ...ticks(MOST_LETTERS) },
+    { title: words.predicted, range: [first, last], ...names(panel.box.width / classes.length / em - 0.2) },
+    { title: words.true, range: [last, first], ...names(NAME_ROOM) },
   );
   const colorscale = [
     [0, palette.paper],
@@ -123,39 +134,34 @@ export const drawings = {
   race: {
     draw(result, view) {
       const { words, palette, em } = view;
-      const { all, chart } = new Panels(view, 2, { aspect: 1.2 });
       const runs = runsOf(result);
-      const costs = runs.map(({ curves }) => curves.cost.map((cost) => Math.max(Math.log10(cost), LOWEST_LOG_COST)));
+      const names = runs.map((_, index) => words[`run${index}`]);
+      const { all, chart } = new Panels(view, 2, { aspect: 1.2, right: tagRoom(view, [...names, words.diverged]) });
+      const costs = runs.map(({ curves }) => curves.cost.map((cost) => (cost > 0 ? Math.log10(cost) : null)));
       const [low, high] = extent([...costs.flat(), -2, 0.5]);
       const range = padded([Math.floor(low), high], 0.05);
+      /** @type {Range} */
+      const shares = [0, 1.04];
       const steps = stepAxis(result, words, 0.015);
-      const cost = all[0].title(words.cost, palette.ink).axes(steps, sizeAxis(all[0], words.cost_axis, range));
+      const cost = all[0].title(words.cost, palette.ink).axes(steps, sizeAxis(words.cost_axis, range));
       const accuracy = all[1].title(words.accuracy, palette.ink);
-      accuracy.axes(steps, { title: words.share, range: [0, 1.04], tickformat: ".0%" });
+      accuracy.axes(steps, { title: words.share, range: shares, format: percentText, hoverformat: ".0%" });
 
-      for (const panel of [cost, accuracy]) {
-        const tags = runs.map(({ curves, diverged_at }, index) => {
-          const [name, colour] = [words[`run${index}`], seriesColour(palette, index)];
-          const line = { color: colour, width: em * 0.22 };
-          const y = panel === cost ? costs[index] : curves.test_accuracy;
-          if (panel === cost) addSizes(panel, name, curves.step, y, line, { meta: { values: curves.cost } });
-          else panel.add({ name, x: curves.step, y, line, mode: y.length > 1 ? "lines" : "markers" });
-          const end = { x: curves.step.at(-1) ?? 0, y: y.at(-1) ?? (panel === cost ? high : 0.05) };
-          if (diverged_at) {
-            const marker = { symbol: "x", size: em * 0.65, color: colour };
-            panel.add({ x: [diverged_at.step], y: [end.y], mode: "markers", marker, cliponaxis: false });
-          }
-          // A tag at the left edge would cover the cross.
-          const drop = diverged_at && panel === cost ? 0.07 * (range[1] - range[0]) : 0;
-          return {
-            text: `<b>${name}</b>${diverged_at ? `: ${words.diverged}` : ""}`,
-            colour,
-            x: end.x,
-            y: end.y - drop,
-          };
-        });
-        placeTags(panel, tags);
-      }
+      const styles = names.map((name, index) => ({ name, colour: ownColour(view, index) }));
+      const costTags = runs.map((run, index) => {
+        const [{ name, colour }, { step, cost: values }] = [styles[index], run.curves];
+        addSizes(cost, name, step, costs[index], { color: colour, width: em * 0.22 }, { meta: { values } });
+        markZeros(cost, step, costs[index], colour, range);
+        return endRun(cost, run, costs[index], { name, colour, range, unreported: high });
+      });
+      const accuracyTags = runs.map((run, index) => {
+        const [{ name, colour }, { step, test_accuracy: y }] = [styles[index], run.curves];
+        accuracy.add({ name, x: step, y, line: { color: colour, width: em * 0.22 } });
+        return endRun(accuracy, run, y, { name, colour, range: shares, unreported: 0 });
+      });
+      const furthest = Math.max(...costTags.map(({ x }) => x));
+      placeTags(cost, costTags, furthest);
+      placeTags(accuracy, accuracyTags, furthest);
       return chart;
     },
   },
@@ -177,14 +183,14 @@ export const drawings = {
       ];
       const beside = all.reduce((best, panel) => (panel.domain.x[1] > best.domain.x[1] ? panel : best));
       runs.forEach(({ curves, diverged_at }, index) => {
-        const panel = all[index].title(words[`run${index}`], seriesColour(palette, index));
+        const panel = all[index].title(words[`run${index}`], ownColour(view, index));
         panel.axes(
           { ...stepAxis(result, words, 0), showgrid: false },
           {
             title: words.layer,
             range: [0.5, layers.length + 0.5],
             showgrid: false,
-            ...(layers.length < 8 ? { dtick: 1 } : {}),
+            leastStep: 1,
           },
         );
         const z = layers.map((_, layer) => curves.gradient_log10_rms.map((point) => point[layer]));
@@ -201,7 +207,8 @@ export const drawings = {
           meta: { isLog: true, xValues: curves.step },
         });
         const remark = diverged_at ? words.diverged : z[0].every((size) => size === null) ? words.zero : "";
-        if (remark) panel.corner(remark, { x: 0.5, y: 0.4, font: { color: palette.ink }, bgcolor: palette.paper });
+        if (remark)
+          panel.label(remark, palette.ink, { x: Number(result.settings.steps) / 2, y: (layers.length + 1) / 2 });
       });
       return chart;
     },
@@ -209,18 +216,18 @@ export const drawings = {
 
   decisions: {
     draw(result, view) {
-      const { words, palette } = view;
+      const { words, measure } = view;
       const runs = runsOf(result);
-      const longest = result.plane ? 0 : Math.max(...result.classes.map((name) => name.length));
+      const longest = result.plane ? 0 : Math.max(...result.classes.map((_, index) => measure(words[`class${index}`])));
       const { all, chart } = new Panels(view, runs.length, {
-        top: 3.1,
-        left: Math.max(3.8, 2.4 + 0.52 * Math.min(longest, MOST_LETTERS)),
+        top: 3.2,
+        left: Math.max(3.8, 2 + Math.min(longest, NAME_ROOM)),
         right: 0.5,
         aspect: 1,
         keepsAspect: true,
       });
       runs.forEach(({ boundary, confusion }, index) => {
-        const colour = seriesColour(palette, index);
+        const colour = ownColour(view, index);
         const panel = all[index].title(words[`run${index}`], colour, words[`facts${index}`]);
         if (result.plane && boundary) drawBoundary(panel, result.plane, boundary, result.classes);
         else drawConfusion(panel, confusion, result.classes, colour);

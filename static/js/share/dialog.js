@@ -6,7 +6,7 @@ import { linkTo } from "../address.js";
 import { all, copyOnClick, one, saveFile } from "../dom.js";
 import { escapeText } from "../figure.js";
 import { numbersOf, toCsv } from "../numbers.js";
-import { explain } from "../server.js";
+import { Refused } from "../server.js";
 import { queryString } from "../settings.js";
 import { blobOf, SLIDE, slideChart } from "./picture.js";
 import { animation, offlineFile } from "./recording.js";
@@ -41,6 +41,11 @@ export class ShareDialog {
     this.#figure = figure;
     this.server = server;
     this.#dialog.addEventListener("change", () => this.#refresh());
+    figure.experiment.addEventListener("result", () => this.#dialog.open && this.#refresh());
+    // Keys pressed in the preview never reach the dialog.
+    this.#preview.addEventListener("load", () => {
+      this.#preview.contentWindow?.addEventListener("keydown", ({ key }) => key === "Escape" && this.#dialog.close());
+    });
     this.#dialog.addEventListener("close", () => {
       this.#work.abort();
       this.#preview.removeAttribute("src");
@@ -57,30 +62,43 @@ export class ShareDialog {
   /** @param {Figure} figure */
   open(figure) {
     this.#figure = figure;
-    const { states, settings, config } = figure.experiment;
-    const usual = figure.element.dataset.embedControls?.split(",") ?? [];
-    for (const tick of this.#ticks) {
-      const isHidden = states[tick.value]?.hidden ?? false;
-      tick.checked = usual.includes(tick.value) && !isHidden;
-      if (tick.parentElement) tick.parentElement.hidden = isHidden;
-    }
-    const sliders = this.#ticks.filter((tick) => !tick.parentElement?.hidden && config.controls[tick.value].stops);
-    const first = (/** @type {HTMLInputElement} */ tick) =>
-      Number(tick.checked) * (config.controls[tick.value].isLocal ? 2 : 1);
-    const moving = sliders
-      .toSorted((a, b) => first(b) - first(a))
-      .map(({ value }) => new Option(config.controls[value].label, value));
-    part("animated", HTMLSelectElement).replaceChildren(
-      ...(config.streams ? [new Option(config.figureWords.step, "")] : []),
-      ...moving,
-    );
+    this.#offerControls();
+    this.#offerAnimations();
     part("local", HTMLElement).hidden = !LOCAL_HOSTS.test(location.hostname);
-    part("private", HTMLElement).hidden = settings.dataset !== "upload";
+    part("private", HTMLElement).hidden = figure.experiment.shown.dataset !== "upload";
+    part("guided", HTMLElement).hidden = !figure.experiment.guide;
+    part("file", HTMLElement).hidden = true;
     part("script", HTMLElement).hidden = true;
     part("status", HTMLElement).textContent = "";
     one(this.#dialog, "[data-makes=svg]", HTMLButtonElement).disabled = Boolean(figure.plot.querySelector("canvas"));
     this.#dialog.showModal();
     this.#refresh();
+  }
+
+  /** Only those that move this figure. */
+  #offerControls() {
+    const { experiment, element, name } = this.#figure;
+    const usual = element.dataset.embedControls?.split(",") ?? [];
+    for (const tick of this.#ticks) {
+      const isIdle = Boolean(
+        experiment.states[tick.value]?.hidden || tick.dataset.ignoredBy?.split(" ").includes(name),
+      );
+      tick.checked = usual.includes(tick.value) && !isIdle;
+      if (tick.parentElement) tick.parentElement.hidden = isIdle;
+    }
+  }
+
+  #offerAnimations() {
+    const { controls, streams, figureWords } = this.server.config;
+    const sliders = this.#ticks.filter((tick) => !tick.parentElement?.hidden && controls[tick.value].stops);
+    const first = (/** @type {HTMLInputElement} */ tick) =>
+      Number(tick.checked) * (controls[tick.value].isLocal ? 2 : 1);
+    const options = sliders
+      .toSorted((a, b) => first(b) - first(a))
+      .map(({ value }) => new Option(controls[value].label, value));
+    if (streams) options.unshift(new Option(figureWords.step, ""));
+    part("animated", HTMLSelectElement).replaceChildren(...options);
+    part("animation", HTMLElement).hidden = !options.length;
   }
 
   get #controls() {
@@ -94,6 +112,8 @@ export class ShareDialog {
   #refresh() {
     const { experiment, name, title } = this.#figure;
     const { root, lesson, language } = experiment.config;
+    const isFull = this.#controls.length >= Number(part("controls", HTMLElement).dataset.most);
+    for (const tick of this.#ticks) tick.disabled = isFull && !tick.checked;
     // A slide keeps its language whoever's browser shows it.
     const options = { theme: this.#theme.value, controls: this.#controls.join(","), lang: language };
     const url = linkTo(experiment, `embed/${lesson}/${name}`, options);
@@ -111,7 +131,7 @@ export class ShareDialog {
   /** @param {string} kind */
   async #make(kind) {
     const [bar, status] = [part("progress", HTMLProgressElement), part("status", HTMLElement)];
-    const { words, lesson } = this.server.config;
+    const { lesson } = this.server.config;
     this.#work.abort();
     this.#work = new AbortController();
     const { signal } = this.#work;
@@ -126,7 +146,8 @@ export class ShareDialog {
       if (kind === "script") status.textContent = await this.#copyScript(await file.text());
       else saveFile(file, `${lesson}-${this.#figure.name}.${kind === "offline" ? "html" : kind}`);
     } catch (error) {
-      if (!signal.aborted) status.textContent = explain(error, words);
+      const message = error instanceof Refused ? error.message : this.#dialog.dataset.failed;
+      if (!signal.aborted) status.textContent = message ?? "";
     }
     if (signal === this.#work.signal) bar.hidden = true;
   }
@@ -138,12 +159,13 @@ export class ShareDialog {
    */
   async #file(kind, job) {
     const { figure, server } = job;
-    if (kind === "offline") return offlineFile(job, this.#controls, this.#theme.value);
+    const wants = (/** @type {string} */ name) => part(`with-${name}`, HTMLInputElement).checked;
+    if (!figure.result) throw new Refused(figure.experiment.problem || server.config.words.computing);
+    if (kind === "offline") return this.#offlineFile(job, wants("srcdoc"));
     if (kind === "csv") return new Blob([toCsv(numbersOf(figure))]);
     if (kind === "script")
-      return (await server.request(`${server.config.lesson}/script`, figure.experiment.settings)).blob();
+      return (await server.request(`${server.config.lesson}/script`, figure.experiment.shown)).blob();
 
-    const wants = (/** @type {string} */ name) => part(`with-${name}`, HTMLInputElement).checked;
     const qr = wants("qr") ? await (await server.request("share/qr", { text: this.#link })).text() : "";
     const look = {
       theme: this.#theme.value,
@@ -151,10 +173,20 @@ export class ShareDialog {
       qr: qr && `data:image/svg+xml;base64,${btoa(qr)}`,
     };
     if (kind === "gif") return animation(job, part("animated", HTMLSelectElement).value, look);
-    if (!figure.result) throw new Error("Nothing is drawn yet");
     return blobOf(
       await Plotly.toImage(slideChart(figure, figure.result, look), { format: kind, ...SLIDE, scale: PICTURE_SCALE }),
     );
+  }
+
+  /**
+   * @param {Job} job
+   * @param {boolean} asSrcdoc
+   */
+  async #offlineFile(job, asSrcdoc) {
+    const { file, snippet } = await offlineFile(job, this.#controls, this.#theme.value, asSrcdoc);
+    part("file-snippet", HTMLTextAreaElement).value = snippet;
+    part("file", HTMLElement).hidden = false;
+    return file;
   }
 
   /** @param {string} script */

@@ -1,6 +1,6 @@
-/** A figure as a whole slide: its question, the chart, its sentence, and the link if wanted. */
+/** A figure as a whole slide: its question, the chart, its sentence and code, and the link if wanted. */
 /** @import {Figure} from "../figure.js" */
-/** @import {Result, Spec, View} from "../types.js" */
+/** @import {Note, Result, Spec, View} from "../types.js" */
 import { make } from "../dom.js";
 import { escapeText } from "../figure.js";
 import { readPalette } from "../palette.js";
@@ -9,6 +9,10 @@ export const SLIDE = { width: 1280, height: 720 };
 const EM = 21;
 const MARGIN = 28;
 const QR_SIZE = 190;
+const WIDTH = SLIDE.width - 2 * MARGIN;
+const LINE_HEIGHT = 1.3;
+const CODE_FONT = { size: EM * 0.8, family: "Menlo, Consolas, monospace" };
+const LINK_FONT = { size: EM * 0.6 };
 
 /**
  * @typedef {object} Look
@@ -22,18 +26,38 @@ const QR_SIZE = 190;
 /**
  * Plotly does not wrap text.
  * @param {string[]} pieces Lines may break between them.
- * @param {number} size
- * @param {number} room
+ * @param {{size: number, family?: string}} font
+ * @param {Look} look
  */
-function wrapped(pieces, size, room) {
+function wrapped(pieces, { size, family = getComputedStyle(document.body).fontFamily }, look) {
+  const room = WIDTH - (look.qr ? QR_SIZE + MARGIN : 0);
   const ruler = /** @type {CanvasRenderingContext2D} */ (make("canvas").getContext("2d"));
-  ruler.font = `${size}px ${getComputedStyle(document.body).fontFamily}`;
+  ruler.font = `${size}px ${family}`;
   const lines = [""];
   for (const piece of pieces) {
     if (ruler.measureText(lines.at(-1) + piece).width > room) lines.push("");
     lines[lines.length - 1] += piece;
   }
   return lines.map(escapeText);
+}
+
+/**
+ * @param {Note} note
+ * @param {Look} look
+ */
+export function captionOf({ caption }, look) {
+  return wrapped(caption.split(/(?<= )/), { size: EM }, look);
+}
+
+/**
+ * @param {Note} note
+ * @param {Look} look
+ */
+function codeOf({ code }, look) {
+  return Object.entries(code ?? {}).flatMap(([library, line]) => [
+    `<b>${escapeText(library)}</b>`,
+    ...wrapped(line.split(/(?<=[;,] )/), CODE_FONT, look),
+  ]);
 }
 
 /**
@@ -44,14 +68,14 @@ function wrapped(pieces, size, room) {
  */
 export function slideChart(figure, result, look, overrides = {}) {
   const palette = readPalette(look.theme.endsWith("dark") ? "dark" : "light");
-  const width = SLIDE.width - 2 * MARGIN;
-  const room = width - (look.qr ? QR_SIZE + MARGIN : 0);
-  const caption = wrapped(result.display[figure.name].caption.split(/(?<= )/), EM, room);
-  const link = look.link ? wrapped([...look.link], EM * 0.6, room) : [];
-  const textHeight = 1.3 * EM * ((look.captionLines ?? caption.length) + 0.6 * link.length + 0.8);
+  const note = result.display[figure.name];
+  const [caption, code] = [captionOf(note, look), codeOf(note, look)];
+  const link = look.link ? wrapped([...look.link], LINK_FONT, look) : [];
+  const captionHeight = LINE_HEIGHT * EM * ((look.captionLines ?? caption.length) + 0.8);
+  const textHeight = captionHeight + LINE_HEIGHT * (CODE_FONT.size * code.length + LINK_FONT.size * link.length);
   const [top, bottom] = [MARGIN + 2 * EM, MARGIN / 2 + Math.max(textHeight, look.qr ? QR_SIZE : 0)];
   const height = SLIDE.height - top - bottom;
-  const { data, layout } = figure.chart(result, { width, height, em: EM, palette, ...overrides });
+  const { data, layout } = figure.chart(result, { width: WIDTH, height, em: EM, palette, ...overrides });
 
   /** @type {(text: string, size: number, y: number, settings: Spec) => Spec} */
   const text = (text, size, y, settings) => ({
@@ -64,10 +88,15 @@ export function slideChart(figure, result, look, overrides = {}) {
     text(`<b>${escapeText(figure.title)}</b>`, EM * 1.35, 1, { yanchor: "bottom", yshift: EM * 0.4 }),
     text(escapeText(look.subtitle ?? ""), EM * 1.1, 1, { x: 1, xanchor: "right", yanchor: "bottom", yshift: EM * 0.5 }),
     text(caption.join("<br>"), EM, 0, { yanchor: "top", yshift: -EM * 0.4 }),
-    text(link.join("<br>"), EM * 0.6, 0, { yanchor: "bottom", yshift: MARGIN / 2 - bottom }),
+    text(code.join("<br>"), CODE_FONT.size, 0, {
+      yanchor: "top",
+      yshift: EM * 0.3 - captionHeight,
+      font: { ...CODE_FONT, color: palette.ink },
+    }),
+    text(link.join("<br>"), LINK_FONT.size, 0, { yanchor: "bottom", yshift: MARGIN / 2 - bottom }),
   );
   const corner = { xref: "paper", yref: "paper", x: 1, y: 0, xanchor: "right", yanchor: "top" };
-  layout.images = look.qr ? [{ source: look.qr, ...corner, sizex: QR_SIZE / width, sizey: QR_SIZE / height }] : [];
+  layout.images = look.qr ? [{ source: look.qr, ...corner, sizex: QR_SIZE / WIDTH, sizey: QR_SIZE / height }] : [];
   for (const scene of Object.keys(layout).filter((key) => key.startsWith("scene"))) {
     layout[scene].camera = /** @type {PlotlyElement} */ (figure.plot).layout[scene]?.camera ?? layout[scene].camera;
   }

@@ -6,7 +6,7 @@
 import { make } from "../dom.js";
 import { pack } from "../packing.js";
 import { Busy, Refused } from "../server.js";
-import { SLIDE, slideChart } from "./picture.js";
+import { captionOf, SLIDE, slideChart } from "./picture.js";
 
 // These match app/animation.py.
 const FRAME = { width: 960, height: 540 };
@@ -19,24 +19,24 @@ const MOST_FRAMES = 30;
  * @property {AbortSignal} signal
  * @property {(share: number) => void} report
  *
- * @typedef {{positions: Settings[], omits: string[], page: string, placeholder: string}} Plan
+ * @typedef {{positions: Settings[], omits: string[], page: string, snippet: string, placeholder: string}} Plan
  */
 
 /**
  * @param {Job} job
- * @param {"offline" | "sweep"} purpose
+ * @param {"offline" | "srcdoc" | "sweep"} purpose
  * @param {Settings} options
  * @returns {Promise<Plan>}
  */
 async function planFor({ figure, server, signal }, purpose, options) {
   const route = `share/${purpose}/${server.config.lesson}/${figure.name}`;
-  return (await server.request(route, { ...figure.experiment.settings, ...options }, { signal })).json();
+  return (await server.request(route, { ...figure.experiment.shown, ...options }, { signal })).json();
 }
 
 /**
  * @param {Job} job
  * @param {Settings} settings
- * @returns {Promise<Result[]>} One answer, or the frames of a race.
+ * @returns {Promise<Result[]>} One answer, the frames of a race, or none if the settings are refused.
  */
 async function answersAt(job, settings) {
   try {
@@ -44,6 +44,7 @@ async function answersAt(job, settings) {
     for await (const answer of job.server.ask(settings, [job.figure.name], job.signal)) answers.push(answer);
     return answers;
   } catch (error) {
+    if (error instanceof Refused) return [];
     if (!(error instanceof Busy)) throw error;
     await new Promise((resolve) => setTimeout(resolve, error.seconds * 1000));
     return answersAt(job, settings);
@@ -54,12 +55,11 @@ async function answersAt(job, settings) {
  * @param {Job} job
  * @param {string[]} controls
  * @param {string} theme
+ * @param {boolean} asSrcdoc
  */
-export async function offlineFile(job, controls, theme) {
-  const { positions, omits, page, placeholder } = await planFor(job, "offline", {
-    controls: controls.join(","),
-    theme,
-  });
+export async function offlineFile(job, controls, theme, asSrcdoc) {
+  const options = { controls: controls.join(","), theme };
+  const { positions, omits, page, snippet, placeholder } = await planFor(job, asSrcdoc ? "srcdoc" : "offline", options);
   /** @type {(record: object, keeps: (name: string) => boolean) => object} */
   const only = (record, keeps) => Object.fromEntries(Object.entries(record).filter(([name]) => keeps(name)));
   /** @param {Result} answer */
@@ -70,15 +70,12 @@ export async function offlineFile(job, controls, theme) {
   });
   const packed = [];
   for (const settings of positions) {
-    const content = await answersAt(job, settings).then(
-      (answers) => answers.map(trimmed),
-      (error) => (error instanceof Refused ? error.message : Promise.reject(error)),
-    );
-    packed.push(await pack(JSON.stringify(content)));
+    const answers = await answersAt(job, settings);
+    packed.push(answers.length ? await pack(JSON.stringify(answers.map(trimmed))) : "");
     job.report(packed.length / positions.length);
   }
   const at = page.lastIndexOf(placeholder);
-  return new Blob([page.slice(0, at), packed.join("\n"), page.slice(at + placeholder.length)]);
+  return { file: new Blob([page.slice(0, at), packed.join("\n"), page.slice(at + placeholder.length)]), snippet };
 }
 
 /**
@@ -97,17 +94,18 @@ function thinned(items, bunching = 1) {
  * @returns {Promise<{result: Result, settings: Settings}[]>}
  */
 async function framesOf(job, name) {
-  const { settings, states, config } = job.figure.experiment;
-  if (!name) return thinned(await answersAt(job, settings)).map((result) => ({ result, settings }));
+  const { settings, shown, states, config } = job.figure.experiment;
+  if (!name) return thinned(await answersAt(job, shown)).map((result) => ({ result, settings }));
   const { result } = job.figure;
   if (result && config.controls[name].isLocal) {
     return thinned(states[name]?.stops ?? [], 2).map((stop) => ({ result, settings: { ...settings, [name]: stop } }));
   }
   const { positions } = await planFor(job, "sweep", { controls: name });
   const frames = [];
-  for (const position of positions) {
-    frames.push({ result: (await answersAt(job, position)).slice(-1)[0], settings: position });
-    job.report(frames.length / positions.length / 2);
+  for (const [index, position] of positions.entries()) {
+    const last = (await answersAt(job, position)).at(-1);
+    if (last) frames.push({ result: last, settings: { ...settings, ...position } });
+    job.report((index + 1) / positions.length / 2);
   }
   return frames;
 }
@@ -128,12 +126,13 @@ export async function animation(job, name, look) {
     widest.set(axis, [Math.min(low, lowest), Math.max(high, highest)]);
     return [Math.min(low, lowest), Math.max(high, highest)];
   };
+  const captionLines = Math.max(...frames.map(({ result }) => captionOf(result.display[figure.name], look).length));
   const charts = () =>
     frames.map(({ result, settings }) => {
       const subtitle = name ? `${server.config.controls[name].label}: ${settings[name]}` : "";
       // A GIF has no soft transparency.
       const theme = look.theme.endsWith("dark") ? "dark" : "light";
-      return slideChart(figure, result, { ...look, theme, subtitle, captionLines: 3 }, { settings, hold });
+      return slideChart(figure, result, { ...look, theme, subtitle, captionLines }, { settings, hold });
     });
   charts(); // the first pass finds axes that fit every frame
 

@@ -1,0 +1,143 @@
+"""One figure, four routes: the page, an embed, an offline file and the CSV hold the same numbers."""
+
+import csv
+import time
+from decimal import Decimal
+
+import pytest
+
+from app.embedding import Embed
+from app.export import Export
+from app.lessons import all_lessons
+from app.positions import STOP_COUNTS
+from app.query import address
+
+# Small, so that an export is quick. The rest stays automatic, and each route must work it out alike.
+OPENINGS = {
+    "normalization": {"m": "30", "steps": "8"},
+    "initialization": {"depth": "3", "width": "8", "jacobian_depth": "2"},
+    "depth": {"depth": "3", "width": "8"},
+    "training": {"dataset": "wine", "depth": "2", "width": "4", "steps": "2", "run_2": "lecun_normal"},
+}
+# What moves in each figure. A menu goes to the option named here, and a slider one stop down.
+MOVES = {
+    "surfaces": {"scale_ratio": None, "plane": "bias", "at_step": None},
+    "convergence": {"scale_ratio": None, "raw_rate": None},
+    "data": {"scaler": "minmax", "offset": None},
+    "test_error": {"test_fraction": None, "split": "shifted"},
+    "schemes": {"depth": None, "activation": "tanh"},
+    "neuron": {"input_mean": None, "fan_in": None},
+    "growth_map": {"activation": "linear"},
+    "chaos_map": {},
+    "finite_width": {"narrow_width": None},
+    "jacobian": {"jacobian_depth": None},
+    "frameworks": {"width": None, "init": "he_uniform"},
+    "flow": {"init": "he_normal", "depth": None},
+    "weight_gradients": {"weight_scale": None, "activation": "tanh"},
+    "distributions": {"width": None, "weight_scale": None},
+    "units": {"init": "unit_normal", "activation": "sigmoid"},
+    "race": {"optimizer": "adam", "learning_rate": None},
+    "gradients": {"width": None, "optimizer": "sgd"},
+    "decisions": {"scaler": "none"},
+}
+DRAWN = """figure => figure.querySelector(".progress button")?.textContent === "Stop" ? null :
+    figure.querySelector(".plot").data?.filter(trace => trace.name || trace.meta?.band).map(({x, y, z, meta}) =>
+        meta.band ?? {x: meta.xValues ?? x, y: z ? y : meta.values ?? y, z: z && (meta.values ?? z), unit: meta.xLog10Unit})
+"""
+REOPEN = "query => { history.pushState(null, '', query); dispatchEvent(new PopStateEvent('popstate')); }"
+TYPE = "(input, value) => { input.value = value; input.dispatchEvent(new Event('change', {bubbles: true})); }"
+
+
+def move(page, name, value):
+    """The page folds some controls away, so this sets them by script."""
+    control = page.locator(f"[data-control={name}]").first
+    if (radio := control.locator(f"[type=radio][value='{value}']")).count():
+        radio.evaluate("input => input.click()")
+    else:
+        control.locator("select, [type=number]").evaluate(TYPE, value)
+
+
+def slide_down(page, name):
+    control = page.locator(f"[data-control={name}]")
+    control.locator("[type=range]").press("ArrowLeft")
+    return control.locator("[type=number]").input_value()
+
+
+def agreed(pages, figure, unlike=None):
+    """What all the pages draw, once they have settled."""
+    deadline = time.monotonic() + 20
+    while True:
+        first, *others = (page.locator(f"[data-figure={figure}]").evaluate(DRAWN) for page in pages)
+        if (first and first != unlike and others == [first] * len(others)) or time.monotonic() > deadline:
+            break
+        time.sleep(0.05)
+    assert first, figure
+    assert first != unlike, f"{figure} did not move"
+    assert others == [first] * len(others), figure
+    return first
+
+
+def points_of(series):
+    if "low" in series:
+        return [(x, y, None) for edge in ("low", "high") for x, y in zip(series["x"], series[edge], strict=True)]
+    xs = [x * 10 ** (series["unit"] or 0) for x in series["x"]]
+    if series["z"]:
+        return [(xs[at], y, z) for y, row in zip(series["y"], series["z"], strict=True) for at, z in enumerate(row)]
+    return [(x, y, None) for x, y in zip(xs, series["y"], strict=True)]
+
+
+def downloaded_points(page, figure):
+    page.locator(f"[data-figure={figure}] [data-share]").click()
+    with page.expect_download() as started:
+        page.locator("[data-makes=csv]").click()
+    page.keyboard.press("Escape")
+    _header, *rows = csv.reader(started.value.path().read_text(encoding="utf-8-sig").splitlines())
+    return [tuple(float(cell) if cell else None for cell in row[2:]) for row in rows]
+
+
+def comparable(points):
+    """Ten digits, since Python and JavaScript may round a power differently."""
+    return sorted([("" if cell is None else f"{cell + 0.0:.9e}") for cell in point] for point in points)
+
+
+@pytest.mark.parametrize("slug", all_lessons())
+def test_every_route_draws_the_same_numbers(open_page, server, tmp_path, slug):
+    opening = OPENINGS[slug]
+    page, embed, offline = map(open_page, (address(f"/{slug}", opening), tmp_path.as_uri(), tmp_path.as_uri()))
+    page.route("**/embed/**", lambda preview: preview.fulfill(body=""))
+    for figure in all_lessons()[slug].figure_named:
+        moves = dict(MOVES[figure])
+        options = opening | {"controls": ",".join(moves)}
+        export = Export.plan(Embed.read(slug, figure, options), most_stops=STOP_COUNTS[-1])
+        (file := tmp_path / f"{figure}.html").write_text(export.write(lambda *_progress: None), encoding="utf-8")
+        offline.goto(file.as_uri(), wait_until="commit")
+        embed.goto(address(f"{server.url}/embed/{slug}/{figure}", options), wait_until="commit")
+        page.evaluate(REOPEN, address("", opening))
+        page.locator(f"[data-figure={figure}]").scroll_into_view_if_needed()
+        drawn = agreed([page, embed, offline], figure)
+
+        for name, option in moves.items():
+            if option:
+                move(offline, name, option)
+            else:
+                moves[name] = slide_down(offline, name)
+            move(page, name, moves[name])
+        for name in reversed(moves):
+            move(embed, name, moves[name])
+        drawn = agreed([page, embed, offline], figure, unlike=drawn if moves else None)
+        points = [point for series in drawn for point in points_of(series)]
+        assert comparable(downloaded_points(page, figure)) == comparable(points), figure
+
+
+def test_activations_beyond_floats_are_written_out(open_page, plot, ask):
+    page = open_page("/depth?depth=200&width=4&weight_scale=100")
+    section = plot(page, "distributions").section
+    section.locator("[data-share]").click()
+    with page.expect_download() as started:
+        page.locator("[data-makes=csv]").click()
+    rows = list(csv.reader(started.value.path().read_text(encoding="utf-8-sig").splitlines()))
+    last = ask("depth", depth=200, width=4, weight_scale=100)["histograms"][-1]
+    unit = Decimal(10) ** Decimal(last["log10_unit"])
+    assert unit > Decimal("1e390")
+    written = [float(Decimal(row[2]) / unit) for row in rows[-len(last["centres"]) :]]
+    assert written == pytest.approx(last["centres"], rel=1e-9)
