@@ -141,9 +141,8 @@ def _needs(question: Question, grid: Grid, megabytes: float) -> Budget:
     now = max(question.query.milliseconds(question.figures), 1)
     growth = 1.0
     for name, values in grid.axes.items():
-        if isinstance(grid.query.controls()[name], Number):
-            moved = (question.query.model_copy(update={name: value}) for value in values)
-            growth *= sum(max(query.milliseconds(question.figures), 1) for query in moved) / len(values) / now
+        moved = (question.query.model_copy(update={name: value}) for value in values)
+        growth *= sum(max(query.milliseconds(question.figures), 1) for query in moved) / len(values) / now
     count = grid.rough_count()
     return Budget(count, count * megabytes * max(1, min(growth, 3)), count * now * growth / 1000)
 

@@ -39,7 +39,6 @@ PAGE_WORDS = {
     "reading": N_("Reading…"),
     "panel": N_("panel"),
     "value": N_("value"),
-    "more_rows": N_("These are the first rows. The CSV under “Share” has them all."),
     "picking": N_("The arrow keys move over the surface, and Enter chooses the point."),
     "step_of": N_("Step {number} of {count}: predict"),
     "challenge": N_("Step {number} of {count}: a challenge"),

@@ -100,8 +100,10 @@ def _rows(stream: io.TextIOWrapper, delimiter: str, quote: str, notes: list[Rema
         while line := stream.readline(LONGEST_ROW + 1):
             length += len(line)
             if length > LONGEST_ROW:
-                message = N_("Row {row} is too long: the limits are {columns} columns and {characters} characters.")
-                raise refusal(message, row=number + 1, columns=MOST_COLUMNS, characters=LONGEST_ROW)
+                message = N_(
+                    "Row {row} is too long: the limits are {most_columns} columns and {characters} characters."
+                )
+                raise refusal(message, row=number + 1, most_columns=MOST_COLUMNS, characters=LONGEST_ROW)
             yield line
         at_end = True
 

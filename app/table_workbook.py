@@ -19,8 +19,8 @@ _FAILURES = {
     "password": N_("The workbook is protected by a password. Save a copy without one."),
     "damage": N_("This file is not a workbook that can be read, or it is damaged. Save it again as .xlsx or CSV."),
     "size": N_(
-        "The sheet is too large to open. The limits are {rows} rows and {columns} columns, and fewer of both at once. "
-        "Delete stray cells far from the table, or save it as CSV."
+        "The sheet is too large to open. The limits are {most_rows} rows and {most_columns} columns, and fewer of both "
+        "at once. Delete stray cells far from the table, or save it as CSV."
     ),
 }
 
@@ -76,7 +76,7 @@ def _receive(stream: IO[bytes], field: str) -> Any:
     # The unpacker falls silent only when it has run into its limit of memory or time.
     message = json.loads(line) if line.endswith(b"\n") else {"failure": "size"}
     if "failure" in message:
-        raise refusal(_FAILURES[message["failure"]], rows=MOST_ROWS, columns=MOST_COLUMNS)
+        raise refusal(_FAILURES[message["failure"]], most_rows=MOST_ROWS, most_columns=MOST_COLUMNS)
     return message[field]
 
 

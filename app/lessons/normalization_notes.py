@@ -96,7 +96,7 @@ def _mistake_sentence(mistaken: SideResult, rightly: SideResult) -> str:
 
 
 def _both_sides(result: NormalizationResult) -> str:
-    return f"{_side_sentence(_('Raw'), result.raw)} {_side_sentence(_('Normalized'), result.normalized)}"
+    return " ".join([_side_sentence(_("Raw"), result.raw), _side_sentence(_("Normalized"), result.normalized)])
 
 
 def _side_sentence(name: str, side: SideResult) -> str:

@@ -64,7 +64,8 @@ function bindNumber(element, name, experiment) {
     let value = typeof setting === "number" ? setting : state?.value;
     if (play && value != null) value = Math.min(value, stops()[stops().length - 1]);
     slider.max = String(stops().length - 1);
-    if (value != null) slider.valueAsNumber = Math.round(positionAmong(stops(), value));
+    // A keyword such as "off" has no number, so its slider waits in the middle, wherever it stood before.
+    slider.valueAsNumber = Math.round(value == null ? Number(slider.max) / 2 : positionAmong(stops(), value));
     slider.ariaValueText = value == null ? (tick?.parentElement?.textContent ?? "") : brief(value);
     if (!isTyping) box.value = value == null ? "" : brief(value);
     if (tick) tick.checked = setting === keyword;

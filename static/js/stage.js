@@ -31,6 +31,7 @@ export async function openStage(config, source) {
     const message = experiment.problem || experiment.remark;
     if (notice.textContent !== message) notice.textContent = message;
     notice.hidden = !message;
+    one(document, "main", HTMLElement).ariaBusy = String(experiment.isWorking);
     clearTimeout(dimming);
     dim(Boolean(experiment.problem));
     if (experiment.isWorking) dimming = setTimeout(() => dim(true), config.streams ? 4 * DIM_AFTER_MS : DIM_AFTER_MS);

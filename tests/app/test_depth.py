@@ -19,7 +19,7 @@ def test_it_opens_on_the_course_example(preset):
     answer = preset("depth", "course")
     assert rise(answer["activation_log10_rms"]) == pytest.approx(30 * math.log10(1.5))
     assert rise(answer["compared"]["activation_log10_rms"]) == pytest.approx(30 * math.log10(0.5))
-    assert f"{1.5**29:,.0f}" in answer["display"]["flow"]["formula"]
+    assert f"{1.5**30:,.0f}" in answer["display"]["flow"]["formula"]
 
 
 def test_a_thousand_layers_keep_their_true_size_and_show_where_floats_give_out(preset):

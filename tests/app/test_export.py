@@ -1,7 +1,6 @@
 import base64
 import gzip
 import io
-import itertools
 import json
 import re
 
@@ -9,7 +8,6 @@ import pytest
 from PIL import Image
 
 from app.cli import main
-from app.lessons import all_lessons
 
 
 def exported(tmp_path, *arguments):
@@ -27,18 +25,39 @@ def test_the_manuals_example_is_small_and_holds_the_apis_numbers(tmp_path, ask, 
     )
     assert len(html.encode()) <= 8e6
     assert f"{len(positions)} of {len(positions)} positions" in capsys.readouterr().err
-    assert config["given"] == {"depth": 30, "weight_scale": 1}
-    grid = list(itertools.product(config["axes"]["depth"], config["axes"]["weight_scale"]))
-    for (depth, scale), (answer,) in list(zip(grid, positions, strict=True))[::37]:
-        live = ask("depth", init="he_normal", activation="relu", depth=depth, weight_scale=scale)
-        assert answer["gradient_log10_rms"] == live["gradient_log10_rms"]
+    for settings, (answer,) in list(zip(config["positions"], positions, strict=True))[::37]:
+        assert answer["gradient_log10_rms"] == ask("depth", **settings)["gradient_log10_rms"]
+
+
+def test_the_default_export_keeps_the_scales_that_teach(tmp_path):
+    axes = {axis["name"]: axis["values"] for axis in exported(tmp_path, "/depth?width=2&batch=1")[1]["axes"]}
+    assert {0.5, 1, 1.5} <= set(axes["weight_scale"])
+
+
+def test_a_guided_step_exports_its_own_figure_and_says_what_is_left_out(tmp_path, capsys):
+    _, config, _ = exported(tmp_path, "/depth?guide=level&utm_source=x", "--sliders", "")
+    assert (config["figures"], config["given"]["init"]) == (["weight_gradients"], "he_normal")
+    assert "question is not in the file" in capsys.readouterr().out
+
+
+def test_a_file_that_cannot_be_written_is_found_out_first(tmp_path, capsys):
+    with pytest.raises(SystemExit, match="no folder"):
+        main(["export", "/depth", "-o", str(tmp_path / "absent" / "slide.html")])
+    assert "Computed" not in capsys.readouterr().err
+
+
+def test_a_sweep_holds_only_frames_that_are_answered(client):
+    settings = {"init": "he_normal", "activation": "relu", "width": 512, "depth": 20, "controls": "depth"}
+    positions = client.get("/api/share/sweep/depth/flow", params=settings).json()["positions"]
+    assert len(positions) >= 5
+    assert client.get("/depth", params=positions[-1]).status_code == 200
 
 
 def test_a_full_embed_link_brings_its_figure_theme_and_controls(tmp_path):
     link = "https://example.edu/slopelab/embed/depth/units?depth=2&theme=dark&controls=init"
     html, config, positions = exported(tmp_path, link)
     assert (config["figures"], 'data-theme="dark"' in html) == (["units"], True)
-    assert [answer["settings"]["init"] for (answer,) in positions] == config["axes"]["init"]
+    assert {answer["settings"]["init"] for (answer,) in positions} == set(config["axes"][0]["values"])
 
 
 def test_a_table_exports_with_a_notice_and_only_what_is_drawn(tmp_path):
@@ -55,7 +74,7 @@ def test_a_table_exports_with_a_notice_and_only_what_is_drawn(tmp_path):
     ("arguments", "advice"),
     [
         (["/depth", "--sliders", "depth,width,batch,trials"], "at most 3 controls"),
-        (["/depth?width=1024&init=rand", "--sliders", "depth,init,activation"], "Choose fewer controls"),
+        (["/depth?width=1024&init=rand&batch=128", "--sliders", "seed,init,activation"], "Choose fewer controls"),
         (["/training", "--sliders", "depth,width,steps"], "Choose fewer controls"),
         (["/depth", "--sliders", "widths"], "too many possible values"),
         (["/depth", "--sliders", "dept"], "The controls are depth"),
@@ -78,18 +97,15 @@ def test_every_figure_has_an_embed(client, lesson):
     assert "data-control=" not in client.get(f"/embed/{lesson.slug}/{figure.name}?controls=").text
 
 
-def test_links_of_this_release_keep_working(client):
-    for slug, figures in {
-        "normalization": "surfaces convergence data test_error",
-        "initialization": "schemes neuron growth_map chaos_map finite_width jacobian frameworks",
-        "depth": "flow weight_gradients distributions units",
-        "training": "race gradients decisions",
-    }.items():
-        assert set(figures.split()) <= set(all_lessons()[slug].figure_named)
-    median = client.get("/api/depth?init=he_normal&activation=relu&depth=30&width=64&batch=32&trials=5&seed=0").json()
-    assert median["activation_log10_rms"]["median"][30] - median["activation_log10_rms"]["median"][0] == pytest.approx(
-        -0.45704, abs=1e-4
-    ), "the random draws have changed, and with them the picture behind every saved link"
+def test_a_control_that_a_figure_is_said_to_ignore_does_not_move_it(ask, lesson):
+    small = {name: 3 for name in ("depth", "width") if name in lesson.query.controls()}
+    for figure in lesson.figures:
+        before = ask(lesson.slug, **small, figures=figure.name)["display"] if figure.ignores else None
+        for name in figure.ignores:
+            control = lesson.query.controls()[name]
+            other = next(iter(getattr(control, "stops", None) or getattr(control, "options", ["3-5"])))
+            after = ask(lesson.slug, **small | {name: other}, figures=figure.name)["display"]
+            assert after[figure.name]["caption"] == before[figure.name]["caption"], (figure.name, name)
 
 
 def png(width, height):

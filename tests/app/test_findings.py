@@ -290,8 +290,10 @@ def test_a_suggested_rate_trains(ask, races):
 
 
 def test_a_count_that_can_be_one_has_a_singular():
-    """A limit, and a count called {many}, is never one."""
-    plural = re.compile(r"\{(?!most|many|width)\w+\} (\w+ )?(steps|layers|rows|columns|features|units|networks)\b")
+    """Limits, which the names here stand for, are never one. Nor is a count that is called {many}."""
+    plural = re.compile(
+        r"\{(?!most|fewest|many|width|row\b)\w+\} (\w+ )?(steps|layers|rows|columns|features|units|networks)\b"
+    )
     assert [each.id for each in source_messages() if not each.pluralizable and plural.search(each.id)] == []
 
 

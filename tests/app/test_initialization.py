@@ -7,19 +7,19 @@ from app.lessons.initialization import LESSON
 
 SEEDS = range(5)
 STABLE, VANISHING = ("stable", "stable"), ("vanishing", "vanishing")
-FADES_AS_1_OVER_N = "Each layer passes on only 0."
+FADES_AS_1_OVER_N = "Activations vanish, 0."
 # For each preset: its schemes' verdicts, forward and backward, and what its caption says of the first.
 CLAIMS = {
-    "relu": ([STABLE, VANISHING, ("stable", "vanishing")], "counts as stable"),
-    "tanh": ([STABLE, ("saturated", "exploding"), ("stable", "vanishing")], "counts as stable"),
-    "funnel": ([STABLE, STABLE], "counts as stable"),
-    "pytorch": ([("stable", "vanishing"), STABLE], "The biases hold the activations up"),
+    "relu": ([STABLE, VANISHING, ("stable", "vanishing")], "in range"),
+    "tanh": ([STABLE, ("saturated", "exploding"), ("stable", "vanishing")], "in range"),
+    "funnel": ([STABLE, STABLE], "in range"),
+    "pytorch": ([("stable", "vanishing"), STABLE], "Only the biases are left"),
     "keras": ([VANISHING, STABLE], FADES_AS_1_OVER_N),
     "flax": ([VANISHING, STABLE], FADES_AS_1_OVER_N),
     "rand": ([("exploding", "exploding"), STABLE], "add up instead of cancelling"),
-    "zeros": ([("dead", "dead"), STABLE], "every weight is zero"),
-    "constant": ([("exploding", "exploding"), STABLE], "all 64 units of the last layer compute the same value"),
-    "variance_as_std": ([VANISHING, STABLE], "Each layer passes on only 0.1"),
+    "zeros": ([("dead", "dead"), STABLE], "Every weight is zero"),
+    "constant": ([("exploding", "exploding"), STABLE], "All 64 units of the last layer compute the same value"),
+    "variance_as_std": ([VANISHING, STABLE], "Activations vanish, 0.1"),
     "lecun_relu": ([VANISHING, STABLE], FADES_AS_1_OVER_N),
 }
 
@@ -63,7 +63,7 @@ def test_constant_weights_have_no_spread_at_any_scale(ask):
 def test_a_single_random_weight_is_not_taken_for_the_rand_mistake(ask):
     for seed in SEEDS:
         settings = {"inits": "he_normal", "activation": "linear", "width": 1, "weight_scale": 10, "seed": seed}
-        assert "amplifies the signal" in caption(ask, "schemes", **settings)
+        assert caption(ask, "schemes", **settings).startswith("He normal: Activations explode")
 
 
 def test_the_chosen_scheme_joins_those_compared_and_gets_its_code(ask):

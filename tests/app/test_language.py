@@ -16,7 +16,7 @@ from app.messages import source_messages
 
 KOREAN_BROWSER = {"Accept-Language": "ko-KR,ko;q=0.9,en;q=0.8"}
 # What Korean writes in Latin letters too.
-NAMES = {"Adam", "Glorot", "He", "LeCun", "PyTorch", "ReLU", "RMS", "tanh", "Var", "n_in", "n_out"}
+NAMES = {"Adam", "Glorot", "He", "LeCun", "PyTorch", "ReLU", "RMS", "tanh", "Var", "n_in", "n_out", "max", "min"}
 # A table's column names are data, and stay as they are.
 COLUMN_NAMES = {"digit", "pixel_"}
 

@@ -53,12 +53,18 @@ def test_depth(ask, printed, settings):
     assert totals == pytest.approx(expected, abs=1e-3)
 
 
+def test_a_chaotic_stack_says_that_its_totals_can_differ(printed):
+    assert "chaos magnifies rounding" in printed("depth", {"init": "unit_normal", "activation": "tanh", "depth": 100})
+    assert "chaos" not in printed("depth", {"init": "lecun_normal", "activation": "tanh", "depth": 100})
+
+
 @pytest.mark.parametrize(
     "settings",
     [
         *presets("normalization"),
         *({"scaler": scaler, "plane": "bias", "steps": 3, "raw_rate": 0.01} for scaler in SCALERS),
         {"loss": "logistic", "steps": 5},
+        {"start_x": 0, "start_y": 0},
     ],
     ids=str,
 )

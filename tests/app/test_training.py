@@ -1,4 +1,5 @@
 import json
+import re
 import tracemalloc
 from statistics import median
 from urllib.parse import parse_qsl, urlsplit
@@ -61,7 +62,7 @@ def test_on_circles_he_trains_zeros_stall_and_large_weights_diverge(races):
     assert [statuses(runs) for runs in (he, zeros, large)] == [{"trained"}, {"stalled"}, {"diverged"}]
     for run in he:
         assert (run["boundary"][24][24], run["boundary"][24][2]) == (0, 1)
-        assert "try smaller weights" in run["display"]["race"]["caption"]
+        assert re.search("it trains|inputs are too large", run["display"]["race"]["caption"])
         assert "Zeros: no gradient reaches the first layer." in run["display"]["gradients"]["caption"]
         assert "Unit normal: the first layer's gradient starts at" in run["display"]["gradients"]["caption"]
 
@@ -91,10 +92,20 @@ def test_the_runs_of_a_race_see_the_same_batches(monkeypatch):
     assert np.corrcoef(first[..., 0].ravel(), raw[..., 0].ravel())[0, 1] == pytest.approx(1)
 
 
+def test_a_scheme_keeps_its_colour_wherever_it_stands(ask):
+    race = ask("training", **SMALL, init="lecun_normal", run_2="he_normal")["display"]["race"]["labels"]
+    curves = ask("initialization", inits="he_normal,lecun_normal", depth=2)["display"]["schemes"]["labels"]
+    assert (race["colour0"], race["colour1"]) == (curves["colour1"], curves["colour0"])
+
+
 def test_a_rival_does_as_it_would_alone_and_is_named_by_its_change(ask):
     race = ask("training", **SMALL, run_2="lecun_normal", run_4="none")
     assert race["rivals"][0]["curves"] == ask("training", **SMALL, init="lecun_normal")["curves"]
-    assert list(race["display"]["race"]["labels"].values()) == ["He normal, Standardize", "LeCun normal", "Raw"]
+    assert [race["display"]["race"]["labels"][f"run{run}"] for run in range(3)] == [
+        "He normal, Standardize",
+        "LeCun normal",
+        "Raw",
+    ]
 
 
 @pytest.mark.parametrize("changes", [{}, {"learning_rate": "best"}, {"learning_rate": 1000}])
@@ -111,18 +122,14 @@ def test_the_streams_last_event_is_the_plain_answer(client, ask, changes):
     assert events[-1] == ask("training", **settings)
 
 
-@pytest.mark.parametrize(
-    ("changes", "advice"),
-    [({"learning_rate": 30}, "Try a rate below 10."), ({"learning_rate": 1, "scaler": "none"}, "standardized inputs")],
-)
-def test_a_divergence_says_its_step_and_layer_and_what_to_try(ask, changes, advice):
+@pytest.mark.parametrize("changes", [{"learning_rate": 30}, {"learning_rate": 1, "scaler": "none"}])
+def test_a_divergence_says_its_step_and_layer(ask, changes):
     answer = ask("training", **{**SMALL, "activation": "linear", **changes})
     at, caption = answer["diverged_at"], answer["display"]["race"]["caption"]
     assert answer["status"] == "diverged"
     assert at["step"] > 0
     assert f"diverged at step {at['step']}," in caption
     assert f"layer {at['layer']}" in caption
-    assert advice in caption
 
 
 @pytest.mark.parametrize("rate", [0.001, "best"])

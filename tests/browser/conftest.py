@@ -13,12 +13,13 @@ from playwright.sync_api import expect, sync_playwright
 
 FLAGS = [
     "--enable-unsafe-swiftshader",
+    "--disable-gpu",
     "--disable-background-networking",
     "--disable-component-update",
     "--disable-sync",
     "--disable-quic",
 ]
-expect.set_options(timeout=20_000)
+expect.set_options(timeout=int(os.environ.get("BROWSER_PATIENCE_MS", "20000")))
 
 
 def missing(what):
@@ -73,33 +74,60 @@ def node_modules(pytestconfig):
     return folder
 
 
+class Tabs:
+    """Lends tabs to the tests. A new tab spends seconds compiling Plotly, so a used one is cleaned and lent again."""
+
+    def __init__(self, browser):
+        self.browser, self.idle, self.faults = browser, {False: [], True: []}, []
+
+    def lend(self, is_phone):
+        if self.idle[is_phone]:
+            return self.idle[is_phone].pop()
+        page = self.browser.new_context(locale="en-GB", has_touch=is_phone, is_mobile=is_phone).new_page()
+        page.on("console", lambda message: message.type == "error" and self.faults.append(message.text))
+        page.on("pageerror", lambda error: self.faults.append(error.stack))
+        page.on("request", self._note_request)
+        return page
+
+    def take_back(self, page, is_phone):
+        if not page.is_closed():
+            page.unroute_all(behavior="ignoreErrors")
+            page.context.set_offline(False)
+            page.mouse.up()
+            if page.url.startswith("http"):
+                page.evaluate("sessionStorage.clear()")
+            page.goto("about:blank")
+            self.idle[is_phone].append(page)
+
+    def _note_request(self, request):
+        if request.url.startswith("http") and urlsplit(request.url).hostname not in ("127.0.0.1", "localhost"):
+            self.faults.append(request.url)
+
+
+@pytest.fixture(scope="session")
+def tabs(browser):
+    return Tabs(browser)
+
+
 @pytest.fixture
-def open_page(browser, server):
-    """Pages that fail their test on a console error or a request to another host."""
-    contexts, faults = [], []
+def open_page(tabs, server):
+    """Opens pages that fail their test on a console error or a request to another host."""
+    lent, tolerated = [], []
+    tabs.faults.clear()
 
-    def open_page(path, tolerates=(), **options):
-        context = browser.new_context(**{"viewport": {"width": 1366, "height": 768}, "locale": "en-GB", **options})
-        contexts.append(context)
-        page = context.new_page()
-
-        def note_error(message):
-            if message.type == "error" and not any(text in message.text for text in tolerates):
-                faults.append(message.text)
-
-        def note_request(request):
-            if request.url.startswith("http") and urlsplit(request.url).hostname not in ("127.0.0.1", "localhost"):
-                faults.append(request.url)
-
-        page.on("console", note_error)
-        page.on("pageerror", lambda error: faults.append(error.stack))
-        page.on("request", note_request)
+    def open_page(path, tolerates=(), size=(1366, 768), is_phone=False, color_scheme="light"):
+        page = tabs.lend(is_phone)
+        lent.append((page, is_phone))
+        tolerated.extend(tolerates)
+        page.set_viewport_size({"width": size[0], "height": size[1]})
+        page.emulate_media(color_scheme=color_scheme)
         page.goto(path if "://" in path else server.url + path)
         return page
 
     yield open_page
-    for context in contexts:
-        context.close()
+    faults = [fault for fault in tabs.faults if not any(text in fault for text in tolerated)]
+    for page, is_phone in reversed(lent):
+        tabs.take_back(page, is_phone)
     assert faults == []
 
 

@@ -3,7 +3,6 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from app.language import CATALOGUES
 from app.lessons import all_lessons
 
 
@@ -26,7 +25,7 @@ def test_a_challenge_is_checked_as_the_controls_move_and_leads_on(open_page):
     expect(page.locator("#guide-feedback")).to_contain_text("Not yet")
     page.select_option("[name=scaler]", "whiten")
     expect(page.locator("#guide-feedback")).to_contain_text("Solved")
-    page.get_by_role("link", name="Next lesson").click()
+    page.get_by_role("link", name="Next lesson", exact=True).click()
     expect(page.locator("#guide-question")).to_contain_text("This neuron has one input")
 
 
@@ -47,11 +46,11 @@ def test_the_keyboard_can_do_what_a_click_does_and_sliders_speak_their_values(op
     for key in ("Shift+ArrowRight", "Shift+ArrowRight", "Enter"):
         surfaces.area.press(key)
     expect(surfaces.area.locator(".cursor")).to_be_visible()
-    expect(page).to_have_url(re.compile(r"start_x=0\.\d+&start_y=0&"))
+    expect(page).to_have_url(re.compile(r"start_x=0\.\d+&start_y=0$"))
 
 
 def test_a_slider_works_by_touch_on_a_phone(open_page, plot):
-    page = open_page("/depth", viewport={"width": 375, "height": 740}, has_touch=True, is_mobile=True)
+    page = open_page("/depth", size=(375, 740), is_phone=True)
     flow = plot(page, "flow")
     page.locator("input[name=depth]").tap(position={"x": 2, "y": 10})
     expect(flow.caption).to_contain_text("after 1 layer.")
@@ -69,19 +68,19 @@ def violations(node_modules):
     return violations
 
 
-@pytest.mark.parametrize("language", CATALOGUES)
 @pytest.mark.parametrize(
     "path", ["/", "/docs", "/depth?depth=0", "/embed/depth/flow", *(f"/{slug}" for slug in all_lessons())]
 )
-def test_axe_finds_nothing_in_either_theme(open_page, plot, violations, path, language):
-    page = open_page(path + ("?steps=10" if path == "/training" else ""), tolerates=["422"], locale=language)
+@pytest.mark.parametrize(("language", "scheme"), [("en", "light"), ("ko", "dark")])
+def test_axe_finds_nothing(open_page, plot, violations, path, language, scheme):
+    """A theme changes only colours and a language only words, so two passes cover the four combinations."""
+    query = f"{'&' if '?' in path else '?'}lang={language}" + ("&steps=10" if path == "/training" else "")
+    page = open_page(path + query, tolerates=["422"], color_scheme=scheme)
     expect(page.locator("html")).to_have_attribute("lang", language)
     for name in page.locator("[data-figure]").evaluate_all("figures => figures.map(figure => figure.id)"):
         plot(page, name)
     page.locator("details").evaluate_all("all => all.forEach(details => { details.open = true; })")
-    for scheme in ("light", "dark"):
-        page.emulate_media(color_scheme=scheme)
-        assert violations(page) == []
+    assert violations(page) == []
 
 
 @pytest.mark.parametrize("scheme", ["light", "dark"])

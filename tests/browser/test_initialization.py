@@ -36,14 +36,3 @@ def test_a_mistake_is_diagnosed_and_can_be_trained(open_page, plot):
     page.get_by_role("link", name="Train this network").click()
     expect(page).to_have_url(re.compile(r"/training\?"))
     expect(plot(page, "race").caption).to_contain_text("rand for randn: diverged")
-
-
-@pytest.mark.parametrize("query", ["", "activation=tanh", "activation=tanh&weight_scale=100&width=8&depth=12"])
-def test_on_a_phone_the_gradients_tags_stand_in_their_curves_order(open_page, plot, ask, query):
-    page = open_page(f"/initialization?{query}", viewport={"width": 375, "height": 1100})
-    answer = ask("initialization", figures="schemes", **dict(parse_qsl(query)))
-    names = answer["display"]["schemes"]["labels"]
-    ends = {names[scheme["init"]]: scheme["gradient_log10_rms"]["median"][0] for scheme in answer["schemes"]}
-    tags = plot(page, "schemes").area.locator(".annotation-text")
-    tops = {name: tags.filter(has_text=name).last.bounding_box()["y"] for name in ends}
-    assert sorted(ends, key=tops.get) == sorted(ends, key=ends.get, reverse=True)

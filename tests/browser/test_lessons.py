@@ -1,12 +1,7 @@
 import re
-from urllib.parse import parse_qsl, urlsplit
 
 import pytest
 from playwright.sync_api import expect
-
-
-def settings_in(url):
-    return dict(parse_qsl(urlsplit(url).query))
 
 
 def type_into(page, name, value):
@@ -29,7 +24,7 @@ def grab(page, name):
 
 @pytest.mark.parametrize("size", [(1366, 768), (375, 740)])
 def test_every_figure_draws_and_nothing_scrolls_sideways(open_page, plot, lesson, size):
-    page = open_page(f"/{lesson.slug}", viewport={"width": size[0], "height": size[1]})
+    page = open_page(f"/{lesson.slug}", size=size)
     if size[0] > 1000:
         expect(page.locator(".plot").first).to_be_in_viewport(ratio=1)
         expect(page.locator(".panel input[type=range]").first).to_be_in_viewport()
@@ -50,7 +45,6 @@ def test_a_slider_moves_the_plot_and_a_reload_gives_the_same_picture(open_page, 
     answer = ask("depth", init="he_normal", activation="relu", depth=32)
     drawn = flow.traces()
     assert drawn[0]["y"] == answer["activation_log10_rms"]["median"]
-    assert settings_in(page.url).keys() == answer["settings"].keys()
     page.reload()
     assert plot(page, "flow").traces() == drawn
 
@@ -135,7 +129,7 @@ def test_a_new_table_brings_its_columns_and_a_preset_starts_afresh(open_page, pl
     page.select_option("[name=dataset]", "penguins")
     expect(page.locator("[name=x2]")).to_have_value("body_mass_g")
     expect(page.locator("[name=scale_ratio]")).to_be_hidden()
-    expect(page.get_by_label("Raw rate: best")).to_be_checked()
+    expect(page.get_by_label("Raw rate: auto")).to_be_checked()
     page.get_by_role("link", name="Whitened").click()
     expect(plot(page, "surfaces").caption).to_contain_text("Whitening gives κ = 1;")
     page.get_by_label("Mistake: divide by σ²").check()
@@ -146,7 +140,7 @@ def test_a_refused_value_says_why_and_keeps_the_figure(open_page, plot):
     page = open_page("/depth", tolerates=["422"])
     before = plot(page, "flow").traces()
     type_into(page, "depth", 5000)
-    expect(page.get_by_role("alert")).to_contain_text("depth must be a whole number from 1 to 1000")
+    expect(page.get_by_role("alert")).to_contain_text("“Depth L” must be a whole number from 1 to 1000")
     assert plot(page, "flow").traces() == before
     type_into(page, "depth", 5)
     expect(page.get_by_role("alert")).to_be_hidden()

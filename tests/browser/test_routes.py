@@ -19,7 +19,7 @@ OPENINGS = {
     "depth": {"depth": "3", "width": "8"},
     "training": {"dataset": "wine", "depth": "2", "width": "4", "steps": "2", "run_2": "lecun_normal"},
 }
-# What moves in each figure. A menu goes to the option named here, and a slider one stop down.
+# What moves in each figure. A menu goes to the option named here, and a slider to the next stop.
 MOVES = {
     "surfaces": {"scale_ratio": None, "plane": "bias", "at_step": None},
     "convergence": {"scale_ratio": None, "raw_rate": None},
@@ -42,7 +42,8 @@ MOVES = {
 }
 DRAWN = """figure => figure.querySelector(".progress button")?.textContent === "Stop" ? null :
     figure.querySelector(".plot").data?.filter(trace => trace.name || trace.meta?.band).map(({x, y, z, meta}) =>
-        meta.band ?? {x: meta.xValues ?? x, y: z ? y : meta.values ?? y, z: z && (meta.values ?? z), unit: meta.xLog10Unit})
+        meta.band ??
+        {x: meta.xValues ?? x, y: z ? y : meta.values ?? y, z: z && (meta.values ?? z), unit: meta.xLog10Unit})
 """
 REOPEN = "query => { history.pushState(null, '', query); dispatchEvent(new PopStateEvent('popstate')); }"
 TYPE = "(input, value) => { input.value = value; input.dispatchEvent(new Event('change', {bubbles: true})); }"
@@ -57,9 +58,10 @@ def move(page, name, value):
         control.locator("select, [type=number]").evaluate(TYPE, value)
 
 
-def slide_down(page, name):
+def slide(page, name):
     control = page.locator(f"[data-control={name}]")
-    control.locator("[type=range]").press("ArrowLeft")
+    slider = control.locator("[type=range]")
+    slider.press("ArrowRight" if slider.input_value() == "0" else "ArrowLeft")
     return control.locator("[type=number]").input_value()
 
 
@@ -120,7 +122,7 @@ def test_every_route_draws_the_same_numbers(open_page, server, tmp_path, slug):
             if option:
                 move(offline, name, option)
             else:
-                moves[name] = slide_down(offline, name)
+                moves[name] = slide(offline, name)
             move(page, name, moves[name])
         for name in reversed(moves):
             move(embed, name, moves[name])
@@ -139,5 +141,5 @@ def test_activations_beyond_floats_are_written_out(open_page, plot, ask):
     last = ask("depth", depth=200, width=4, weight_scale=100)["histograms"][-1]
     unit = Decimal(10) ** Decimal(last["log10_unit"])
     assert unit > Decimal("1e390")
-    written = [float(Decimal(row[2]) / unit) for row in rows[-len(last["centres"]) :]]
+    written = [float(Decimal(row[2]) / unit) for row in rows if row[0] == "layer 200"]
     assert written == pytest.approx(last["centres"], rel=1e-9)

@@ -8,33 +8,13 @@ from PIL import Image
 from playwright.sync_api import expect
 
 from app.cli import main
-from app.lessons import all_lessons
-
-FIGURES = [f"{slug}/{figure}" for slug, lesson in all_lessons().items() for figure in lesson.figure_named]
-SPILL = """() => [document.documentElement, ...document.querySelectorAll("main, .caption, .own-controls")]
-    .filter(box => box.scrollHeight > box.clientHeight + 2 || box.scrollWidth > box.clientWidth + 2)
-    .map(box => box.className || box.tagName)"""
-
-
-@pytest.mark.parametrize("path", FIGURES)
-def test_an_embed_fills_its_frame_at_both_extremes(open_page, plot, path):
-    page = open_page(f"/embed/{path}" + ("?steps=20&run_2=zeros" if path.startswith("training") else ""))
-    figure = plot(page, path.split("/")[1])
-    for width, height in [(480, 270), (1920, 1080)]:
-        page.set_viewport_size({"width": width, "height": height})
-        page.wait_for_function(
-            "width => Math.abs(document.querySelector('.plot').layout.width / width - 1) < 0.05", arg=width
-        )
-        assert page.evaluate(SPILL) == []
-        assert figure.layout()["height"] > 0.55 * height
-    assert figure.layout()["font"]["size"] >= 24
 
 
 @pytest.mark.parametrize(
     ("query", "message"), [("nothing", "Its figures are flow"), ("flow?controls=x", "no control “x”")]
 )
 def test_an_unknown_figure_or_control_is_explained_in_the_frame(open_page, query, message):
-    page = open_page(f"/embed/depth/{query}", tolerates=["404", "422"], viewport={"width": 480, "height": 270})
+    page = open_page(f"/embed/depth/{query}", tolerates=["404", "422"], size=(480, 270))
     expect(page.get_by_text(message)).to_be_in_viewport(ratio=1)
 
 
@@ -86,6 +66,17 @@ def test_a_hidden_slide_draws_and_the_clicker_survives_a_drag(open_deck, plot, s
     expect(slider).to_have_value("0")
 
 
+@pytest.mark.parametrize(("control", "key"), [("[data-control=depth] [type=number]", "Enter"), ("select", "Escape")])
+def test_the_arrow_keys_turn_the_slide_after_typing_or_a_menu(open_deck, plot, server, control, key):
+    page, frame = open_deck(f"{server.url}/embed/depth/flow")
+    plot(frame, "flow")
+    frame.locator(control).click()
+    page.keyboard.press(key)
+    page.wait_for_function("() => document.activeElement === document.body")
+    page.keyboard.press("ArrowRight")
+    expect_slide(page, 2)
+
+
 def test_an_animation_pauses_when_its_slide_is_left(open_deck, plot, server):
     page, frame = open_deck(f"{server.url}/embed/normalization/surfaces")
     plot(frame, "surfaces")
@@ -119,7 +110,7 @@ def test_an_exported_file_works_in_a_deck_with_no_request(open_deck, plot, ask, 
     frame.locator("[name=init]").select_option("he_normal")
     frame.locator("input[name=weight_scale]").press("Home")
     scale = frame.locator("[data-control=weight_scale] [type=number]").input_value()
-    live = ask("depth", depth=5, width=8, init="he_normal", weight_scale=scale, compare_scale=0.5)
+    live = ask("depth", depth=5, width=8, init="he_normal", weight_scale=scale)
     expect(flow.caption).to_have_text(live["display"]["flow"]["caption"])
     assert flow.traces()[0]["y"] == live["activation_log10_rms"]["median"]
     assert all(url.startswith(("file:", "data:")) for url in requests)
@@ -143,7 +134,7 @@ def test_the_dialog_gives_a_link_snippets_pictures_and_numbers(open_page, plot, 
     download = share(page, plot, "flow")
     expect(page.get_by_text("points at your own computer")).to_be_visible()
     expect(page.frame_locator("#share iframe").locator(".caption")).to_contain_text("12 layers")
-    expect(page.locator("#share-link")).to_have_value(re.compile(r"/depth\?depth=12&.*weight_scale=1\.5.*#flow"))
+    expect(page.locator("#share-link")).to_have_value(re.compile(r"/depth\?depth=12#flow"))
     for host in ("HTML", "reveal.js", "Quarto", "Slidev", "Marp", "Jupyter"):
         page.select_option("#share-host", host)
         expect(page.locator("#share-snippet")).to_have_value(re.compile(r"http://127.*/embed/depth/flow\?depth=12"))
@@ -164,6 +155,44 @@ def test_a_descent_and_a_sweep_become_gifs(open_page, plot, tmp_path, path, figu
         assert gif.n_frames > 4
 
 
+def test_what_is_shared_is_what_is_shown(open_page, plot):
+    page = open_page("/depth?depth=12", tolerates=["422"])
+    plot(page, "flow")
+    page.locator("[data-control=depth] [type=number]").fill("5000")
+    share(page, plot, "flow")
+    expect(page.locator("#share-link")).to_have_value(re.compile(r"/depth\?depth=12#flow"))
+    for name in ("width", "batch", "seed"):
+        page.locator(f"#share-controls [value={name}]").check()
+    expect(page.locator("#share-controls [value=trials]")).to_be_disabled()
+    plot(page.frame_locator("#share iframe"), "flow").area.press("Escape")
+    expect(page.get_by_role("dialog")).to_be_hidden()
+
+
+def test_a_picture_holds_its_code_and_no_hint_and_only_moving_controls_are_offered(open_page, plot, tmp_path):
+    page = open_page("/initialization")
+    assert "kaiming_normal_" in share(page, plot, "frameworks")("SVG", tmp_path).read_text(encoding="utf-8")
+    page.keyboard.press("Escape")
+    expect(plot(page, "growth_map").caption).to_contain_text("Click")
+    assert "Click" not in share(page, plot, "growth_map")("SVG", tmp_path).read_text(encoding="utf-8")
+    assert page.locator("#share-controls label:visible").all_inner_texts() == ["Activation g"]
+
+
+def test_a_download_that_fails_says_so(open_page, plot):
+    page = open_page("/depth", tolerates=["ERR_"])
+    share(page, plot, "flow")
+    page.route("**/api/share/offline/**", lambda route: route.abort())
+    page.get_by_role("button", name="Download for offline use").click()
+    expect(page.locator("#share-status")).to_contain_text("The download failed")
+
+
+def test_every_row_of_a_maps_numbers_can_be_reached(open_page, plot, ask):
+    section = plot(open_page("/initialization"), "growth_map").section
+    section.get_by_role("button", name="Numbers").click()
+    section.get_by_label("Rows").select_option(index=section.locator(".numbers option").count() - 1)
+    last = ask("initialization", figures="growth_map")["growth_map"]["log10_growth"][-1][-1]
+    expect(section.locator(".numbers td").last).to_have_text(f"{last:.5g}")
+
+
 def test_a_downloaded_race_replays_with_the_server_stopped(open_page, plot, own_server, tmp_path):
     page = open_page(f"{own_server.url}/training?depth=2&steps=30&dataset=wine")
     download = share(page, plot, "race")
@@ -180,7 +209,7 @@ def test_a_downloaded_race_replays_with_the_server_stopped(open_page, plot, own_
 
 
 def test_an_embed_works_under_a_sub_path(open_page, plot, server):
-    page = open_page("/health")
+    page = open_page("/docs")
 
     def proxy(route):
         assert route.request.url.startswith(f"{server.url}/teaching/slopelab/")

@@ -81,20 +81,22 @@ def test_the_closed_form_holds_for_extremely_thin_bowls(ratio):
 
 
 @pytest.mark.parametrize(("ratio", "start"), [(20, USUAL_START), (1, (3000, 1000))])
-def test_the_logistic_estimate_has_the_right_order_of_magnitude(ratio, start):
+def test_the_logistic_estimate_is_within_a_tenth_or_is_a_lower_bound(ratio, start):
     bowl, start, design = problem("logistic", ratio=ratio, start=start)
     descent = descend(bowl, start, 100, bowl.curvature.max_stable_rate / 4)
     assert descent.is_estimate
-    assert 0.1 < descent.steps_to_converge / len(plain_descent(bowl, start, design, descent.rate)) < 10
+    share = descent.steps_to_converge / len(plain_descent(bowl, start, design, descent.rate))
+    assert share < 1 if descent.is_lower_bound else share == pytest.approx(1, rel=0.1)
 
 
 @every_loss
 @pytest.mark.parametrize("share", [1.05, 3, 1e9])
 @pytest.mark.parametrize("start", [USUAL_START, (1e-3, 0)])
-def test_a_rate_above_the_stable_limit_diverges(loss, share, start):
+def test_a_rate_above_the_stable_limit_never_converges_and_diverges_if_the_cost_grows(loss, share, start):
     bowl, start, _ = problem(loss, start=start)
     descent = descend(bowl, start, 1000, share * bowl.curvature.max_stable_rate)
-    assert (descent.status, descent.steps_to_converge) == ("diverged", None)
+    status = "diverged" if descent.gaps[-1] > descent.gaps[0] else "bouncing"
+    assert (descent.status, descent.steps_to_converge) == (status, None)
     assert np.isfinite(descent.gaps).all()
     assert (descent.gaps[:-1] <= RUNAWAY * descent.gaps[0]).all()
 

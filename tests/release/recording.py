@@ -42,6 +42,8 @@ def outline(value):
     Later numbers weigh more in the mean, so that it also notices a change of order.
     """
     if isinstance(value, dict):
+        if "log10_gap" in value:  # Smaller gaps are rounding error, which differs between processors.
+            value = value | {"log10_gap": [-15.0 if gap is None else max(gap, -15.0) for gap in value["log10_gap"]]}
         return {name: outline(part) for name, part in value.items() if name not in UNPROMISED}
     if not isinstance(value, list):
         return float(f"{value:.6g}") if isinstance(value, float) else value

@@ -1,0 +1,159 @@
+"""The address holds what the reader chose, so a reload, Back and Forward change nothing about the next move."""
+
+import random
+import re
+from urllib.parse import parse_qsl, urlsplit
+
+import pytest
+from playwright.sync_api import expect
+
+from app.controls import Choice, Number, Several
+from app.lessons import all_lessons
+from app.query import address
+
+OPENINGS = {
+    "normalization": {"m": 30},
+    "initialization": {"width": 8},
+    "depth": {"width": 8},
+    "training": {"dataset": "wine", "depth": 2, "steps": 10},
+}
+SET = "(input, value) => { input.value = value; input.dispatchEvent(new Event('change', {bubbles: true})); }"
+SHOWN = """() => ({
+    controls: [...document.querySelectorAll("[data-control]:not([hidden]) :is(input, select)")]
+        .map(input => [input.closest("[data-control]").dataset.control, input.value, input.checked]),
+    caption: document.querySelector(".caption").textContent,
+    presets: [...document.querySelectorAll("[data-preset][aria-current]")].map(link => link.textContent),
+    address: [...new URLSearchParams(location.search)].sort(),
+})"""
+
+
+def chosen_in(page):
+    return dict(parse_qsl(urlsplit(page.url).query))
+
+
+def settled(page):
+    expect(page.locator("main")).to_have_attribute("aria-busy", "false")
+    page.wait_for_timeout(220)  # the address is written at most five times a second
+    return page.evaluate(SHOWN)
+
+
+def move(page, name, value):
+    """Some controls are folded away, so this sets them by script."""
+    control = page.locator(f"[data-control={name}]")
+    if (option := control.locator(f"input:is([type=radio], [type=checkbox])[value='{value}']")).count():
+        option.evaluate("input => input.click()")
+    else:
+        control.locator("select, [type=number]").evaluate(SET, str(value))
+
+
+def random_moves(lesson, seed, count):
+    """Menus come up often, since they decide what is automatic. Sliders stay among their cheap stops."""
+    rng = random.Random(seed)
+    controls = {name: each for name, each in lesson.query.controls().items() if isinstance(each, Choice | Number)}
+    weights = [3 if isinstance(control, Choice) else 1 for control in controls.values()]
+    for name in rng.choices(list(controls), weights, k=count):
+        control = controls[name]
+        values = control.options if isinstance(control, Choice | Several) else control.stops[:12]
+        yield name, rng.choice([value for value in values if value != "upload"])
+
+
+@pytest.mark.parametrize("slug", all_lessons())
+def test_reloading_and_going_back_change_nothing_about_the_next_move(open_page, slug):
+    steady, restless = (open_page(address(f"/{slug}", OPENINGS[slug]), tolerates=["422"]) for _ in range(2))
+    for turn, (name, value) in enumerate(random_moves(all_lessons()[slug], seed=0, count=6)):
+        for page in (steady, restless):
+            expect(page.locator("main")).to_have_attribute("aria-busy", "false")
+            move(page, name, value)
+        assert settled(restless) == settled(steady), (turn, name, value)
+        if turn % 2:
+            restless.reload()
+        else:
+            restless.get_by_role("link", name=all_lessons()[slug].presets[1].label, exact=True).click()
+            for go in (restless.go_back, restless.go_forward, restless.go_back):
+                go()
+    assert settled(restless) == settled(steady)
+
+
+def test_what_was_automatic_stays_so_after_a_reload(open_page, plot):
+    page = open_page("/depth")
+    plot(page, "flow")
+    page.reload()
+    page.select_option("[name=init]", "he_normal")
+    expect(page.locator("[data-control=weight_scale] [type=number]")).to_have_value("1")
+    page.reload()
+    move(page, "depth", 1000)
+    move(page, "width", 128)
+    expect(page.locator("[data-control=trials] [type=number]")).to_have_value("2")
+    assert settled(page)["address"] == [["depth", "1000"], ["init", "he_normal"], ["width", "128"]]
+
+
+def test_a_preset_keeps_its_highlight_and_back_stays_in_the_lesson(open_page):
+    page = open_page("/depth?depth=7")
+    page.get_by_role("link", name="tanh saturates").click()
+    settled(page)
+    page.reload()
+    assert settled(page)["presets"] == ["tanh saturates"]
+    page.go_back()
+    expect(page.locator("#flow .caption")).to_contain_text("7 layers")
+
+
+@pytest.mark.parametrize(("typed", "kept"), [(2000, "100"), (2.5, "3"), (-1, "0")])
+def test_any_number_in_the_step_box_gives_a_link_that_opens(open_page, typed, kept):
+    page = open_page("/normalization")
+    settled(page)
+    move(page, "at_step", typed)
+    settled(page)
+    assert chosen_in(page) == {"at_step": kept}
+    assert page.reload().status == 200
+
+
+def test_unticking_auto_changes_nothing(open_page, plot):
+    page = open_page("/normalization?dataset=ranges")
+    before = plot(page, "surfaces").traces(), settled(page)["caption"]
+    page.get_by_label("Raw rate: auto").uncheck()
+    assert (plot(page, "surfaces").traces(), settled(page)["caption"]) == before
+    assert "raw_rate" in chosen_in(page)
+
+
+def test_a_scheme_whose_code_is_asked_for_is_ticked(open_page, plot):
+    page = open_page("/initialization")
+    plot(page, "frameworks")
+    page.select_option("[name=init]", "orthogonal")
+    expect(page.locator("[name=inits][value=orthogonal]")).to_be_checked()
+
+
+def test_a_menu_that_asks_too_much_lowers_a_slider_and_says_so(open_page, plot):
+    page = open_page("/depth?init=he_normal&depth=1000&width=1024&widths=8-8&shape=typed", tolerates=["422"])
+    plot(page, "flow")
+    page.locator("[name=shape]").evaluate(SET, "equal")
+    expect(page.get_by_role("alert")).to_contain_text("so now “Depth L” =")
+    expect(page.locator("#flow .caption")).not_to_contain_text("after 1 layer.")
+
+
+def test_a_guided_answer_survives_a_reload_and_goes_when_the_figure_is_another(open_page, plot):
+    page = open_page("/normalization?guide=thousand")
+    feedback = page.locator("#guide-feedback")
+    page.get_by_role("button", name="Millions").click()
+    expect(feedback).to_contain_text("Right.")
+    settled(page)
+    page.reload()
+    expect(feedback).to_contain_text("Right.")
+    page.select_option("[name=dataset]", "penguins")
+    expect(feedback).to_contain_text("no longer shows this step")
+    assert not re.search("Right|Not quite", plot(page, "test_error").section.inner_text())
+
+
+def test_a_stopped_race_says_so(open_page):
+    page = open_page("/training?guide=deep")
+    page.get_by_role("button", name="Yes, a little later").click()
+    expect(page.locator("#race .caption")).to_contain_text("LeCun")
+    page.locator("#race").get_by_role("button", name="Stop").click()
+    expect(page.locator("#guide-feedback")).to_contain_text("stopped before its end")
+
+
+def test_a_tap_on_a_menu_in_the_sheet_does_not_scroll_the_page(open_page, plot):
+    page = open_page("/depth", size=(375, 740), is_phone=True)
+    plot(page, "flow")
+    before = page.evaluate("scrollY")
+    page.locator("[name=init]").evaluate("menu => menu.focus()")
+    assert page.evaluate("scrollY") == before
