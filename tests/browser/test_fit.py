@@ -33,7 +33,8 @@ FAULTS = """() => {
         .map(b => `${a.words} / ${b.words}`));
     const spilling = [document.documentElement, ...document.querySelectorAll("main, .caption, .own-controls")]
         .filter(box => box.scrollHeight > box.clientHeight + 2 || box.scrollWidth > box.clientWidth + 2);
-    return [...cut.map(({words}) => `cut: ${words}`), ...overlapping, ...spilling.map(box => `spills: ${box.className}`)];
+    const faults = [...cut.map(({words}) => `cut: ${words}`), ...overlapping];
+    return [...faults, ...spilling.map(box => `spills: ${box.className}`)];
 }"""
 REDRAWN = """([width, font]) => {
     const layout = document.querySelector(".plot").layout;
