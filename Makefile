@@ -12,25 +12,25 @@ lecture: .venv/.run node_modules/.package-lock.json
 	$(BIN)/slopelab --host 127.0.0.1 --port 8000
 
 test: .venv/.test
-	$(BIN)/pytest $(ARGS)
+	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist worksteal $(ARGS)
 
 check: .venv/.check node_modules/.package-lock.json
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
-	$(BIN)/python -m app.reference --openapi build/openapi.json
+	mkdir -p build && $(BIN)/python -m app.main > build/openapi.json
 	npm run --silent check
 
 bench: .venv/.test
 	$(BIN)/python -m benchmarks $(ARGS)
 
 reference: .venv/.run
-	$(BIN)/python -m app.reference --markdown docs/reference.md
+	$(BIN)/python -m app.main | $(BIN)/python -X utf8 -m app.pages.reference > docs/reference.md
 
 # Brings each catalogue up to date with the source's messages.
 messages: .venv/.run
-	$(BIN)/python -m app.messages
+	$(BIN)/python -m app.locales.update
 
 # Needs uv.
 pins:

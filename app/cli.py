@@ -78,9 +78,13 @@ def serve(host: str, port: int, workers: int, open_browser: bool) -> None:
 def main(argv: Sequence[str] | None = None) -> None:
     arguments = make_parser().parse_args(argv)
     if arguments.command == "export":
-        from app.export_command import export  # here, so that the server's supervisor process stays small
+        # These are imported here, so that the process that supervises the server's workers stays small.
+        from app.server.process import tune_process
+        from app.server.runtime import RUNTIME
+        from app.share.command import export
 
+        tune_process()
         chosen = {"controls": arguments.sliders, "figure": arguments.figure, "theme": arguments.theme}
-        export(arguments.link, arguments.output, chosen, arguments.table, arguments.srcdoc)
+        export(arguments.link, arguments.output, chosen, arguments.table, arguments.srcdoc, RUNTIME)
     else:
         serve(arguments.host, arguments.port, arguments.workers, arguments.open)

@@ -6,9 +6,7 @@ import platform
 from collections.abc import Callable, Iterable
 from importlib.metadata import version
 
-from threadpoolctl import threadpool_limits
-
-from app.memory import keep_freed_memory
+from app.server.process import tune_process
 from benchmarks import browser, hall, limits, pytorch, sliders, stacks, surfaces, tables, training
 from benchmarks.report import Row, print_table
 
@@ -17,7 +15,7 @@ def main() -> None:
     parts: dict[str, Callable[[], Iterable[Row]]] = {
         "stacks": stacks.run,
         "surfaces": surfaces.run,
-        "sliders": sliders.run,
+        "sliders": lambda: sliders.run(options.against),
         "training": training.run,
         "tables": tables.run,
         "browser": lambda: browser.run(options.moves),
@@ -28,6 +26,7 @@ def main() -> None:
     }
     parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
     parser.add_argument("names", nargs="*", metavar="part", help=f"any of {', '.join(parts)}; default: all")
+    parser.add_argument("--against", metavar="REVISION", help="a git revision to compare the sliders with")
     parser.add_argument("--load-seconds", type=float, default=60, help="for each hall; default: 60")
     parser.add_argument("--soak-seconds", type=float, default=600, help="default: 600")
     parser.add_argument("--moves", type=int, default=1000, help="for the browser's memory; default: 1000")
@@ -36,8 +35,7 @@ def main() -> None:
         parser.error(f"there is no part {unknown[0]!r}; the parts are {', '.join(parts)}")
 
     # As in a worker. The baselines run in this process too, and so gain from both.
-    threadpool_limits(1)
-    keep_freed_memory()
+    tune_process()
     torch = f"PyTorch {version('torch')}" if pytorch.is_installed() else "NO PYTORCH"
     print(
         f"{os.cpu_count()} cores, {platform.machine()}, load average {os.getloadavg()[0]:.1f}; "

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from functools import cache
 from urllib.parse import parse_qsl
 
-from app.answers import Question
+from app.core.refusal import Refusal
 from app.lessons import all_lessons
-from app.query import Refusal
+from app.lessons.question import Question
 
 # A second scale is a second measurement, unless the stack is scale-free.
 TWICE = "bias_std=1&weight_scale=100&compare_scale=10"

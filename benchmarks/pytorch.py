@@ -22,7 +22,7 @@ def _torch() -> Any:
     return torch
 
 
-def compared(case: str, times: dict[str, float], name: str, rival: str, factor: float) -> Row:
+def compared(case: str, times: dict[str, float], name: str, rival: str, factor: float | None) -> Row:
     if rival not in times:
         return skipped(case, f"{1000 * times[name]:.1f} ms, and no PyTorch to compare with: `pip install torch`")
     return faster(case, times[name], "PyTorch", times[rival], factor)

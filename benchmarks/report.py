@@ -31,8 +31,10 @@ def mb(size: float) -> str:
     return f"{size / 1e6:.2f} MB" if size < 1e7 else f"{size / 1e6:.0f} MB"
 
 
-def faster(case: str, seconds: float, rival: str, rival_seconds: float, factor: float) -> Row:
+def faster(case: str, seconds: float, rival: str, rival_seconds: float, factor: float | None) -> Row:
     measured = f"{rival_seconds / seconds:.2f}×: {ms(seconds)} against {ms(rival_seconds)}"
+    if factor is None:
+        return Row(case, "", f"{measured} in {rival}")
     return judged(case, f"{factor:g}× as fast as {rival}", measured, rival_seconds >= factor * seconds)
 
 

@@ -42,13 +42,14 @@ class Server:
 
 
 @contextmanager
-def serving(workers: int = 1) -> Iterator[Server]:
+def serving(workers: int = 1, folder: str | None = None) -> Iterator[Server]:
+    """`folder` holds another version's source, which is then served in place of this one."""
     with socket.create_server((HOST, 0)) as probe:
         port = probe.getsockname()[1]
     options = ["--host", HOST, "--port", str(port), "--workers", str(workers)]
     command = [sys.executable, "-c", "from app.cli import main; main()", *options]
     with (
-        subprocess.Popen(command, stdout=subprocess.DEVNULL) as process,
+        subprocess.Popen(command, cwd=folder, stdout=subprocess.DEVNULL) as process,
         closing(HTTPConnection(HOST, port, timeout=120)) as connection,
     ):
         try:

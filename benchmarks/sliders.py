@@ -1,36 +1,69 @@
 """The time of one answer while a slider is dragged from each lesson's defaults, through HTTP."""
 
+import subprocess
 from collections.abc import Iterator, Sequence
+from contextlib import ExitStack
 from functools import partial
+from tempfile import TemporaryDirectory
 
 import numpy as np
 
 from benchmarks.report import Row, judged, ms
-from benchmarks.server import serving
+from benchmarks.server import Server, serving
 from benchmarks.timing import seconds
+from engine.arrays import Array
 
+ROUNDS = 4
 DEPTHS = [*range(29, 19, -1), *range(31, 41)]
 SCALES = np.linspace(0.8, 1.2, 20).round(3).tolist()
 # The query, with the figures that are in view beside the slider; the slider; and its positions.
 DRAGS: list[tuple[str, str, Sequence[float]]] = [
     ("normalization?figures=surfaces,convergence", "scale_ratio", np.linspace(2, 8, 20).round(2).tolist()),
     ("normalization?figures=surfaces,convergence", "raw_rate", np.geomspace(0.01, 0.1, 20).round(4).tolist()),
+    ("normalization?figures=surfaces,convergence&dataset=wine&target=class", "start_x", SCALES),
     ("depth?figures=flow", "depth", DEPTHS),
     ("depth?figures=flow", "weight_scale", SCALES),
     ("depth?figures=flow&init=unit_normal&activation=tanh", "weight_scale", SCALES),
+    ("depth?figures=flow&init=he_normal&activation=relu&depth=1000&trials=2", "weight_scale", SCALES),
+    ("depth?init=lecun_normal&activation=tanh", "weight_scale", SCALES),
     ("initialization?figures=schemes", "depth", DEPTHS),
     ("initialization?figures=schemes", "weight_scale", SCALES),
     ("initialization?figures=neuron", "fan_in", range(40, 80, 2)),
     ("initialization?figures=finite_width", "depth", DEPTHS),
     ("initialization?figures=jacobian", "jacobian_depth", [*range(1, 8), *range(9, 16)]),
+    ("training?steps=100", "learning_rate", [0.0005, 0.001, 0.002]),
 ]
 
 
-def run() -> Iterator[Row]:
-    with serving() as server:
+def run(revision: str | None) -> Iterator[Row]:
+    """With a git revision, that version answers every move too, and the two take turns."""
+    with ExitStack() as stack:
+        servers = [stack.enter_context(serving())]
+        if revision:
+            folder = stack.enter_context(TemporaryDirectory())
+            subprocess.run(["git", "clone", "--quiet", "--no-checkout", ".", folder], check=True)
+            subprocess.run(["git", "-C", folder, "checkout", "--quiet", revision], check=True)
+            servers.append(stack.enter_context(serving(folder=folder)))
         for query, slider, positions in DRAGS:
-            opening = seconds(partial(server.fetch, f"/api/{query}"))
-            times = [seconds(partial(server.fetch, f"/api/{query}&{slider}={value}")) for value in positions]
-            usual = float(np.median(times))
-            measured = f"median {ms(usual)}, slowest {ms(max(times))}; opening {ms(opening)}"
-            yield judged(f"`{slider}` on `{query}`", "25 ms", measured, usual <= 0.025)
+            case, times = f"`{slider}` on `{query}`", _drag(servers, query, slider, positions)
+            usual = float(np.median(times[:, 0]))
+            if revision:
+                ratio = float(np.median(times[:, 0] / times[:, 1]))
+                yield judged(case, f"at most 1.05× the time of {revision}", f"{ratio:.2f}×: {ms(usual)}", ratio <= 1.05)
+            else:
+                yield Row(case, "", f"median {ms(usual)}, slowest {ms(times.max())}")
+
+
+def _drag(servers: list[Server], query: str, slider: str, positions: Sequence[float]) -> Array:
+    """Seconds by move and by server. Each round has its own seed, so that no answer comes from the cache."""
+    times = []
+    for seed in range(ROUNDS):
+        turns = servers[:: 1 if seed % 2 else -1]
+        for server in turns:
+            server.fetch(f"/api/{query}&seed={seed}")
+        for value in positions:
+            taken = {
+                server: seconds(partial(server.fetch, f"/api/{query}&seed={seed}&{slider}={value}")) for server in turns
+            }
+            times.append([taken[server] for server in servers])
+    return np.array(times)

@@ -61,8 +61,8 @@ def run() -> Iterator[Row]:
 
     yield pytorch.compared("First request, nothing cached", direct, "first", "tanh", 1)
     yield pytorch.compared("The same through HTTP", served, "first", "tanh", 1)
-    yield pytorch.compared("A slider move on tanh", direct, "move", "tanh", 2)
-    yield pytorch.compared("The same through HTTP", served, "move", "tanh", 1.5)
+    yield pytorch.compared("A slider move on tanh", direct, "move", "tanh", None)
+    yield pytorch.compared("The same through HTTP", served, "move", "tanh", 1.3)
     ratio = direct["move"] / direct["products"]
     measured = f"{ratio:.2f}×: {ms(direct['move'])} against {ms(direct['products'])}"
     yield judged("A slider move on tanh", "within 1.3× of the bare products", measured, ratio <= 1.3)

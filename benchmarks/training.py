@@ -7,8 +7,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from app.core.address import address
 from app.lessons import all_lessons
-from app.query import address
 from benchmarks import pytorch
 from benchmarks.report import Row, judged, ms
 from benchmarks.server import Server, serving

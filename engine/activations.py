@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -32,6 +32,7 @@ class Activation:
     flat_beyond: float | None = None  # the |z| at which the slope is a tenth of its peak
     value_tail: Tail | None = None
     slope_tail: Tail | None = None
+    plain: str = field(default="", compare=False)  # The body of g(z) in plain NumPy, which scripts show.
 
 
 def _decay(t: Array) -> Array:
@@ -112,15 +113,21 @@ def _selu(z: Array) -> tuple[Array, Array]:
 ACTIVATIONS = {
     activation.name: activation
     for activation in (
-        Activation("linear", _linear, is_homogeneous=True),
-        Activation("relu", _relu, is_homogeneous=True),
-        Activation("leaky_relu", _leaky_relu, is_homogeneous=True),
+        Activation("linear", _linear, is_homogeneous=True, plain="return z, np.ones_like(z)"),
+        Activation("relu", _relu, is_homogeneous=True, plain="return np.maximum(z, 0), z > 0"),
+        Activation(
+            "leaky_relu",
+            _leaky_relu,
+            is_homogeneous=True,
+            plain=f"return np.where(z > 0, z, {LEAK} * z), np.where(z > 0, 1, {LEAK})",
+        ),
         Activation(
             "tanh",
             _tanh,
             bounds=(-1, 1),
             flat_beyond=math.acosh(math.sqrt(10)),
             slope_tail=Tail(1, lambda z: math.log(4) - 2 * np.abs(z)),
+            plain="return np.tanh(z), np.cosh(z) ** -2",
         ),
         Activation(
             "sigmoid",
@@ -129,8 +136,22 @@ ACTIVATIONS = {
             flat_beyond=2 * math.acosh(math.sqrt(10)),
             value_tail=Tail(1, lambda z: z),
             slope_tail=Tail(1, lambda z: -np.abs(z)),
+            plain="return 1 / (1 + np.exp(-z)), np.cosh(z / 2) ** -2 / 4",
         ),
-        Activation("gelu", _gelu, value_tail=Tail(-1, _gelu_log_value), slope_tail=Tail(-1, _gelu_log_slope)),
-        Activation("selu", _selu, slope_tail=Tail(1, lambda z: math.log(SELU_LAMBDA * SELU_ALPHA) + z)),
+        Activation(
+            "gelu",
+            _gelu,
+            value_tail=Tail(-1, _gelu_log_value),
+            slope_tail=Tail(-1, _gelu_log_slope),
+            plain="t = np.tanh((2 / np.pi) ** 0.5 * (z + 0.044715 * z**3))\n"
+            "return z * (1 + t) / 2, (1 + t + z * (1 - t**2) * (2 / np.pi) ** 0.5 * (1 + 0.134145 * z**2)) / 2",
+        ),
+        Activation(
+            "selu",
+            _selu,
+            slope_tail=Tail(1, lambda z: math.log(SELU_LAMBDA * SELU_ALPHA) + z),
+            plain=f"alpha, scale = {SELU_ALPHA}, {SELU_LAMBDA}\n"
+            "return scale * np.where(z > 0, z, alpha * np.expm1(z)), scale * np.where(z > 0, 1, alpha * np.exp(z))",
+        ),
     )
 }

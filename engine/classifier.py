@@ -1,5 +1,7 @@
 """A multilayer perceptron: a network's stack of layers, then a linear layer and a softmax."""
 
+from collections import deque
+from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -7,7 +9,8 @@ import numpy as np
 from engine.activations import ACTIVATIONS
 from engine.arrays import Array
 from engine.network import Network, build_layers
-from engine.stack import Layer, backward, forward
+from engine.parts import Chain, Dense, Observer
+from engine.stack import Layer
 
 # Predictions are made this many rows at a time, which bounds their memory.
 ROWS_AT_ONCE = 400
@@ -24,6 +27,16 @@ def cross_entropy(logits: Array, labels: Array) -> tuple[float, Array]:
     gradient /= totals
     gradient[rows, labels] -= 1
     return cost, gradient / len(labels)
+
+
+class _GradientWriter(Observer[Array]):
+    """Writes each part's gradients into their place as the backward pass goes by."""
+
+    def __init__(self, places: dict[int, tuple[Array, Array]]) -> None:
+        self._places = places  # The key is the id of the part's weights.
+
+    def note_gradient(self, part: Dense, x: Array, dy: Array) -> None:
+        part.write_gradients(x, dy, self._places[id(part.weights)])
 
 
 class Classifier:
@@ -43,6 +56,10 @@ class Classifier:
             bias[:] = 0 if drawn.bias is None else drawn.bias[0]
             self.layers.append(Layer(weights, bias, network.activation))
         self.layers[-1] = replace(self.layers[-1], activation=ACTIVATIONS["linear"])
+        self._chain = Chain([layer.chain() for layer in self.layers])
+        self._writer = _GradientWriter(
+            {id(layer.weights): place for layer, place in zip(self.layers, self.layer_gradients, strict=True)}
+        )
 
     def _split(self, flat: Array) -> list[tuple[Array, Array]]:
         """Each layer's weights and bias."""
@@ -54,22 +71,15 @@ class Classifier:
         return [(block[:-1], block[-1]) for block in blocks]
 
     def logits(self, inputs: Array) -> Array:
-        def outputs(a: Array) -> Array:
-            for visit in forward(self.layers, a):
-                a = visit.a
-            return a
-
-        starts = range(0, len(inputs), ROWS_AT_ONCE)
-        return np.concatenate([outputs(inputs[start : start + ROWS_AT_ONCE]) for start in starts])
+        """The output layer's values before the softmax, one row for each input."""
+        blocks = (inputs[start : start + ROWS_AT_ONCE] for start in range(0, len(inputs), ROWS_AT_ONCE))
+        return np.concatenate([deque(self._activations(block), maxlen=1)[0] for block in blocks])
 
     def backpropagate(self, inputs: Array, labels: Array) -> float:
         """Returns the cost, and leaves its gradient in `gradient`."""
-        visits = list(forward(self.layers, inputs))
-        cost, da = cross_entropy(visits[-1].a, labels)
-        ones = np.ones(len(inputs), inputs.dtype)
-        for (visit, dz, _), (dw, db) in zip(backward(visits, da), reversed(self.layer_gradients), strict=True):
-            np.matmul(visit.a_in.T, dz, out=dw)
-            np.matmul(ones, dz, out=db)
+        logits, back = self._chain.forward(inputs, self._writer)
+        cost, gradient = cross_entropy(logits, labels)
+        back(gradient)
         return cost
 
     def gradient_sizes(self) -> Array:
@@ -78,5 +88,11 @@ class Classifier:
 
     def first_overflow(self, inputs: Array) -> int | None:
         """The first layer, counted from 1, whose activations are not finite."""
-        visits = enumerate(forward(self.layers, inputs), start=1)
-        return next((number for number, visit in visits if not np.isfinite(visit.a).all()), None)
+        activations = enumerate(self._activations(inputs), start=1)
+        return next((number for number, a in activations if not np.isfinite(a).all()), None)
+
+    def _activations(self, a: Array) -> Iterator[Array]:
+        """Each layer's output. The way back is dropped at once, so only one layer is in memory at a time."""
+        for layer in self._chain.parts:
+            a = layer.forward(a, self._writer)[0]
+            yield a

@@ -1,7 +1,9 @@
 """Gradient descent on a bowl, and what becomes of it."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Literal, TypeAlias
 
 import numpy as np
@@ -122,3 +124,8 @@ def _rough_steps(bowl: Bowl, gaps: Array, rate: float) -> int | None:
     if progress > 0:
         more = max(more, math.ceil((gaps[-1] - goal) / progress))
     return len(gaps) - 1 + more
+
+
+def has_fallen_back(costs: Sequence[float]) -> bool:
+    """Whether a cost that rose above its start has also fallen since. A quadratic cost that takes off never does."""
+    return any(costs[0] < earlier > later for earlier, later in pairwise(costs))

@@ -39,6 +39,7 @@ class Trend:
     course: Course = "uneven"
     level_after: int = 0  # for a curve that levels off: the layers that it has passed by then
     log10_level: float = 0  # and the size at which it then lies
+    is_creeping: bool = False  # Even then it goes steadily on, only much more slowly.
 
 
 @dataclass(frozen=True)
@@ -85,7 +86,10 @@ def trend(curve: Array) -> Trend:
     if np.abs(curve - np.linspace(curve[0], curve[-1], len(curve))).max() <= _STRAY_SHARE * abs(total) + _STRAY_DECADES:
         return replace(found, course="straight")
     if after := _level_after(curve):
-        return replace(found, course="levels_off", level_after=after, log10_level=float(np.median(curve[after:])))
+        rest = curve[after:]
+        is_creeping = np.ptp(rest) > 0.1 and np.corrcoef(rest, np.arange(len(rest)))[0, 1] * np.sign(total) > 0.85
+        level = float(np.median(rest))
+        return replace(found, course="levels_off", level_after=after, log10_level=level, is_creeping=bool(is_creeping))
     return found
 
 

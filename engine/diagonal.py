@@ -1,22 +1,63 @@
-"""Stacks of multiples of I, whose units never mix and so can drift too far apart to share a factor."""
+"""All that is needed only for stacks whose weights are multiples of the identity.
 
+Random weights mix a layer's units, which keeps them of like size. The identity never mixes them, so one
+unit can explode while its neighbour fades, and then the power of ten that they share cannot serve both.
+"""
+
+import math
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
+from itertools import takewhile
 
 import numpy as np
 
 from engine.arrays import Array
+from engine.gauge import Gauge, send_through
+from engine.moments import log10_sum
+from engine.network import Network
+from engine.parts import Activate
 from engine.scaled import CURVED_DECADES, Scaled, largest, log10
 from engine.stack import Layer, Visit, backward, forward
 
 _NOTHING = Scaled(np.zeros((0, 0)))
 
 
-def rows_hold_every_unit(visit: Visit[Scaled]) -> bool:
-    """Under diagonal weights one unit can explode or saturate while the next stays on the bend.
+def may_drift_apart(network: Network) -> bool:
+    """Whether this stack may have to be run unit by unit. With no bias and no curve, all units grow alike."""
+    return network.initializer.is_diagonal and not network.is_scale_free
 
-    The factor that their row shares would round the smaller to zero, though it may matter later.
-    """
+
+def send_through_identities(
+    network: Network, layers: Callable[[], Iterable[Layer]], inputs: Array, entering: Array, gauge: Gauge
+) -> None:
+    """`send_through` in float64, which gives the units more room. If that fails, it starts again unit by unit."""
+    x, da = Scaled.of(inputs, np.float64), Scaled.of(entering, np.float64)
+    if not may_drift_apart(network):
+        send_through(layers(), x, da, gauge)
+        return
+
+    visits = []
+    for visit in takewhile(rows_hold_every_unit, forward(layers(), x)):
+        gauge.pause()
+        visits.append(visit)
+    if len(visits) == network.depth:
+        steps = backward(visits, da)
+    else:
+        visits.clear()  # Their memory is needed for the second attempt.
+        visits, steps = pass_unit_by_unit(layers(), inputs, entering, gauge.pause)
+
+    gauge.note_signal(x)
+    for visit in visits:
+        gauge.note_slope(Activate(visit.layer.activation), visit.slope)
+        gauge.note_signal(visit.a)
+    gauge.note_returned(da)
+    for visit, dz, da_in in steps:
+        gauge.note_gradient(visit.layer.dense(), visit.a_in, dz)
+        gauge.note_returned(da_in)
+
+
+def rows_hold_every_unit(visit: Visit[Scaled]) -> bool:
+    """False once some unit has exploded or saturated so far that a smaller one could be rounded to zero beside it."""
     if visit.a_in.exponent.max() + log10(visit.layer.gain) > CURVED_DECADES:
         return False
     return visit.layer.activation.is_homogeneous or bool(np.abs(visit.slope.in_units(0)).min() > 1e-17)
@@ -62,3 +103,20 @@ def pass_unit_by_unit(
             yield visit, together(dz), together(da)
 
     return visits, steps(Scaled(apart(entering)).balanced())
+
+
+def predict_diagonal(network: Network, batch: int) -> tuple[Array, Array, Array]:
+    """The three curves of a `Flow` for W = c·I, square layers and a scale-free network, in closed form.
+
+    Each unit keeps its sign, so half of them meet the slope below zero at every layer, and half the one above.
+    """
+    below, above = log10(network.activation.evaluate(np.array([-1.0, 1.0]))[1])
+    layers = np.arange(1, network.depth + 1)
+    kept = np.append(0, log10_sum(2 * layers * below, 2 * layers * above) - math.log10(2)) / 2
+    activations = kept + np.arange(network.depth + 1) * math.log10(network.weight_scale)
+    # Entry (i, j) of ∂J/∂W[l] pairs unit i on the way in with unit j on the way back. In one entry out of n
+    # these are the same unit, which meets the same slope on both ways.
+    n = network.widths[0]
+    pairs = log10_sum(2 * (kept[:-1] + kept[:0:-1]) + log10(n - 1), 2 * kept[-1]) - math.log10(n)
+    weights = (pairs + math.log10(batch)) / 2 + (network.depth - 1) * math.log10(network.weight_scale)
+    return activations, activations[::-1], weights

@@ -8,7 +8,7 @@ import numpy as np
 from engine.arrays import Array
 from engine.initializers import normal
 from engine.network import Draw, Network, Role, build_layers, draw
-from engine.stack import backward, forward
+from engine.parts import Chain, Observer
 
 
 @dataclass(frozen=True)
@@ -50,9 +50,9 @@ def _polygammas_of_halves(count: int) -> tuple[Array, Array]:
 def jacobian_singular_values(network: Network, seed: int, source: Draw = draw) -> Array:
     """Of ∂a[L]/∂x at one standard normal input, largest first. Those lost in rounding are zero."""
     x = source(normal, (1, network.widths[0]), seed, range(1), 0, Role.INPUT).astype(float)
-    visits = list(forward(build_layers(network, seed, range(1), source), x))
+    _, back = Chain([layer.chain() for layer in build_layers(network, seed, range(1), source)]).forward(x, Observer())
     # Each row of the identity asks for the gradient of one output.
-    *_, (_, _, jacobian) = backward(visits, np.eye(network.widths[-1]))
+    jacobian = back(np.eye(network.widths[-1]))
     values = np.linalg.svd(jacobian[0], compute_uv=False)
     return np.where(values > 1e-13 * values[0], values, 0)
 

@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from enum import IntEnum
+from functools import cache
 from itertools import pairwise
 from typing import TypeAlias
 
@@ -12,6 +13,7 @@ import numpy as np
 from engine.activations import Activation
 from engine.arrays import Array
 from engine.initializers import Initializer, Sampler, Shape, normal, uniform
+from engine.parts import Chain
 from engine.stack import Layer
 
 
@@ -84,3 +86,16 @@ def build_layers(network: Network, seed: int, trials: range, source: Draw = draw
             biases.append(math.sqrt(scheme.bias_variance(fan_in)) * sample)
         bias = np.sum(biases, axis=0) if biases else None
         yield Layer(weights, bias, network.activation, network.gain(fan_in, fan_out))
+
+
+def outline(network: Network) -> list[Chain]:
+    """The network's layers with nothing drawn. The theory needs only the shapes and the spreads of the parameters."""
+
+    @cache
+    def layer(fan_in: int, fan_out: int) -> Chain:
+        # The square of a tiny bias_std can underflow to zero.
+        bias_std = math.sqrt(network.bias_variance(fan_in)) or network.bias_std
+        no_weights = np.empty((0, fan_in, fan_out))
+        return Layer(no_weights, None, network.activation, network.gain(fan_in, fan_out), bias_std).chain()
+
+    return list(map(layer, network.widths, network.widths[1:]))

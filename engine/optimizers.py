@@ -1,4 +1,4 @@
-"""Optimizers. Each turns a gradient and its state into a direction d and a new state; then θ ← θ − η·d."""
+"""Optimizers. Each turns a gradient and its own state into a direction d and a new state. Then θ ← θ − η·d."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -10,6 +10,7 @@ from engine.arrays import Array
 
 State: TypeAlias = tuple[Array, ...]
 
+# The usual settings, which are PyTorch's too.
 MOMENTUM = 0.9
 ADAM_DECAYS = (0.9, 0.999)
 ADAM_EPSILON = 1e-8
@@ -17,31 +18,41 @@ ADAM_EPSILON = 1e-8
 
 @dataclass(frozen=True)
 class Optimizer:
+    """`step` takes the gradient, the state and the step's number, counted from 1. It changes none of them."""
+
     name: str
-    step: Callable[[Array, State, int], tuple[Array, State]]  # the step's number counts from 1
-    state_arrays: int  # each starts as zeros, shaped like the gradient
+    step: Callable[[Array, State, int], tuple[Array, State]]
+    state_arrays: int  # Each starts as zeros, shaped like the gradient.
 
 
-def _sgd(gradient: Array, state: State, number: int) -> tuple[Array, State]:
-    return gradient, ()
+def sgd() -> Optimizer:
+    """Plain gradient descent: d = g."""
+    return Optimizer("sgd", lambda gradient, state, number: (gradient, ()), 0)
 
 
-def _momentum(gradient: Array, state: State, number: int) -> tuple[Array, State]:
-    """v ← 0.9·v + g, as in PyTorch. The course writes 0.9·v + 0.1·g, which needs ten times the rate."""
-    velocity = MOMENTUM * state[0]
-    velocity += gradient
-    return velocity, (velocity,)
+def momentum(beta: float = MOMENTUM) -> Optimizer:
+    """d ← β·d + g (Polyak 1964), as in PyTorch. Ng's course writes β·d + (1 − β)·g, which needs a larger rate."""
+
+    def step(gradient: Array, state: State, number: int) -> tuple[Array, State]:
+        velocity = beta * state[0]
+        velocity += gradient
+        return velocity, (velocity,)
+
+    return Optimizer("momentum", step, 1)
 
 
-def _adam(gradient: Array, state: State, number: int) -> tuple[Array, State]:
-    """Kingma and Ba (2015): the gradient's running mean over its running RMS, both corrected for their zero start."""
-    first, second = ADAM_DECAYS
-    mean = first * state[0] + (1 - first) * gradient
-    square = second * state[1] + (1 - second) * gradient**2
-    return mean / (1 - first**number) / (np.sqrt(square / (1 - second**number)) + ADAM_EPSILON), (mean, square)
+def adam(beta1: float = ADAM_DECAYS[0], beta2: float = ADAM_DECAYS[1], epsilon: float = ADAM_EPSILON) -> Optimizer:
+    """d = m̂/(√v̂ + ε) (Kingma and Ba 2015).
+
+    m and v are running means of g and g². Both start at zero, and the hats mark the correction for that.
+    """
+
+    def step(gradient: Array, state: State, number: int) -> tuple[Array, State]:
+        mean = beta1 * state[0] + (1 - beta1) * gradient
+        square = beta2 * state[1] + (1 - beta2) * gradient**2
+        return mean / (1 - beta1**number) / (np.sqrt(square / (1 - beta2**number)) + epsilon), (mean, square)
+
+    return Optimizer("adam", step, 2)
 
 
-OPTIMIZERS = {
-    optimizer.name: optimizer
-    for optimizer in (Optimizer("sgd", _sgd, 0), Optimizer("momentum", _momentum, 1), Optimizer("adam", _adam, 2))
-}
+OPTIMIZERS = {optimizer.name: optimizer for optimizer in (sgd(), momentum(), adam())}

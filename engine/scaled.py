@@ -47,6 +47,12 @@ class Scaled:
         self.power = power
         self._squares: Array | None = None
 
+    @staticmethod
+    def of(values: Array, precision: type[np.floating] = np.float32) -> Scaled:
+        """Plain numbers of any size, balanced before they are rounded to this precision."""
+        balanced = Scaled(values.astype(np.float64)).balanced()
+        return Scaled(balanced.values.astype(precision), balanced.power)
+
     @property
     def exponent(self) -> Array:
         """The power of each row."""

@@ -35,6 +35,7 @@ class Scaler:
     fit: Callable[[Array], Scaling]
     is_mistake: bool = False
     mixes_columns: bool = False
+    plain: str = ""  # The scaled rows X in one line of plain NumPy, which scripts show.
 
 
 def is_constant(rows: Array) -> Array:
@@ -92,12 +93,19 @@ def _whiten(rows: Array) -> Scaling:
 SCALERS = {
     scaler.name: scaler
     for scaler in (
-        Scaler("standard", standardize),
-        Scaler("center", _center),
-        Scaler("minmax", _minmax),
-        Scaler("robust", _robust),
-        Scaler("whiten", _whiten, mixes_columns=True),
-        Scaler("variance", _variance, is_mistake=True),
-        Scaler("none", _unchanged),
+        Scaler("standard", standardize, plain="(X - X.mean(axis=0)) / X.std(axis=0)"),
+        Scaler("center", _center, plain="X - X.mean(axis=0)"),
+        Scaler("minmax", _minmax, plain="(X - X.min(axis=0)) / np.ptp(X, axis=0)"),
+        Scaler(
+            "robust", _robust, plain="(X - np.median(X, axis=0)) / np.subtract(*np.percentile(X, [75, 25], axis=0))"
+        ),
+        Scaler(
+            "whiten",
+            _whiten,
+            mixes_columns=True,
+            plain="(X - X.mean(axis=0)) @ np.linalg.inv(np.linalg.cholesky(np.cov(X.T, ddof=0)).T)",
+        ),
+        Scaler("variance", _variance, is_mistake=True, plain="(X - X.mean(axis=0)) / X.var(axis=0)"),
+        Scaler("none", _unchanged, plain="X"),
     )
 }

@@ -1,28 +1,38 @@
-"""Forward and backward through a stack of layers. Start reading here.
+"""Forward and backward through a plain stack of layers. Start reading here, and go on to `parts`.
 
-Each row of a signal is one example, so the course's W·a is written a @ W. A signal is a plain
-array in training, and a `Scaled` array, which cannot overflow, when a deep stack is measured.
+    forward     z = a_in @ W + b        a = g(z)
+    backward    dz = da · g′(z)         da_in = dz @ Wᵀ
+
+Here da stands for ∂J/∂a, the gradient of the cost J. Each row of a signal is one example.
 """
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Generic, TypeVar
+from typing import Generic
 
 from engine.activations import Activation
 from engine.arrays import Array
-from engine.scaled import Scaled
-
-Signal = TypeVar("Signal", Array, Scaled)
+from engine.parts import Activate, Chain, Dense
+from engine.parts import Signal as Signal
 
 
 @dataclass(frozen=True)
 class Layer:
-    """a = g(a_in @ (gain · weights) + bias). With the gain apart, one draw serves every weight scale."""
+    """a = g(a_in @ (gain · weights) + bias): a dense part, and then an activation."""
 
     weights: Array
     bias: Array | None
     activation: Activation
     gain: float = 1
+    bias_std: float = 0  # The theory needs the spread that the bias was drawn with.
+
+    def dense(self) -> Dense:
+        """The part that turns a_in into z."""
+        return Dense(self.weights, self.bias, self.gain, self.bias_std)
+
+    def chain(self) -> Chain:
+        """The whole layer as one part. Measuring, training and the theory all take it in this form."""
+        return Chain((self.dense(), Activate(self.activation)))
 
 
 @dataclass(frozen=True)
@@ -31,34 +41,26 @@ class Visit(Generic[Signal]):
 
     layer: Layer
     a_in: Signal
-    slope: Signal  # g'(z)
+    slope: Signal  # g′(z)
     a: Signal
 
 
 def forward(layers: Iterable[Layer], inputs: Signal) -> Iterator[Visit[Signal]]:
+    """Sends the inputs through the layers, and yields a visit for each."""
     a_in = inputs
     for layer in layers:
-        z = a_in @ layer.weights
-        if layer.gain != 1:
-            z = z * layer.gain
-        if layer.bias is not None:
-            z = z + layer.bias
-        if isinstance(z, Scaled):
-            a, slope = z.activate(layer.activation)
-        else:
-            a, slope = layer.activation.evaluate(z)
+        z = layer.dense().output(a_in)
+        a, slope = Activate(layer.activation).output_and_slope(z)
         yield Visit(layer, a_in, slope, a)
         a_in = a
 
 
 def backward(visits: Sequence[Visit[Signal]], da: Signal) -> Iterator[tuple[Visit[Signal], Signal, Signal]]:
-    """From ∂J/∂a at the last layer, yield each visit with ∂J/∂z and ∂J/∂a_in, last layer first.
+    """Carries ∂J/∂a back from the last layer, and yields each visit with its ∂J/∂z and ∂J/∂a_in.
 
-    The gradients of the parameters follow: ∂J/∂W = a_inᵀ @ dz, and ∂J/∂b is dz summed over the batch.
+    The parameters' gradients follow from these: ∂J/∂W = a_inᵀ @ dz, and ∂J/∂b is dz summed over the examples.
     """
     for visit in reversed(visits):
         dz = da * visit.slope
-        da = dz @ visit.layer.weights.mT
-        if visit.layer.gain != 1:
-            da = da * visit.layer.gain
+        da = visit.layer.dense().input_gradient(dz)
         yield visit, dz, da

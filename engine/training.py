@@ -165,23 +165,29 @@ def trial_cost(task: Task, recipe: Recipe, pause: Callable[[], None]) -> float:
 def seek_lower_rate(task: Task, recipe: Recipe, spare_steps: float, pause: Callable[[], None]) -> Iterator[Run]:
     """Runs the recipe again at ever lower TRIAL_RATES, until it trains or the spare steps are used up.
 
-    Yields each run as `train` does. If the last one has trained, its rate is advice that is known to work.
+    Yields each run as `train` does. If the last one trains steadily, its rate is advice that is known to work.
     """
     for rate in sorted((rate for rate in TRIAL_RATES if rate < (recipe.rate or 0)), reverse=True):
         if spare_steps < recipe.steps:
             return
         for run in train(task, replace(recipe, rate=rate), pause):
             yield run
-        if run.status == "trained":
+        if trains_steadily(run, task.classes):
             return
         spare_steps -= run.reports[-1].step if run.reports else 0
+
+
+def trains_steadily(run: Run, classes: int) -> bool:
+    """Whether the run has trained, and its cost has stayed clearly below that of guessing for its last quarter."""
+    late = run.reports[3 * len(run.reports) // 4 :]
+    return run.status == "trained" and max(report.cost for report in late) < 0.9 * math.log(classes)
 
 
 def is_still_learning(costs: Sequence[float]) -> bool:
     """Whether the reported costs fall clearly from the run's middle to its end, and end below their start."""
     third = max(1, len(costs) // 3)
     middle, end = fmean(costs[third:-third] or costs[:1]), fmean(costs[-third:])
-    return end < 0.95 * min(middle, costs[0])
+    return end < 0.99 * middle and end < 0.95 * costs[0]
 
 
 def _find_rise(reports: Sequence[Report], classes: int, has_learnt: bool) -> Divergence | None:
@@ -189,7 +195,7 @@ def _find_rise(reports: Sequence[Report], classes: int, has_learnt: bool) -> Div
     # One lucky batch can cost less than guessing, so the start counts as at least that.
     rise = np.array([report.cost for report in reports]) / max(reports[0].cost, math.log(classes))
     ends_high = min(rise[-1], np.median(rise[3 * len(rise) // 4 :])) > _RISE
-    never_recovers = rise.max() > _SPIKE and rise[-1] > 1 / _RISE and not has_learnt
+    never_recovers = rise.max() > _SPIKE and rise[-1] > (1 if has_learnt else 1 / _RISE)
     if not (ends_high or never_recovers):
         return None
     report = reports[int(np.argmax(rise > _RISE))]

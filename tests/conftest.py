@@ -3,6 +3,10 @@ from fastapi.testclient import TestClient
 
 from app.lessons import all_lessons
 from app.main import create_app
+from app.server.process import tune_process
+
+# The tests run in parallel, so each must keep to one BLAS thread, as a server's worker does.
+tune_process()
 
 
 @pytest.fixture(scope="session")

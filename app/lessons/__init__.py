@@ -1,14 +1,21 @@
-"""The lessons. A module here that defines LESSON gets its page, API route and embeds by itself."""
+"""The lessons. A package here that defines LESSON gets its page, its API route and its embeds by itself.
+
+Each has the same modules. `query` holds its parameters and `result` its answer. `run` computes the one from
+the other, and `notes` puts it in words. `presets` and `guide` hold the settings that it offers to try.
+"""
 
 import importlib
 import pkgutil
 from functools import cache
 
-from app.lesson import AnyLesson
+from app.core.lesson import AnyLesson
 
 
 @cache
 def all_lessons() -> dict[str, AnyLesson]:
-    modules = [importlib.import_module(f"{__name__}.{module.name}") for module in pkgutil.iter_modules(__path__)]
-    lessons = [module.LESSON for module in modules if hasattr(module, "LESSON")]
+    """By slug, in the order in which they are taught."""
+    packages = [
+        importlib.import_module(each.name) for each in pkgutil.iter_modules(__path__, f"{__name__}.") if each.ispkg
+    ]
+    lessons = [package.LESSON for package in packages if hasattr(package, "LESSON")]
     return {lesson.slug: lesson for lesson in sorted(lessons, key=lambda lesson: lesson.order)}

@@ -1,5 +1,5 @@
 // The part of plotly.js that the pages use. A classic script loads it before any module runs.
-type PlotlySpec = import("./types.js").Spec;
+type PlotlySpec = import("./core/types.js").Spec;
 
 interface PlotlyElement extends HTMLElement {
   data: PlotlySpec[];

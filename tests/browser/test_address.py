@@ -7,9 +7,9 @@ from urllib.parse import parse_qsl, urlsplit
 import pytest
 from playwright.sync_api import expect
 
-from app.controls import Choice, Number, Several
+from app.core.address import address
+from app.core.controls import Choice, Number, Several
 from app.lessons import all_lessons
-from app.query import address
 
 OPENINGS = {
     "normalization": {"m": 30},

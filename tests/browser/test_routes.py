@@ -6,11 +6,12 @@ from decimal import Decimal
 
 import pytest
 
-from app.embedding import Embed
-from app.export import Export
+from app.core.address import address
 from app.lessons import all_lessons
-from app.positions import STOP_COUNTS
-from app.query import address
+from app.server.runtime import RUNTIME
+from app.share.embedding import Embed
+from app.share.export import Export
+from app.share.positions import STOP_COUNTS
 
 # Small, so that an export is quick. The rest stays automatic, and each route must work it out alike.
 OPENINGS = {
@@ -110,7 +111,7 @@ def test_every_route_draws_the_same_numbers(open_page, server, tmp_path, slug):
     for figure in all_lessons()[slug].figure_named:
         moves = dict(MOVES[figure])
         options = opening | {"controls": ",".join(moves)}
-        export = Export.plan(Embed.read(slug, figure, options), most_stops=STOP_COUNTS[-1])
+        export = Export.plan(Embed.read(slug, figure, options), RUNTIME, most_stops=STOP_COUNTS[-1])
         (file := tmp_path / f"{figure}.html").write_text(export.write(lambda *_progress: None), encoding="utf-8")
         offline.goto(file.as_uri(), wait_until="commit")
         embed.goto(address(f"{server.url}/embed/{slug}/{figure}", options), wait_until="commit")

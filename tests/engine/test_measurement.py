@@ -9,7 +9,7 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
-from engine import measurement
+from engine import shortcuts, sizes
 from engine.activations import ACTIVATIONS
 from engine.diagnosis import float_limits, percentile, trends
 from engine.initializers import INITIALIZERS, normal, uniform
@@ -231,7 +231,7 @@ def test_layers_wide_enough_for_gram_matrices(activation, init):
 def test_a_weight_gradient_that_cancels_over_the_batch_keeps_its_digits():
     a, d = np.random.default_rng(0).normal(size=(2, 1, 1, 100)).astype(np.float32)
     a_in, dz = np.concatenate([a, a], axis=1), np.concatenate([d, -0.999 * d], axis=1)
-    squares, _ = measurement._weight_gradient_squares(Scaled(a_in), Scaled(dz))
+    squares, _ = sizes.weight_gradient_squares(Scaled(a_in), Scaled(dz))
     assert squares.item() == pytest.approx(np.mean((a_in.astype(float).mT @ dz) ** 2), rel=1e-3)
 
 
@@ -291,7 +291,7 @@ def test_a_deeper_stack_extends_a_shallower_one(activation):
 def test_trials_do_not_depend_on_how_they_are_grouped(monkeypatch):
     net = network("tanh", "lecun_normal", [8] * 6)
     together = measure(net, 4, 5, 0)
-    monkeypatch.setattr(measurement, "GROUP_SIZE", 1)
+    monkeypatch.setattr(shortcuts, "GROUP_SIZE", 1)
     assert_same_sizes(measure(net, 4, 5, 0), together, 10 * EPS * net.depth)
 
 

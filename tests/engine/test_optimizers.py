@@ -3,7 +3,7 @@ import math
 import numpy as np
 import pytest
 
-from engine.optimizers import OPTIMIZERS
+from engine.optimizers import OPTIMIZERS, adam, momentum
 
 # The directions after the gradients (2, −1, 0) and then (1, 3, 0).
 # Adam's second step has means (0.28, 0.21) over 1 − 0.9², and squares (0.004996, 0.009999) over 1 − 0.999².
@@ -34,3 +34,11 @@ def test_two_worked_steps(name, precision):
 def test_adams_epsilon_is_outside_the_root():
     direction, _ = OPTIMIZERS["adam"].step(np.array([1e-8]), (np.zeros(1), np.zeros(1)), 1)
     assert direction == pytest.approx([0.5])
+
+
+def test_settings_are_arguments():
+    gradient, state = np.array([2.0]), (np.array([1.0]), np.array([9.0]))
+    assert momentum(beta=0.5).step(gradient, state[:1], 2)[0] == pytest.approx([2.5])
+    # With no memory of the mean, m̂ is 2. v is 6.5, and its correction at the second step is 1 − 0.5².
+    direction, _ = adam(beta1=0, beta2=0.5, epsilon=1).step(gradient, state, 2)
+    assert direction == pytest.approx([2 / (math.sqrt(6.5 / 0.75) + 1)])

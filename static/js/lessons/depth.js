@@ -1,12 +1,13 @@
 /** @import {DepthCurves, DepthResult, Distribution} from "api" */
-/** @import {Drawing, Range, View} from "../types.js" */
-/** @import {Panel} from "../charts/panels.js" */
-import { countAxis, counting, extent, numberText, padded, percentText, sizeAxis, sizeRange } from "../charts/axes.js";
-import { addBand, bandValues, endTag } from "../charts/curves.js";
-import { Panels } from "../charts/panels.js";
-import { placeTags, tagRoom } from "../charts/tags.js";
-import { LINE, wrapped } from "../charts/text.js";
-import { faded, mixed } from "../palette.js";
+/** @import {Drawing, Range, View} from "../core/types.js" */
+/** @import {Panel} from "./shared/panels.js" */
+
+import { faded, mixed } from "../core/palette.js";
+import { countAxis, counting, extent, numberText, padded, percentText, sizeAxis, sizeRange } from "./shared/axes.js";
+import { addBand, bandValues, endTag, zeroLevel } from "./shared/curves.js";
+import { Panels } from "./shared/panels.js";
+import { placeTags, tagRoom } from "./shared/tags.js";
+import { LINE, wrapped } from "./shared/text.js";
 
 /** @typedef {"activation_log10_rms" | "gradient_log10_rms" | "weight_gradient_log10_rms"} Quantity */
 
@@ -62,6 +63,10 @@ function drawByLayer(panel, result, quantity, direction, { range, title, first }
     if (!band) return [];
     const colour = key === "main" ? palette[direction] : mixed(palette[direction], palette.paper, 0.4);
     addBand(panel, band, { name: words[key], colour, range, first });
+    const zeros = counting(band.median.length, first).filter((layer) => band.median[layer - first] === null);
+    if (zeros.length && !zeros.includes(x)) {
+      panel.label(words.zero, palette[direction], { x: zeros[zeros.length >> 1], y: zeroLevel(range), rise: 1.2 });
+    }
     return endTag(panel, { text: words[key], colour: palette[direction], x, y: band.median[x - first] }, range);
   });
   const theory = result[quantity]?.theory?.[x - first];

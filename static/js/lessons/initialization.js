@@ -1,5 +1,7 @@
 /** @import {InitializationResult} from "api" */
-/** @import {Drawing, Range} from "../types.js" */
+/** @import {Drawing, Range} from "../core/types.js" */
+
+import { faded, ownColour } from "../core/palette.js";
 import {
   countAxis,
   counting,
@@ -10,12 +12,11 @@ import {
   sizeAxis,
   sizeRange,
   sizeText,
-} from "../charts/axes.js";
-import { addBand, addLeaving, addSizes, bandValues, endTag } from "../charts/curves.js";
-import { colourBar, divergingScale } from "../charts/maps.js";
-import { Panels } from "../charts/panels.js";
-import { placeTags, tagRoom } from "../charts/tags.js";
-import { faded, ownColour } from "../palette.js";
+} from "./shared/axes.js";
+import { addBand, addLeaving, addSizes, bandValues, endTag } from "./shared/curves.js";
+import { colourBar, divergingScale } from "./shared/maps.js";
+import { Panels } from "./shared/panels.js";
+import { placeTags, tagRoom } from "./shared/tags.js";
 
 // The growth map's colours end at this many powers of ten.
 const GROWTH_REACH = 12;

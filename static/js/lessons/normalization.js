@@ -1,11 +1,12 @@
 /** @import {NormalizationResult, SideResult, SurfaceGrid} from "api" */
-/** @import {Drawing, Range, Spec, View} from "../types.js" */
-/** @import {Panel} from "../charts/panels.js" */
-import { countAxis, extent, padded, sizeAxis } from "../charts/axes.js";
-import { addLeaving } from "../charts/curves.js";
-import { Panels } from "../charts/panels.js";
-import { placeTags, tagRoom } from "../charts/tags.js";
-import { faded, mixed } from "../palette.js";
+/** @import {Drawing, Range, Spec, View} from "../core/types.js" */
+/** @import {Panel} from "./shared/panels.js" */
+
+import { faded, mixed } from "../core/palette.js";
+import { countAxis, extent, padded, sizeAxis } from "./shared/axes.js";
+import { addLeaving } from "./shared/curves.js";
+import { Panels } from "./shared/panels.js";
+import { placeTags, tagRoom } from "./shared/tags.js";
 
 const SIDES = /** @type {const} */ (["raw", "normalized"]);
 const CONTOUR_LEVELS = 9;
@@ -116,13 +117,15 @@ function drawBowl(panel, side, surface, key) {
     showspikes: false,
     zeroline: false,
   });
+  // The axes' labels lie outside the bowl's box, so the camera steps back where the panel is small for its type.
+  const distance = 1 + (6 * em) / Math.min(panel.box.height, panel.box.width / 1.4);
   panel.chart.layout[scene] = {
     domain: panel.domain,
     xaxis: axis(words.w1, extent(surface.x)),
     yaxis: axis(words.y, extent(surface.y)),
     zaxis: axis("J", padded([floor, top], 0.03)),
     aspectratio: { x: 1.5, y: 1, z: 0.7 },
-    camera: { eye: { x: -1.4, y: -1.2, z: 1.1 }, center: { x: 0, y: 0, z: -0.22 } },
+    camera: { eye: { x: -1.4 * distance, y: -1.2 * distance, z: 1.1 * distance }, center: { x: 0, y: 0, z: -0.3 } },
     dragmode: "turntable",
     uirevision: "kept",
   };

@@ -1,13 +1,14 @@
 /** @import {Plane, RunResult, TrainingResult} from "api" */
-/** @import {Drawing, Range, Spec} from "../types.js" */
-/** @import {Panel} from "../charts/panels.js" */
-import { counting, extent, logTicks, padded, percentText, sizeAxis } from "../charts/axes.js";
-import { addSizes, endTag, markZeros, zeroLevel } from "../charts/curves.js";
-import { colourBar } from "../charts/maps.js";
-import { Panels } from "../charts/panels.js";
-import { placeTags, tagRoom } from "../charts/tags.js";
-import { shortened } from "../charts/text.js";
-import { mixed, ownColour, seriesColour } from "../palette.js";
+/** @import {Drawing, Range, Spec} from "../core/types.js" */
+/** @import {Panel} from "./shared/panels.js" */
+
+import { mixed, ownColour, seriesColour } from "../core/palette.js";
+import { counting, extent, logTicks, padded, percentText, sizeAxis } from "./shared/axes.js";
+import { addSizes, endTag, markZeros, zeroLevel } from "./shared/curves.js";
+import { colourBar } from "./shared/maps.js";
+import { Panels } from "./shared/panels.js";
+import { placeTags, tagRoom } from "./shared/tags.js";
+import { shortened } from "./shared/text.js";
 
 const CLASS_SYMBOLS = ["circle", "triangle-up", "square", "diamond", "cross", "x"];
 // A class's name is cut to this many em.

@@ -1,13 +1,14 @@
-/** The share dialog of templates/share.html. */
-/** @import {Figure} from "../figure.js" */
-/** @import {Server} from "../server.js" */
+/** The share dialog of templates/share/dialog.html. */
+/** @import {Figure} from "../core/figure.js" */
+/** @import {Server} from "../core/server.js" */
 /** @import {Job} from "./recording.js" */
-import { linkTo } from "../address.js";
-import { all, copyOnClick, one, saveFile } from "../dom.js";
-import { escapeText } from "../figure.js";
-import { numbersOf, toCsv } from "../numbers.js";
-import { Refused } from "../server.js";
-import { queryString } from "../settings.js";
+
+import { all, copyOnClick, one, saveFile } from "../core/dom.js";
+import { escapeText } from "../core/figure.js";
+import { numbersOf, toCsv } from "../core/numbers.js";
+import { Refused } from "../core/server.js";
+import { queryString } from "../core/settings.js";
+import { linkTo } from "../pages/address.js";
 import { blobOf, SLIDE, slideChart } from "./picture.js";
 import { animation, offlineFile } from "./recording.js";
 

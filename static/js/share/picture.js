@@ -1,9 +1,9 @@
 /** A figure as a whole slide: its question, the chart, its sentence and code, and the link if wanted. */
-/** @import {Figure} from "../figure.js" */
-/** @import {Note, Result, Spec, View} from "../types.js" */
-import { make } from "../dom.js";
-import { escapeText } from "../figure.js";
-import { readPalette } from "../palette.js";
+/** @import {Figure} from "../core/figure.js" */
+/** @import {Note, Result, Spec, View} from "../core/types.js" */
+import { make } from "../core/dom.js";
+import { escapeText } from "../core/figure.js";
+import { readPalette } from "../core/palette.js";
 
 export const SLIDE = { width: 1280, height: 720 };
 const EM = 21;

@@ -1,14 +1,14 @@
 /** Offline files and animations: both ask the server which positions to hold, and then for each of them. */
-/** @import {Figure} from "../figure.js" */
-/** @import {Server} from "../server.js" */
-/** @import {Range, Result, Settings, View} from "../types.js" */
+/** @import {Figure} from "../core/figure.js" */
+/** @import {Server} from "../core/server.js" */
+/** @import {Range, Result, Settings, View} from "../core/types.js" */
 /** @import {Look} from "./picture.js" */
-import { make } from "../dom.js";
-import { pack } from "../packing.js";
-import { Busy, Refused } from "../server.js";
+import { make } from "../core/dom.js";
+import { Busy, Refused } from "../core/server.js";
+import { pack } from "./packing.js";
 import { captionOf, SLIDE, slideChart } from "./picture.js";
 
-// These match app/animation.py.
+// These match app/share/animation.py.
 const FRAME = { width: 960, height: 540 };
 const MOST_FRAMES = 30;
 

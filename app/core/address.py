@@ -1,0 +1,18 @@
+"""Addresses of pages, with their settings in the query string."""
+
+import re
+from collections.abc import Mapping
+from typing import Any
+from urllib.parse import urlencode
+
+# Mail, chat and advertising programs add these to the links that pass through them.
+_TRACKING_TAG = re.compile(r"(utm|mc|mtm|pk|gad)_\w+|\w+clid|[gw]braid|igsh(id)?|_ga|_gl|_hs\w+|mkt_tok|srsltid|trk")
+
+
+def untagged(given: Mapping[str, Any]) -> dict[str, Any]:
+    """A link's query without its tracking tags. Pages overlook them, and the API does not."""
+    return {name: value for name, value in given.items() if not _TRACKING_TAG.fullmatch(name)}
+
+
+def address(path: str, settings: Mapping[str, Any]) -> str:
+    return f"{path}?{urlencode(settings, safe=',')}" if settings else path

@@ -1,0 +1,112 @@
+"""The guided path. Steps are data: settings, a question, and the facts that the engine must bear out."""
+
+import math
+from collections.abc import Callable, Collection, Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field
+from typing import Any
+
+from app.core.controls import Value
+from app.core.language import _
+from app.core.notation import number
+from app.core.query import Query
+from app.core.refusal import Refusal
+from app.core.result import Note, Result
+
+
+@dataclass(frozen=True)
+class Fact:
+    """A number in the result, and the range that the step claims for it."""
+
+    path: str  # such as "schemes.0.weight_std"; "a / b" is a ratio, and "a - b" a difference
+    low: float = -math.inf
+    high: float = math.inf
+    show: Callable[[float], str] = number
+
+    def read(self, result: Result) -> float | None:
+        first, *rest = self.path.split()
+        value = _follow(result, first)
+        if not rest or value is None:
+            return value
+        other = _follow(result, rest[1])
+        if other is None:
+            return None
+        return value - other if rest[0] == "-" else value / other
+
+    def holds(self, result: Result) -> bool:
+        value = self.read(result)
+        return value is not None and self.low <= value <= self.high
+
+    def text(self, result: Result) -> str:
+        value = self.read(result)
+        return "–" if value is None else self.show(value)
+
+
+def _follow(value: Any, path: str) -> float | None:
+    for key in path.split("."):
+        if value is not None:
+            value = value[int(key)] if isinstance(value, list) else getattr(value, key)
+    return None if value is None else float(value)
+
+
+@dataclass(frozen=True)
+class Step:
+    """Shows `settings`, asks for a prediction, and then applies `change`. With no options it is a challenge."""
+
+    name: str
+    figure: str
+    settings: Mapping[str, Value]
+    change: Mapping[str, Value]  # for a challenge, one solution
+    question: str
+    feedback: str  # with a placeholder for each fact
+    facts: Mapping[str, Fact]
+    options: tuple[str, ...] = ()
+    right: int = 0
+    derivation: str = ""
+    free: tuple[str, ...] = field(default=(), kw_only=True)  # the controls with which a challenge may be solved
+    barred: Collection[str] = field(default=(), kw_only=True)  # options of theirs that would dodge it
+
+    def holds(self, result: Result) -> bool:
+        return all(fact.holds(result) for fact in self.facts.values())
+
+    def note(self, query: Query, result: Result) -> Note | None:
+        """None while the result is unfinished, or is not the one that a question speaks of."""
+        moved = self._moved(query)
+        if getattr(result, "progress", 1) < 1 or (moved and self.options):
+            return None
+        if moved:
+            sentence = _("That changes the challenge. Put back {moved}, and use only {free}.")
+            return Note(caption=sentence.format(moved=query.label_of(*moved), free=query.label_of(*self.free)))
+        if any(result.settings[name] in self.barred for name in self.free):
+            return Note(caption=_("That dodges the challenge: real networks start from random weights around zero."))
+        feedback = _(self.feedback).format(**{name: fact.text(result) for name, fact in self.facts.items()})
+        if self.options:
+            return Note(caption=feedback)
+        if self.holds(result):
+            return Note(caption=feedback, labels={"outcome": _("Solved!"), "solved": "yes"})
+        return Note(caption=feedback, labels={"outcome": _("Not yet.")})
+
+    def _moved(self, query: Query) -> list[str]:
+        """The controls that do not stand where the step needs them. A question's claim holds for any seed."""
+        free = {name: getattr(query, name) for name in (("seed",) if self.options else self.free)}
+        needed = query.read({**self.settings, **(self.change if self.options else {})})
+        with suppress(Refusal):  # the free settings may be affordable only because others have moved
+            needed = needed.model_copy(update=free).resolved()
+        return [
+            name
+            for name, control in query.controls().items()
+            if not control.is_local and name not in free and getattr(needed, name) not in (None, getattr(query, name))
+        ]
+
+    def describe(self) -> dict[str, Any]:
+        """The `Step` of static/js/pages/guide.js."""
+        return {
+            "name": self.name,
+            "figure": self.figure,
+            "settings": self.settings,
+            "change": self.change if self.options else {},
+            "question": _(self.question),
+            "options": [_(option) for option in self.options],
+            "right": self.right,
+            "derivation": _(self.derivation),
+        }

@@ -1,0 +1,72 @@
+"""What the engine's variants are called. A menu's options are these, in the engine's order."""
+
+from collections.abc import Iterable, Mapping
+
+from app.core.language import N_
+
+ACTIVATION_LABELS = {
+    "linear": N_("Linear"),
+    "relu": N_("ReLU"),
+    "leaky_relu": N_("Leaky ReLU"),
+    "tanh": N_("tanh"),
+    "sigmoid": N_("Sigmoid"),
+    "gelu": N_("GELU"),
+    "selu": N_("SELU"),
+}
+
+# Each is "name: formula". Figures with little room show one half.
+INITIALIZER_LABELS = {
+    "identity": N_("Identity: W = I"),
+    "lecun_normal": N_("LeCun normal: Var = 1/n_in"),
+    "lecun_truncated": N_("LeCun truncated: Var = 1/n_in"),
+    "he_normal": N_("He normal: Var = 2/n_in"),
+    "he_uniform": N_("He uniform: Var = 2/n_in"),
+    "he_truncated": N_("He truncated: Var = 2/n_in"),
+    "he_fan_out": N_("He fan-out: Var = 2/n_out"),
+    "glorot_normal": N_("Glorot normal: Var = 2/(n_in+n_out)"),
+    "glorot_uniform": N_("Glorot uniform: Var = 2/(n_in+n_out)"),
+    "glorot_truncated": N_("Glorot truncated: Var = 2/(n_in+n_out)"),
+    "orthogonal": N_("Orthogonal: WᵀW = I"),
+    "pytorch_default": N_("PyTorch default: Var = 1/(3·n_in)"),
+    "unit_normal": N_("Unit normal: Var = 1"),
+    "zeros": N_("Zeros: W = 0"),
+    "constant": N_("Constant: every weight = 1"),
+    "rand": N_("rand for randn: U[0, 1)·√(2/n_in)"),
+    "variance_as_std": N_("Variance as std: Var = (2/n_in)²"),
+}
+
+SCALER_LABELS = {
+    "standard": N_("Standardize: (x − μ)/σ"),
+    "center": N_("Centre only: x − μ"),
+    "minmax": N_("Min-max: to 0…1"),
+    "robust": N_("Robust: (x − median)/IQR"),
+    "whiten": N_("Whiten: also decorrelate"),
+    "variance": N_("Mistake: (x − μ)/σ²"),
+    "none": N_("Raw: no scaling"),
+}
+
+LOSS_LABELS = {"squared": N_("Squared"), "logistic": N_("Logistic")}
+
+OPTIMIZER_LABELS = {"sgd": N_("SGD"), "momentum": N_("Momentum"), "adam": N_("Adam")}
+
+DATASET_LABELS = {"penguins": N_("Penguins"), "wine": N_("Wine"), "digits": N_("Digits, 8×8")}
+
+VERDICT_LABELS = {
+    "stable": N_("stable"),
+    "vanishing": N_("vanishing"),
+    "exploding": N_("exploding"),
+    "saturated": N_("saturated"),
+    "dead": N_("dead"),
+}
+
+
+def labelled(names: Iterable[str], labels: Mapping[str, str]) -> dict[str, str]:
+    return {name: labels[name] for name in names}
+
+
+def name_part(label: str) -> str:
+    return label.partition(": ")[0]
+
+
+def formula_part(label: str) -> str:
+    return label.partition(": ")[2]

@@ -1,0 +1,92 @@
+"""Numbers and formulas as readers see them."""
+
+import math
+from decimal import ROUND_DOWN, Context
+from functools import lru_cache
+
+from latex2mathml.converter import convert
+
+from app.core.language import _, ngettext
+
+_SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
+
+
+def _scientific(log10_size: float, digits: int = 2) -> tuple[str, int]:
+    exponent = math.floor(log10_size)
+    mantissa = f"{10 ** (log10_size - exponent):#.{digits}g}".rstrip("0").rstrip(".")
+    return ("1", exponent + 1) if mantissa == "10" else (mantissa, exponent)
+
+
+def magnitude(log10_size: float, digits: int = 3) -> str:
+    """10^log10_size, which may be far outside the float range: 0.71, 32,768 or 1.2×10¹⁷⁶."""
+    if log10_size == -math.inf:
+        return "0"
+    if -4 < log10_size < 7:
+        size = 10**log10_size
+        return f"{size:,.0f}" if size >= 10**digits - 0.5 else f"{size:.{digits}g}"
+    mantissa, exponent = _scientific(log10_size, max(2, digits - 1))
+    power = "10" + str(exponent).translate(_SUPERSCRIPTS)
+    return power if mantissa == "1" else f"{mantissa}×{power}"
+
+
+def magnitude_tex(log10_size: float) -> str:
+    if -3 < log10_size < 7:
+        return rf"\text{{{magnitude(log10_size)}}}"
+    mantissa, exponent = _scientific(log10_size)
+    return rf"{mantissa} \times 10^{{{exponent}}}"
+
+
+def number(value: float | None, digits: int = 3) -> str:
+    """None stands for infinity, as it does in a condition number or a count of steps."""
+    if value is None:
+        return "∞"
+    return ("−" if value < 0 else "") + magnitude(math.log10(abs(value)) if value else -math.inf, digits)
+
+
+def rounded_down(limit: float) -> str:
+    """An upper limit to three digits. A reader who stays below the printed number is then below the limit too."""
+    return number(float(Context(prec=3, rounding=ROUND_DOWN).create_decimal(repr(limit))), digits=4)
+
+
+def told_apart(first: float, second: float) -> tuple[str, str]:
+    """Two numbers that a sentence compares, with as many digits as it takes for them to print differently."""
+    for digits in range(3, 13):
+        if number(first, digits) != number(second, digits):
+            return number(first, digits), number(second, digits)
+    return repr(first), repr(second)
+
+
+def in_full(value: float | None) -> str:
+    """A count or a ratio of counts, with all its digits up to a trillion, so that a reader can check a division."""
+    return f"{value:,.0f}" if value is not None and 100 <= value < 1e12 else number(value, 2)
+
+
+def step_count(count: int | None) -> str:
+    """None stands for infinity."""
+    return ngettext("{count} step", "{count} steps", 2 if count is None else count).format(count=in_full(count))
+
+
+def layer_count(count: int) -> str:
+    return ngettext("{count} layer", "{count} layers", count).format(count=number(count))
+
+
+def row_count(count: int) -> str:
+    return ngettext("{count} row", "{count} rows", count).format(count=number(count))
+
+
+def multiple(log10_size: float) -> str:
+    """How many times as large: 32,768× or 1/32,768."""
+    if -7 < log10_size < -1:
+        return "1/" + magnitude(-log10_size)
+    size = magnitude(log10_size)
+    return _("{factor}×").format(factor=size) if -3 < log10_size < 7 else size
+
+
+def percent(share: float) -> str:
+    return f"{share:.0%}"
+
+
+@lru_cache(maxsize=2048)
+def mathml(tex: str, display: str = "inline") -> str:
+    """For the project's own formulas only: the converter does not escape text."""
+    return str(convert(tex, display=display))

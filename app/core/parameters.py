@@ -1,0 +1,305 @@
+"""Each quantity once: its range, its slider's stops, its label and its help. Defaults are the lessons'."""
+
+from app.core.controls import Buttons, Choice, Column, Number, Several, Widths, even_stops, log_stops, whole_stops
+from app.core.labels import (
+    ACTIVATION_LABELS,
+    DATASET_LABELS,
+    INITIALIZER_LABELS,
+    LOSS_LABELS,
+    OPTIMIZER_LABELS,
+    SCALER_LABELS,
+    labelled,
+)
+from app.core.language import N_
+from engine.activations import ACTIVATIONS
+from engine.datasets import BUNDLED
+from engine.initializers import INITIALIZERS
+from engine.losses import LOSSES
+from engine.optimizers import OPTIMIZERS
+from engine.scalers import SCALERS
+
+# The value of `dataset` that stands for the reader's own table.
+UPLOAD = "upload"
+
+SEED = Number(N_("Seed"), N_("Fixes every random draw."), 0, 2**32 - 1, range(31), is_integer=True)
+TABLES = {**labelled(BUNDLED, DATASET_LABELS), UPLOAD: N_("Your own table…")}
+SCALER = Choice(
+    N_("Scaler"),
+    N_("How the inputs are normalized, by statistics of the training rows."),
+    labelled(SCALERS, SCALER_LABELS),
+)
+
+# The data and the cost surface
+
+SURFACE_DATASET = Choice(
+    N_("Data"),
+    N_("Synthetic data, or a real table."),
+    {"synthetic": N_("Synthetic"), "ranges": N_("Uniform: 0…1 and 1…1000"), **TABLES},
+    resets=("x1", "x2", "target", "loss", "raw_rate", "normalized_rate", "start_x", "start_y"),
+)
+X1 = Column(N_("Feature x₁"), N_("The column of the first feature."), resets=("raw_rate",))
+X2 = Column(N_("Feature x₂"), N_("The column of the second feature."), resets=("raw_rate",))
+TARGET = Column(N_("Target y"), N_("The column to predict."), resets=("loss",))
+LOSS = Buttons(
+    N_("Loss"),
+    N_("Squared is Σ(ŷ − y)²/2m, logistic the mean cross-entropy. Left out, it suits the target."),
+    labelled(LOSSES, LOSS_LABELS),
+)
+PLANE = Buttons(
+    N_("Plane"),
+    N_("The two parameters that move. The third stays at its optimum."),
+    {"weights": "J(w₁, w₂)", "bias": "J(w₁, b)"},
+    resets=("start_x", "start_y"),
+)
+SCALE_RATIO = Number(
+    N_("Scale ratio"),
+    N_("How many times as far x₂ spreads as x₁, in the synthetic data."),
+    1,
+    10_000,
+    log_stops(1, 10_000, *even_stops(1, 5, 0.25), *even_stops(5, 10, 0.5)),
+)
+OFFSET = Number(
+    N_("Offset"),
+    N_("How many standard deviations the synthetic features' means lie from zero."),
+    0,
+    100,
+    sorted({*even_stops(0, 4, 0.1), *log_stops(4, 100)}),
+)
+CORRELATION = Number(
+    N_("Correlation"),
+    N_("Between the two synthetic features."),
+    -0.999,
+    0.999,
+    [-0.99, *even_stops(-0.95, 0.95, 0.05), 0.99],
+    landmarks=(0, 0.9),
+)
+NOISE = Number(
+    N_("Noise"),
+    N_("The standard deviation of the noise on the synthetic target."),
+    0,
+    3,
+    even_stops(0, 3, 0.1),
+)
+EXAMPLES = Number(
+    N_("Examples m"), N_("The number of synthetic rows."), 10, 2000, whole_stops(10, 2000), is_integer=True
+)
+TEST_FRACTION = Number(
+    N_("Test share"),
+    N_("The share of the rows that is held out for testing. 0 trains on every row."),
+    0,
+    0.5,
+    [0, 0.005, 0.01, 0.02, 0.03, *even_stops(0.05, 0.5, 0.05)],
+)
+SPLIT = Buttons(
+    N_("Test rows"),
+    N_("Drawn at random, or shifted: the rows with the largest x₁."),
+    {"random": N_("Random"), "shifted": N_("Shifted")},
+)
+TEST_SCALING = Buttons(
+    N_("Scale the test set by"),
+    N_("The training statistics, or its own, which is a mistake."),
+    {"train": N_("Training μ, σ"), "own": N_("Its own (mistake)")},
+)
+
+
+def _rate(label: str) -> Number:
+    help = N_(
+        "The learning rate η. The mark is the stable limit 2/λmax. Left automatic, it is the textbook rate "
+        "2/(λmax + λmin), or for the logistic loss the quickest of ten rates."
+    )
+    return Number(label, help, 1e-100, 1e100, log_stops(0.001, 10), keyword=("best", N_("auto")))
+
+
+def _start(label: str) -> Number:
+    help = N_("The start's distance from the optimum along this axis, in standardized units.")
+    return Number(label, help, -1e6, 1e6, even_stops(-2, 2, 0.05))
+
+
+RAW_RATE = _rate(N_("Raw rate"))
+NORMALIZED_RATE = _rate(N_("Normalized rate"))
+START_X = _start(N_("Start, across"))
+START_Y = _start(N_("Start, up"))
+DESCENT_STEPS = Number(
+    N_("Steps"),
+    N_("How many steps of gradient descent are drawn."),
+    1,
+    1000,
+    whole_stops(1, 1000),
+    is_integer=True,
+)
+AT_STEP = Number(
+    N_("Step"),
+    N_("The step up to which the descent is shown. Past the last one, all of it is."),
+    0,
+    DESCENT_STEPS.high,
+    range(101),
+    is_integer=True,
+    is_playable=True,
+    is_local=True,
+)
+VIEW = Buttons(
+    N_("View"),
+    N_("Contours, or bowls in three dimensions."),
+    {"contour": N_("Contours"), "3d": N_("3-D")},
+    is_local=True,
+)
+
+# The network
+
+DEPTH = Number(
+    N_("Depth L"),
+    N_("The number of layers. In training, an output layer follows them."),
+    1,
+    1000,
+    whole_stops(1, 1000, *range(1, 30), *range(30, 60, 2), *range(60, 100, 5), *range(100, 200, 10)),
+    is_integer=True,
+)
+WIDTH = Number(
+    N_("Width n"),
+    N_("The number of units in a layer."),
+    1,
+    1024,
+    [1, 2, 3, 4, 6, 8, 12, 16, 24, 32, 48, 64, 96, 128, 192, 256, 384, 512, 768, 1024],
+    is_integer=True,
+)
+SHAPE = Choice(
+    N_("Layer widths"),
+    N_("Equal; a funnel that narrows to an eighth; a bottleneck of an eighth; or the typed list."),
+    {"equal": N_("Equal"), "funnel": N_("Funnel"), "bottleneck": N_("Bottleneck"), "typed": N_("Typed list")},
+)
+WIDTHS = Widths(
+    N_("List of widths"),
+    N_("The widths from the input to the last layer. It takes the place of depth and width."),
+    widest=int(WIDTH.high),
+    deepest=int(DEPTH.high),
+)
+ACTIVATION = Choice(
+    N_("Activation g"), N_("The function that every layer applies."), labelled(ACTIVATIONS, ACTIVATION_LABELS)
+)
+INIT = Choice(
+    N_("Initialization"),
+    N_("How the weights are drawn. n_in and n_out count a layer's inputs and outputs."),
+    labelled(INITIALIZERS, INITIALIZER_LABELS),
+    misnomers={
+        "xavier": N_(
+            "“Xavier” can mean two things: lecun_normal (Var = 1/n_in, as in Andrew Ng's course) "
+            "or glorot_normal (Var = 2/(n_in+n_out), as in the libraries)."
+        )
+    },
+)
+_SCALE_STOPS = log_stops(0.001, 100, *even_stops(0.3, 2, 0.05), *even_stops(0.9, 1.1, 0.01), 1.41)
+_SCALE_LANDMARKS = (0.5, 0.9, 1, 1.1, 1.5)
+WEIGHT_SCALE = Number(
+    N_("Weight scale"),
+    N_("Multiplies every weight, and so their standard deviation."),
+    0.001,
+    100,
+    _SCALE_STOPS,
+    landmarks=_SCALE_LANDMARKS,
+)
+COMPARE_SCALE = Number(
+    N_("Second scale"),
+    N_("A second weight scale, drawn beside the first. Left out, it is 0.5 for the identity and else off."),
+    WEIGHT_SCALE.low,
+    WEIGHT_SCALE.high,
+    _SCALE_STOPS,
+    keyword=("off", N_("off")),
+    landmarks=_SCALE_LANDMARKS,
+)
+BIAS_STD = Number(
+    N_("Bias std"),
+    N_("The standard deviation of normal biases."),
+    0,
+    10,
+    sorted({*even_stops(0, 1, 0.05), *log_stops(1, 10)}),
+)
+BATCH = Number(
+    N_("Batch"),
+    N_("The number of examples that pass through together."),
+    1,
+    512,
+    [2**power for power in range(10)],
+    is_integer=True,
+)
+TRIALS = Number(
+    N_("Trials"),
+    N_("The number of independent networks. Left out, it is lowered to fit the cost limit."),
+    1,
+    200,
+    whole_stops(1, 100),
+    is_integer=True,
+)
+INPUT_DATASET = Choice(
+    N_("Input"),
+    N_("Standard normal inputs, or rows of a real table."),
+    {"gaussian": N_("Standard normal"), **TABLES},
+)
+
+# Initialization
+
+INITS = Several(
+    N_("Schemes to compare"),
+    N_("Up to six initializations, on the same draws."),
+    INIT.options,
+    INIT.misnomers,
+    resets=("init",),
+)
+FAN_IN = Number(
+    N_("Inputs n"), N_("The number of inputs to the one neuron."), 1, 1000, whole_stops(1, 1000), is_integer=True
+)
+INPUT_MEAN = Number(N_("Input mean"), N_("The mean of the one neuron's inputs."), -10, 10, even_stops(-5, 5, 0.25))
+INPUT_STD = Number(
+    N_("Input std"), N_("The standard deviation of the one neuron's inputs."), 0.01, 100, log_stops(0.1, 10)
+)
+NEURON_ACTIVATION = Choice(N_("Its activation"), N_("The one neuron's activation."), ACTIVATION.options)
+NARROW_WIDTH = Number(
+    N_("Width n"),
+    N_("The width of the narrow He networks."),
+    2,
+    128,
+    [stop for stop in WIDTH.stops if 2 <= stop <= 128],
+    is_integer=True,
+)
+JACOBIAN_DEPTH = Number(
+    N_("Depth L"), N_("The number of layers in the Jacobian."), 1, 50, whole_stops(1, 50), is_integer=True
+)
+
+# Training
+
+TRAINING_DATASET = Choice(
+    N_("Data"),
+    N_("What to classify. A fifth is held out for testing."),
+    {"circles": N_("Circles"), **TABLES},
+    resets=("target",),
+)
+TARGET_CLASSES = Column(
+    N_("Target y"), N_("The column of classes. Numbers with more than 20 values are split at their median.")
+)
+OPTIMIZER = Buttons(
+    N_("Optimizer"),
+    N_("Momentum uses 0.9, and Adam 0.9 and 0.999."),
+    labelled(OPTIMIZERS, OPTIMIZER_LABELS),
+)
+LEARNING_RATE = Number(
+    N_("Learning rate"),
+    N_("With “best”, each run first tries 13 rates for 100 steps, and keeps the one with the lowest cost."),
+    1e-9,
+    1000,
+    log_stops(1e-6, 10),
+    keyword=("best", N_("best")),
+)
+TRAINING_STEPS = Number(
+    N_("Steps"), N_("The number of batches to train on."), 1, 5000, whole_stops(10, 5000), is_integer=True
+)
+
+
+def _rival(label: str) -> Choice:
+    help = N_("Another run on the same data and batches, with this initialization, scaler or activation instead.")
+    return Choice(
+        label, help, {"off": N_("No run"), **INIT.options, **SCALER.options, **ACTIVATION.options}, INIT.misnomers
+    )
+
+
+RUN_2 = _rival(N_("Run 2 changes to"))
+RUN_3 = _rival(N_("Run 3 changes to"))
+RUN_4 = _rival(N_("Run 4 changes to"))

@@ -1,0 +1,104 @@
+"""What every query shares: strict reading, and refusals that name the parameter and what is allowed."""
+
+from collections.abc import Mapping
+from functools import cache
+from typing import Annotated, Any, ClassVar, Self
+
+from pydantic import BaseModel, ConfigDict, ValidationError
+
+from app.core.address import address
+from app.core.controls import Choice, Control, Value
+from app.core.language import LANGUAGE_NAMES, N_, _
+from app.core.refusal import Problem, Refusal
+
+LANGUAGE = Choice(
+    N_("Language"), N_("Left out, pages follow the browser and the API answers in English."), LANGUAGE_NAMES
+)
+
+
+class ControlState(BaseModel):
+    """How a control differs, for these settings, from its declaration."""
+
+    hidden: bool = False
+    options: dict[str, str] | None = None
+    stops: list[float] | None = None
+    mark: float | None = None
+    value: float | None = None  # the number that a keyword such as "best" came to
+
+
+class Query(BaseModel):
+    """A default of None depends on other settings, and `resolved` fills it in."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True, validate_default=True)
+
+    takes_table: ClassVar[bool] = False
+
+    lang: Annotated[str | None, LANGUAGE] = None
+    _automatic: tuple[str, ...] = ()
+
+    @classmethod
+    @cache
+    def controls(cls) -> Mapping[str, Control]:
+        return {
+            name: control
+            for name, field in cls.model_fields.items()
+            for control in field.metadata
+            if isinstance(control, Control) and control is not LANGUAGE
+        }
+
+    @classmethod
+    def read(cls, given: Mapping[str, Any]) -> Self:
+        try:
+            return cls.model_validate(dict(given))
+        except ValidationError as invalid:
+            problems = [cls._problem(str(error["loc"][0]), error.get("ctx", {})) for error in invalid.errors()]
+            refusal = Refusal(problems[0].loc[1], problems[0].msg)
+            refusal.problems = problems
+            raise refusal from None
+
+    @classmethod
+    def _problem(cls, name: str, context: Mapping[str, Any]) -> Problem:
+        if name in cls.model_fields:
+            message, display = (f"{subject} {context['error']}" for subject in (name, cls.label_of(name)))
+        else:
+            unknown = _("There is no parameter “{name}”. The parameters are {names}.")
+            message = display = unknown.format(name=name[:40], names=", ".join(cls.model_fields))
+        return Problem(loc=["query", name], msg=message, display=display)
+
+    @classmethod
+    def label_of(cls, *names: str) -> str:
+        """What the page calls these parameters."""
+        controls = {"lang": LANGUAGE, **cls.controls()}
+        return ", ".join(f"“{_(controls[name].label)}”" for name in names)
+
+    def resolved(self) -> Self:
+        """With every default filled in. Refuses settings that do not go together."""
+        return self
+
+    def with_defaults(self, **defaults: Value | None) -> Self:
+        missing = {name: value for name, value in defaults.items() if getattr(self, name) is None}
+        query = self.model_copy(update=missing)
+        query._automatic = (*self._automatic, *missing)
+        return query
+
+    def as_chosen(self) -> Self:
+        """Without what `with_defaults` worked out."""
+        return self.model_copy(update=dict.fromkeys(self._automatic))
+
+    def settings(self) -> dict[str, Value]:
+        return self.model_dump(exclude={"lang"}, exclude_none=True)
+
+    def link(self, lesson: str, settings: Mapping[str, Value]) -> str:
+        """To another lesson, from the app's root, in the same language."""
+        return address(lesson, {**settings, "lang": self.lang} if self.lang else settings)
+
+    def control_states(self) -> dict[str, ControlState]:
+        return {}
+
+    def milliseconds(self, figures: tuple[str, ...]) -> float:
+        """A rough forecast of the work, which chooses the queue."""
+        return 0
+
+
+def hide(*names: str) -> dict[str, ControlState]:
+    return {name: ControlState(hidden=True) for name in names}

@@ -1,0 +1,39 @@
+"""What every lesson's answer has in common."""
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from app.core.controls import Value
+from app.core.query import ControlState
+
+
+class Record(BaseModel):
+    """Part of an answer. Infinity and NaN are errors here, because JSON would turn them into null."""
+
+    model_config = ConfigDict(allow_inf_nan=False, json_schema_serialization_defaults_required=True)
+
+
+class Link(Record):
+    label: str
+    href: str
+
+
+class Note(Record):
+    """The words of one figure, in the reader's language."""
+
+    caption: str
+    hint: str = Field(default="", description="What a click on the figure does. Only a live figure shows it.")
+    labels: dict[str, str] = {}
+    formula: str | None = Field(default=None, description="MathML")
+    table: list[list[str]] | None = Field(default=None, description="The first row is the header.")
+    code: dict[str, str] | None = None
+    links: list[Link] = []
+
+
+class Result(Record):
+    settings: dict[str, Value] = Field(description="Every parameter, with the defaults filled in.")
+    display: dict[str, Note] = Field(
+        default={}, description="Words for the app's own pages, by figure. They may change in any release."
+    )
+    controls: dict[str, ControlState] = Field(
+        default={}, description="Hints for the app's own controls. They may change in any release."
+    )

@@ -1,0 +1,105 @@
+"""The depth lesson's results in words."""
+
+import math
+
+import numpy as np
+
+from app.core.language import _
+from app.core.notation import magnitude, magnitude_tex, mathml, multiple, percent
+from app.core.result import Note
+from app.lessons.depth.query import DepthQuery
+from app.lessons.depth.result import DepthResult, Distribution
+from app.lessons.shared.curves import Band
+from app.lessons.shared.links import link_to_training
+from app.lessons.shared.verdicts import Fate, theory_caveats
+from engine.diagnosis import is_level
+from engine.network import Network
+
+
+def notes(query: DepthQuery, result: DepthResult, fate: Fate) -> dict[str, Note]:
+    made = {"flow": _flow_note(query, result, fate)}
+    if gradients := result.weight_gradient_log10_rms:
+        made["weight_gradients"] = _weight_gradient_note(gradients, _curve_labels(result, fate.network))
+    if result.activation_log10_std and result.histograms:
+        made["distributions"] = _distribution_note(result.activation_log10_std, result.histograms)
+    if result.dead_share and result.saturated_share:
+        made["units"] = _unit_note(result.dead_share[-1], result.saturated_share[-1])
+    return made
+
+
+def _flow_note(query: DepthQuery, result: DepthResult, fate: Fate) -> Note:
+    network = fate.network
+    sentences = [*fate.sentences(), *theory_caveats(result)]
+    labels = {
+        "forward": _("Activations, forward: {verdict}").format(verdict=fate.forward_word()),
+        "backward": _("Gradients, backward: {verdict}").format(verdict=fate.backward_word()),
+        **_curve_labels(result, network),
+    }
+    if result.compared:
+        first, *_rest, last = result.compared.activation_log10_rms.median
+        total = -math.inf if last is None else last - (first or 0)
+        sentence = _("At scale {scale} the activations end at {total}.")
+        sentences.append(sentence.format(scale=f"{result.compared.weight_scale:g}", total=multiple(total)))
+    return Note(
+        caption=" ".join(sentences),
+        labels=labels,
+        formula="".join(map(mathml, _formulas(result, network))),
+        links=[link_to_training(query, network)],
+    )
+
+
+def _curve_labels(result: DepthResult, network: Network) -> dict[str, str]:
+    label = "W = {scale}·I" if network.initializer.is_diagonal else _("scale {scale}")
+    if result.compared is None and not network.initializer.is_diagonal:
+        return {"main": _("measured")}
+    curves = {"main": result, "compared": result.compared}
+    return {key: label.format(scale=f"{curve.weight_scale:g}") for key, curve in curves.items() if curve}
+
+
+def _formulas(result: DepthResult, network: Network) -> list[str]:
+    """The lecture's formula where it holds, and else the layer's equation with its numbers."""
+    is_linear = (network.activation.evaluate(np.array([-1.0, 1.0]))[1] == 1).all()
+    if network.initializer.is_diagonal and network.is_scale_free and is_linear and len(set(network.widths)) == 1:
+        depth = network.depth
+        return [
+            rf"\hat y = W^{{[L]}} \cdot {scale:g}^{{{depth - 1}}} \cdot x = {scale:g}^{{{depth}}} \cdot x"
+            rf" = {magnitude_tex(depth * math.log10(scale))} \cdot x"
+            for scale in (curve.weight_scale for curve in (result, result.compared) if curve)
+        ]
+    formulas = [r"a^{[l]} = g(W^{[l]} a^{[l-1]} + b^{[l]})"]
+    gain = network.gain(*network.fans[0])
+    if network.initializer.has_theory and gain > 0:
+        spread = magnitude_tex(math.log10(network.widths[0] * gain**2))
+        formulas.append(rf"n^{{[0]}} \cdot \mathrm{{Var}}(W^{{[1]}}) = {spread}")
+    return formulas
+
+
+def _size(log10_size: float | None) -> str:
+    return magnitude(-math.inf if log10_size is None else log10_size)
+
+
+def _weight_gradient_note(gradients: Band, labels: dict[str, str]) -> Note:
+    sizes = gradients.median
+    caption = _("The weights' gradient has RMS {first} in the first layer and {last} in the last.")
+    sentences = [caption.format(first=_size(sizes[0]), last=_size(sizes[-1]))]
+    if is_level(np.array(sizes, dtype=float)) and abs(sizes[0] or 0) > 3:
+        sentences.append(_("The curve is level, but level is not healthy: look at its height."))
+    return Note(caption=" ".join(sentences), labels=labels)
+
+
+def _distribution_note(spread: list[float | None], histograms: list[Distribution]) -> Note:
+    caption = _("The activations' standard deviation is {first} after layer 1 and {last} after layer {depth}.")
+    labels = {}
+    for layer in (histogram.layer for histogram in histograms):
+        labels[str(layer)] = _("layer {layer}").format(layer=layer)
+        labels[f"spread{layer}"] = _("std {size}").format(size=_size(spread[layer]))
+    first, last = _size(spread[1]), _size(spread[-1])
+    return Note(caption=caption.format(first=first, last=last, depth=len(spread) - 1), labels=labels)
+
+
+def _unit_note(dead: float, saturated: float) -> Note:
+    caption = _(
+        "In the last layer {dead} of the units are dead (no example gives them a slope), "
+        "and {saturated} of the activations are saturated (under a tenth of the peak slope)."
+    )
+    return Note(caption=caption.format(dead=percent(dead), saturated=percent(saturated)))

@@ -1,0 +1,32 @@
+"""The depth lesson's parameters."""
+
+from typing import Annotated, Literal, Self
+
+from app.core import parameters as p
+from app.lessons.shared.stack_query import StackQuery
+from engine.initializers import INITIALIZERS
+from engine.network import Network
+
+
+class DepthQuery(StackQuery):
+    activation: Annotated[str, p.ACTIVATION] = "linear"
+    init: Annotated[str, p.INIT] = "identity"
+    weight_scale: Annotated[float | None, p.WEIGHT_SCALE] = None
+    compare_scale: Annotated[float | Literal["off"] | None, p.COMPARE_SCALE] = None
+
+    def networks(self) -> list[Network]:
+        return [self.network(self.init, self.weight_scale or 1)]
+
+    def cost_per_trial(self) -> float:
+        """A second scale is a second measurement, unless it is a mere shift.
+
+        The identity compares two scales by default, and is not charged for it, so that it admits the usual sizes.
+        """
+        (network,) = self.networks()
+        twice = isinstance(self.compare_scale, float) and not (network.is_scale_free or network.initializer.is_diagonal)
+        return super().cost_per_trial() * (2 if twice else 1)
+
+    def resolved(self) -> Self:
+        if INITIALIZERS[self.init].is_diagonal:  # the course's example
+            return super().resolved().with_defaults(weight_scale=1.5, compare_scale=0.5)
+        return super().resolved().with_defaults(weight_scale=1.0, compare_scale="off")

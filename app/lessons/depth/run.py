@@ -1,0 +1,59 @@
+"""Computes the depth lesson's answer."""
+
+from collections.abc import Collection
+from typing import Any
+
+from app.core.runtime import Runtime
+from app.lessons.depth.notes import notes
+from app.lessons.depth.query import DepthQuery
+from app.lessons.depth.result import DepthCurves, DepthResult, Distribution
+from app.lessons.shared.curves import band, curves_of, logs
+from app.lessons.shared.measuring import input_rows, measure_stack
+from app.lessons.shared.verdicts import Fate
+from engine.diagnosis import percentile
+from engine.measurement import Measurement
+from engine.network import Network
+
+
+def run(query: DepthQuery, figures: Collection[str], runtime: Runtime) -> DepthResult:
+    is_brief = set(figures) <= {"flow"}
+
+    def measured(network: Network) -> tuple[Measurement, DepthCurves]:
+        measurement, theory = measure_stack(query, network, is_brief, runtime)
+        weights = None if is_brief else band(measurement.weight_gradients, theory.weight_gradients if theory else None)
+        curves = curves_of(network, measurement, theory)
+        return measurement, DepthCurves(**dict(curves), weight_gradient_log10_rms=weights)
+
+    (network,) = query.networks()
+    measurement, curves = measured(network)
+    compared = None
+    if isinstance(query.compare_scale, float):
+        compared = measured(query.network(query.init, query.compare_scale))[1]
+    details = {} if is_brief else _details(measurement)
+    result = DepthResult(
+        **dict(curves), **details, settings=query.settings(), widths=list(network.widths), compared=compared
+    )
+    result.display = notes(query, result, Fate.of(network, measurement))
+    return result
+
+
+def _details(measurement: Measurement) -> dict[str, Any]:
+    return {
+        "activation_log10_std": logs(percentile(measurement.activation_std, 0.5)),
+        "dead_share": measurement.dead.mean(axis=0).tolist(),
+        "saturated_share": measurement.saturated.mean(axis=0).tolist(),
+        "histograms": [
+            Distribution(layer=h.layer, log10_unit=h.log10_unit, centres=h.centres.tolist(), shares=h.shares.tolist())
+            for h in measurement.histograms
+        ],
+    }
+
+
+def script_values(query: DepthQuery, runtime: Runtime) -> dict[str, Any]:
+    (network,) = query.networks()
+    return {
+        "network": network,
+        "variances": [network.initializer.variance(*fans) for fans in network.fans],
+        "scales": [scale for scale in (query.weight_scale, query.compare_scale) if scale != "off"],
+        "rows": input_rows(query, runtime),
+    }

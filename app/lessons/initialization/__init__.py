@@ -1,0 +1,116 @@
+"""Why each initialization scheme works, and where it stops working."""
+
+from app.core.language import N_
+from app.core.lesson import Figure, Lesson
+from app.lessons.initialization import run
+from app.lessons.initialization.guide import STEPS
+from app.lessons.initialization.presets import PRESETS
+from app.lessons.initialization.query import InitializationQuery
+from app.lessons.initialization.result import InitializationResult
+
+
+def _all_but(*names: str) -> tuple[str, ...]:
+    return tuple(name for name in InitializationQuery.controls() if name not in names)
+
+
+_NEURON = ("fan_in", "input_mean", "input_std", "neuron_activation")
+
+LESSON = Lesson(
+    slug="initialization",
+    order=2,
+    name=N_("Initialization"),
+    title=N_("Weight initialization"),
+    summary=N_(
+        "The more inputs a unit adds up, the smaller its weights must be. See 1/n, 2/n and the rest side by side."
+    ),
+    query=InitializationQuery,
+    result=InitializationResult,
+    run=run.run,
+    figures=(
+        Figure(
+            "schemes",
+            N_("Which scheme keeps the signal steady?"),
+            ("depth", "activation"),
+            ignores=(*_NEURON, "narrow_width", "jacobian_depth"),
+            panels=2,
+            height=340,
+        ),
+        Figure(
+            "neuron",
+            N_("How large should one neuron's weights be?"),
+            ("fan_in", "input_mean"),
+            own_controls=_NEURON,
+            ignores=_all_but(*_NEURON, "seed"),
+            panels=3,
+            height=320,
+        ),
+        Figure(
+            "growth_map",
+            N_("How exact must the variance be?"),
+            ("activation",),
+            ignores=_all_but("activation"),
+            height=360,
+        ),
+        Figure("chaos_map", N_("Where is the edge of chaos?"), (), ignores=_all_but(), height=340),
+        Figure(
+            "finite_width",
+            N_("Does He keep a narrow network steady?"),
+            ("narrow_width", "depth"),
+            own_controls=("narrow_width",),
+            ignores=_all_but("narrow_width", "depth", "seed"),
+            height=320,
+        ),
+        Figure(
+            "jacobian",
+            N_("Is every direction treated alike?"),
+            ("jacobian_depth",),
+            own_controls=("jacobian_depth",),
+            ignores=_all_but("jacobian_depth", "seed"),
+            panels=2,
+            height=320,
+        ),
+        Figure(
+            "frameworks",
+            N_("What do I type?"),
+            ("init",),
+            own_controls=("init",),
+            ignores=_all_but("init", "inits", "weight_scale", "width", "shape", "widths", "dataset", "seed"),
+            height=220,
+        ),
+    ),
+    front_controls=("depth", "weight_scale", "activation", "inits"),
+    folded_controls={
+        N_("Network"): ("width", "shape", "widths", "bias_std"),
+        N_("Input and trials"): ("dataset", "scaler", "batch", "trials", "seed"),
+    },
+    presets=PRESETS,
+    steps=STEPS,
+    words={
+        "layer": N_("layer l"),
+        "rms": N_("size (RMS)"),
+        "forward": N_("Activations, forward"),
+        "backward": N_("Gradients, backward"),
+        "theory": N_("theory"),
+        "zero": N_("exactly 0"),
+        "share": N_("share"),
+        "multiplier": N_("k, in Var(W) = k/n"),
+        "depth": N_("depth L"),
+        "growth": N_("growth"),
+        "stable": N_("stable"),
+        "vanishing": N_("vanishing"),
+        "exploding": N_("exploding"),
+        "weight_variance": N_("weight variance σw²"),
+        "bias_variance": N_("bias variance σb²"),
+        "ordered": N_("ordered:\ngradients vanish"),
+        "chaotic": N_("chaotic:\ngradients explode"),
+        "edge": N_("edge of chaos, χ = 1"),
+        "measured": N_("measured"),
+        "exact": N_("exact, at this width"),
+        "infinite": N_("infinite width"),
+        "rank": N_("rank"),
+        "singular_value": N_("singular value"),
+        "lecun_normal": N_("Gaussian"),
+        "orthogonal": N_("orthogonal"),
+        "weight": N_("weight"),
+    },
+)

@@ -1,0 +1,180 @@
+"""Computes the initialization lesson's answer, one part for each figure."""
+
+import math
+from collections.abc import Collection
+
+import numpy as np
+
+from app.core.runtime import Runtime
+from app.lessons.initialization.notes import notes
+from app.lessons.initialization.query import JACOBIAN_WIDTH, InitializationQuery
+from app.lessons.initialization.result import (
+    Bins,
+    ChaosMap,
+    FiniteWidth,
+    GrowthMap,
+    InitializationResult,
+    Neuron,
+    NeuronCase,
+    Scheme,
+    Spectrum,
+)
+from app.lessons.shared.curves import curves_of, logs
+from app.lessons.shared.measuring import measure_stack
+from app.lessons.shared.verdicts import Fate
+from engine.activations import ACTIVATIONS
+from engine.arrays import Array
+from engine.criticality import edge_of_chaos, fixed_point, growth_by_depth
+from engine.diagnosis import STABLE_FACTOR, percentile
+from engine.finite_width import drift, jacobian_singular_values, jacobian_spread
+from engine.initializers import INITIALIZERS
+from engine.measurement import Flow, Measurement, measure
+from engine.network import Network, build_layers
+from engine.neuron import NeuronSums, predicted_std
+from engine.scaled import log10
+
+NEURON_REACH = 6.0
+MAP_DEPTH = 100
+# The share of units that pass their input on.
+ACTIVE_SHARES = {"linear": 1.0, "relu": 0.5}
+
+
+def run(query: InitializationQuery, figures: Collection[str], runtime: Runtime) -> InitializationResult:
+    networks = query.networks() if "schemes" in figures else []
+    stacks = [(network, *measure_stack(query, network, True, runtime)) for network in networks]
+    growth_key = ("growth_map", query.activation)
+    result = InitializationResult(
+        settings=query.settings(),
+        widths=list(query.layer_widths()),
+        schemes=[_scheme(*stack, query.seed, runtime) for stack in stacks] or None,
+        neuron=_neuron(query, runtime) if "neuron" in figures else None,
+        growth_map=runtime.recall(growth_key, lambda: _growth_map(query.activation, runtime))
+        if "growth_map" in figures
+        else None,
+        chaos_map=runtime.recall("chaos_map", _chaos_map) if "chaos_map" in figures else None,
+        finite_width=_finite_width(query, runtime) if "finite_width" in figures else None,
+        jacobian=_jacobian(query, runtime) if "jacobian" in figures else None,
+        weights=_weights(query, runtime) if "frameworks" in figures else None,
+    )
+    result.display = notes(query, result, [Fate.of(network, measurement) for network, measurement, _ in stacks])
+    return result
+
+
+def _first_weights(network: Network, seed: int, runtime: Runtime) -> Array:
+    layer = next(build_layers(network, seed, range(1), runtime.draw))
+    return np.asarray(layer.gain * layer.weights.astype(float))
+
+
+def _scheme(network: Network, measurement: Measurement, theory: Flow | None, seed: int, runtime: Runtime) -> Scheme:
+    weights = _first_weights(network, seed, runtime)
+    return Scheme(
+        **dict(curves_of(network, measurement, theory)),
+        init=network.initializer.name,
+        weight_std=(weights - weights.flat[0]).std(),  # exactly zero if the weights are all alike
+        weight_mean=weights.mean(),
+        distinct_units=measurement.distinct_units,
+    )
+
+
+def _bins(values: Array, reach: float, count: int = 49) -> Bins:
+    counts, edges = np.histogram(np.clip(values, -reach, reach), count, (-reach, reach))
+    return Bins(centres=((edges[:-1] + edges[1:]) / 2).tolist(), shares=(counts / values.size).tolist())
+
+
+def _weights(query: InitializationQuery, runtime: Runtime) -> Bins:
+    weights = _first_weights(query.network(str(query.init), query.weight_scale), query.seed, runtime)
+    return _bins(weights, max(4 * math.sqrt(np.mean(weights**2)), np.abs(weights).max()) or 1)
+
+
+def _neuron(query: InitializationQuery, runtime: Runtime) -> Neuron:
+    n, activation = query.fan_in, ACTIVATIONS[query.neuron_activation]
+    sums = runtime.recall(("neuron", n, query.seed), lambda: NeuronSums.draw(n, query.seed))
+    cases = []
+    for variance in (1, 1 / n, 2 / n):
+        z = sums.z(variance, query.input_mean, query.input_std)
+        cases.append(
+            NeuronCase(
+                **dict(_bins(z, NEURON_REACH)),
+                weight_variance=variance,
+                std=z.std(),
+                predicted_std=predicted_std(n, variance, query.input_mean, query.input_std),
+                saturated_share=np.mean(np.abs(z) > (activation.flat_beyond or math.inf)),
+            )
+        )
+    grid = np.linspace(-NEURON_REACH, NEURON_REACH, 97)
+    curve = activation.evaluate(grid)[0]
+    return Neuron(z=grid.tolist(), activation=curve.tolist(), flat_beyond=activation.flat_beyond, cases=cases)
+
+
+def _growth_map(activation: str, runtime: Runtime) -> GrowthMap:
+    multipliers = 2 ** np.linspace(-2, 3, 41)
+    columns = []
+    for multiplier in multipliers:
+        runtime.pause()
+        forward, backward = growth_by_depth(ACTIVATIONS[activation], multiplier, MAP_DEPTH)
+        columns.append(np.where(np.abs(forward) > np.abs(backward), forward, backward))
+    depths = [*range(1, 10), *range(10, MAP_DEPTH + 1, 2)]
+    return GrowthMap(
+        multipliers=multipliers.tolist(),
+        weight_scales=np.sqrt(multipliers).round(6).tolist(),
+        depths=depths,
+        log10_growth=np.array(columns).T[np.array(depths) - 1].tolist(),
+        log10_stable=math.log10(STABLE_FACTOR),
+    )
+
+
+def _chaos_map() -> ChaosMap:
+    tanh = ACTIVATIONS["tanh"]
+    weights = np.linspace(0.5, 4, 36).round(10)
+    biases = np.array([0, 0.001, 0.004, 0.01, *np.arange(0.025, 0.301, 0.025)]).round(10)
+    return ChaosMap(
+        weight_variances=weights.tolist(),
+        bias_variances=biases.tolist(),
+        weight_scales=np.sqrt(weights).round(6).tolist(),
+        bias_stds=np.sqrt(biases).round(6).tolist(),
+        chi=[fixed_point(tanh, weights, bias)[1].tolist() for bias in biases],
+        edge=edge_of_chaos(tanh, biases)[0].tolist(),
+    )
+
+
+def _finite_width(query: InitializationQuery, runtime: Runtime) -> FiniteWidth:
+    network = Network((query.narrow_width,) * (query.depth + 1), ACTIVATIONS["relu"], INITIALIZERS["he_normal"])
+    trials = query.narrow_trials
+    sizes = runtime.recall(
+        ("narrow", network, query.seed),
+        lambda: (
+            measure(network, 1, trials, query.seed, source=runtime.draw, pause=runtime.pause, is_brief=True).activations
+        ),
+    )
+    growth = sizes - sizes[:, :1]
+    alive = np.isfinite(growth)
+    total = np.where(alive, growth, 0).sum(axis=0)
+    exact, layers = drift(query.narrow_width, ACTIVE_SHARES["relu"]), np.arange(query.depth + 1)
+    return FiniteWidth(
+        trials=trials,
+        mean=logs(np.where(alive.any(axis=0), total / np.maximum(alive.sum(axis=0), 1), -np.inf)),
+        low=logs(percentile(growth, 0.1)),
+        high=logs(percentile(growth, 0.9)),
+        exact=(layers * exact.mean / (2 * math.log(10))).tolist(),
+        infinite=[0] * len(layers),
+        dead_share=1 - alive[:, -1].mean(),
+        predicted_dead_share=max(0, 1 - exact.survival**query.depth),
+    )
+
+
+def _jacobian(query: InitializationQuery, runtime: Runtime) -> list[Spectrum]:
+    def spectrum(activation: str, init: str) -> Spectrum:
+        share, depth = ACTIVE_SHARES[activation], query.jacobian_depth
+        network = Network((JACOBIAN_WIDTH,) * (depth + 1), ACTIVATIONS[activation], INITIALIZERS[init], share**-0.5)
+        values = runtime.recall(
+            ("jacobian", network, query.seed), lambda: jacobian_singular_values(network, query.seed, runtime.draw)
+        )
+        return Spectrum(
+            activation=activation,
+            init=init,
+            log10_singular_values=logs(log10(values)),
+            spread=np.var(values**2 / np.mean(values**2)),
+            predicted_spread=jacobian_spread(depth, share, is_orthogonal=init == "orthogonal"),
+        )
+
+    return [spectrum(activation, init) for activation in ACTIVE_SHARES for init in ("lecun_normal", "orthogonal")]

@@ -1,0 +1,261 @@
+"""The normalization lesson's results in words."""
+
+from app.core.labels import SCALER_LABELS, name_part
+from app.core.language import _, ngettext
+from app.core.notation import in_full, magnitude, number, percent, rounded_down, step_count, told_apart
+from app.core.result import Note
+from app.lessons.normalization.query import NormalizationQuery
+from app.lessons.normalization.result import NormalizationResult, SideResult, Stage
+from app.tables.source import Source, dropped_sentence
+from engine.descent import has_fallen_back
+from engine.losses import LOSSES
+from engine.scalers import SCALERS
+
+
+def notes(
+    query: NormalizationQuery,
+    result: NormalizationResult,
+    source: Source,
+    threshold: float | None,
+    rightly: SideResult | None,
+) -> dict[str, Note]:
+    """`rightly` is the descent on standardized inputs, given when the chosen scaler is a mistake."""
+    race = _mistake_sentence(result.normalized, rightly) if rightly else _race_sentence(result)
+    if _changes_nothing(result.normalized) and query.raw_rate == query.normalized_rate:
+        race = _("With no scaling, both sides are the same problem.") + " " + _side_sentence(_("Raw"), result.raw)
+    remarks = [*_scaler_remarks(query, result), *_loss_remarks(query, result, source, threshold)]
+    labels = {"y": "b" if query.plane == "bias" else "w₂"}
+    for key, side in (("raw", result.raw), ("normalized", result.normalized)):
+        labels[f"{key}_facts"] = _("κ = {kappa} · limit η < {limit} · {steps}").format(
+            kappa=number(side.condition_number), limit=rounded_down(side.max_stable_rate), steps=_steps(side)
+        )
+        labels[f"{key}_stretch"] = _stretch(side, labels["y"])
+    labels |= {"raw": _("Raw inputs"), "normalized": _("Normalized inputs")}
+    if query.scaler != "standard":
+        labels["normalized"] = _(SCALER_LABELS[query.scaler])
+    return {
+        "surfaces": Note(caption=" ".join([race, *remarks]), labels=labels),
+        "convergence": _convergence_note(query, result),
+        "data": _data_note(query, result),
+        "test_error": _test_note(query, result),
+    }
+
+
+def _changes_nothing(side: SideResult) -> bool:
+    return side.matrix is None and not any(side.shift) and set(side.scale) == {1}
+
+
+def _steps(side: SideResult) -> str:
+    if _bounces_high(side):
+        return _("bounces for ever")
+    if side.status == "diverged":
+        return _("diverges") if _has_grown(side) else _("will diverge")
+    if side.steps_to_converge is None:
+        return _("bounces for ever") if side.status == "bouncing" else _("no finish line")
+    steps = step_count(side.steps_to_converge)
+    if side.steps_are_lower_bound:
+        return _("over {steps}").format(steps=steps)
+    return f"≈ {steps}" if side.steps_are_estimated else steps
+
+
+def _bounces_high(side: SideResult) -> bool:
+    """The logistic loss has a bounded slope, so its cost can end above the start without growing any further."""
+    cost = side.path.cost
+    return side.status == "diverged" and _has_grown(side) and has_fallen_back(cost)
+
+
+def _has_grown(side: SideResult) -> bool:
+    """Just above the limit the cost can fall for longer than is drawn. A path of one point overflowed at once."""
+    return len(side.path.cost) == 1 or side.path.cost[-1] > side.path.cost[0]
+
+
+def _stretch(side: SideResult, y_name: str) -> str:
+    if side.surface is None or side.surface.stretch == 1:
+        return _("axes to equal scale")
+    stretch = side.surface.stretch
+    return _("{axis} axis stretched {factor}×").format(
+        axis="w₁" if stretch > 1 else y_name, factor=number(max(stretch, 1 / stretch))
+    )
+
+
+def _race_sentence(result: NormalizationResult) -> str:
+    raw, normalized = result.raw.steps_to_converge, result.normalized.steps_to_converge
+    if raw == 0 or normalized == 0:
+        return _("The start is already at the lowest cost, so there is nothing to descend.")
+    if raw is None or normalized is None or result.normalized.steps_are_lower_bound:
+        return _both_sides(result)
+    factor = in_full(max(raw / normalized, normalized / raw))
+    if result.raw.steps_are_lower_bound:
+        if raw < 2 * normalized:
+            return _both_sides(result)
+        sentence = _("Normalized, descent needs {normalized} instead of {raw}: over {factor} times faster.")
+    elif factor == "1":
+        sentence = _("Normalized, descent needs {normalized} against {raw}: no speed-up to speak of.")
+    elif raw > normalized:
+        sentence = _("Normalized, descent needs {normalized} instead of {raw}: {factor} times faster.")
+    else:
+        sentence = _("Normalized this way, descent needs {normalized} instead of {raw}: {factor} times slower.")
+    return sentence.format(normalized=_steps(result.normalized), raw=_steps(result.raw), factor=factor)
+
+
+def _mistake_sentence(mistaken: SideResult, rightly: SideResult) -> str:
+    """The mistake is measured against the right scaler, since beating the raw inputs would not excuse it."""
+    sentence = _(
+        "Dividing by σ² is a mistake. With σ²: κ = {kappa}, {steps}. With σ: κ = {right_kappa}, {right_steps}."
+    )
+    return sentence.format(
+        kappa=number(mistaken.condition_number),
+        steps=_steps(mistaken),
+        right_kappa=number(rightly.condition_number),
+        right_steps=_steps(rightly),
+    )
+
+
+def _both_sides(result: NormalizationResult) -> str:
+    return " ".join([_side_sentence(_("Raw"), result.raw), _side_sentence(_("Normalized"), result.normalized)])
+
+
+def _side_sentence(name: str, side: SideResult) -> str:
+    rate, limit = number(side.learning_rate), rounded_down(side.max_stable_rate)
+    if side.learning_rate > side.max_stable_rate and (rate := number(side.learning_rate, digits=4)) == limit:
+        rate, limit = told_apart(side.learning_rate, side.max_stable_rate)
+    if side.steps_to_converge is not None:
+        sentence = _("{side}: {steps} at η = {rate}.")
+    elif side.status == "slow":
+        sentence = _("{side}: at η = {rate} the cost goes from {first} to {last}.")
+    elif side.learning_rate == side.max_stable_rate:
+        sentence = _("{side}: descent never settles, because η = {rate} is the limit itself.")
+    elif side.status == "bouncing":
+        sentence = _(
+            "{side}: descent bounces round the optimum for ever, because η = {rate} is above the limit {limit}."
+        )
+    elif _bounces_high(side):
+        sentence = _("{side}: the cost jumps up and bounces for ever, because η = {rate} is above the limit {limit}.")
+    elif _has_grown(side):
+        sentence = _("{side}: descent diverges, because η = {rate} is above the limit {limit}.")
+    else:
+        sentence = _("{side}: the cost has not grown yet, but it will, because η = {rate} is above the limit {limit}.")
+    first, last = number(side.path.cost[0]), number(side.path.cost[-1])
+    return sentence.format(side=name, steps=_steps(side), rate=rate, limit=limit, first=first, last=last)
+
+
+def _scaler_remarks(query: NormalizationQuery, result: NormalizationResult) -> list[str]:
+    kappa, standardized = result.normalized.condition_number, result.standardized_condition_number
+    figures = {"kappa": number(kappa), "standardized": number(standardized)}
+    if kappa is None:
+        return [_("The bowl is a trough (κ = ∞): one feature is constant, or repeats the other.")]
+    if result.normalized.matrix is not None:
+        return [_("Whitening gives κ = {kappa}; standardizing alone leaves {standardized}.").format(**figures)]
+    if (
+        query.plane == "weights"
+        and standardized is not None
+        and standardized > 5
+        and LOSSES[query.loss or ""].is_quadratic
+    ):
+        return [
+            _("The features are correlated, so even standardized κ is {standardized}. Try whitening.").format(**figures)
+        ]
+    return []
+
+
+def _loss_remarks(
+    query: NormalizationQuery, result: NormalizationResult, source: Source, threshold: float | None
+) -> list[str]:
+    remarks = []
+    target = query.columns[2]
+    if threshold is not None:
+        words = source.table.words.get(target)
+        condition = f"{target} = {words[int(threshold)]}" if words else f"{target} > {number(threshold)}"
+        remarks.append(_("Class 1 is the rows with {condition}.").format(condition=condition))
+    if result.separable:
+        remarks.append(
+            _("A line separates the classes, so the cost has no minimum; the star is a lightly penalized fit.")
+        )
+    elif not LOSSES[query.loss or ""].is_quadratic:
+        remarks.append(_("The curvature changes along the path; κ and the limit hold at the optimum."))
+    if result.rows_on_surface < result.rows_train:
+        sentence = _("The surface uses a random {sample} of the {many} training rows.")
+        remarks.append(sentence.format(sample=number(result.rows_on_surface), many=number(result.rows_train)))
+    if result.rows_dropped:
+        remarks.append(dropped_sentence(result.rows_dropped))
+    return remarks
+
+
+def _convergence_note(query: NormalizationQuery, result: NormalizationResult) -> Note:
+    sentences, labels = [_both_sides(result)], {}
+    if query.raw_rate == query.normalized_rate == "best":
+        textbook = _("Each side runs at its textbook rate, 2/(λmax + λmin).")
+        raced = _("Each side's rate won a short race among ten rates.")
+        sentences.append(textbook if LOSSES[query.loss or ""].is_quadratic else raced)
+    raw, normalized = result.raw.log10_finish_gap, result.normalized.log10_finish_gap
+    if raw is not None and normalized is not None:
+        labels = {"raw_finish": _("finish line, raw"), "normalized_finish": _("finish line, normalized")}
+        if magnitude(raw) == magnitude(normalized):
+            sentence = _("The finish line is a millionth of the gap at the start: {raw}.")
+        else:
+            sentence = _(
+                "A side's finish line is a millionth of its own first gap: {raw} raw, {normalized} normalized."
+            )
+        sentences.append(sentence.format(raw=magnitude(raw), normalized=magnitude(normalized)))
+    return Note(caption=" ".join(sentences), labels=labels)
+
+
+def _moments(stage: Stage) -> str:
+    # After centring, what is left of the mean is rounding error.
+    means = [0 if abs(mean) < 1e-9 * std else mean for mean, std in zip(stage.mean, stage.std, strict=True)]
+    return "\n".join(
+        f"μ{i} = {number(mean)}   σ{i} = {number(std)}" for i, mean, std in zip("₁₂", means, stage.std, strict=True)
+    )
+
+
+def _data_note(query: NormalizationQuery, result: NormalizationResult) -> Note:
+    x1, x2 = ("x₁", "x₂") if query.is_made_up else query.columns[:2]
+    titles = [_("1. Raw"), _("2. Mean subtracted"), _("3. Divided by σ")]
+    if query.scaler != "standard":
+        label = _(SCALER_LABELS[query.scaler])
+        titles[1:] = [_("2. Shifted"), "3. " + (label if SCALERS[query.scaler].is_mistake else name_part(label))]
+    labels = {"x1": x1, "x2": x2}
+    for index, stage in enumerate(result.stages or []):
+        labels |= {f"title{index}": titles[index], f"moments{index}": _moments(stage)}
+    sentences = [
+        _("The {many} training rows (dots) set the shift ({shift}) and the scale ({scale}).").format(
+            many=number(result.rows_train),
+            shift="; ".join(map(number, result.normalized.shift)),
+            scale="; ".join(map(number, result.normalized.scale)),
+        )
+    ]
+    if (
+        result.test
+        and query.test_scaling == "own"
+        and result.test.by_own_statistics != result.test.by_training_statistics
+    ):
+        sentences.append(_("The test rows (crosses) are scaled by their own statistics, and land in the wrong place."))
+    elif result.test:
+        sentences.append(_("The test rows (crosses) are scaled by those same numbers."))
+    if result.stages and len(result.stages[0].train.x) < result.rows_train:
+        sentences.append(
+            _("A random {count} of the training rows are drawn.").format(count=len(result.stages[0].train.x))
+        )
+    if result.rows_dropped:
+        sentences.append(dropped_sentence(result.rows_dropped))
+    return Note(caption=" ".join(sentences), labels=labels)
+
+
+def _test_note(query: NormalizationQuery, result: NormalizationResult) -> Note:
+    if result.test is None:
+        return Note(caption=_("There are no test rows. Raise the test share above 0."))
+    is_classes = LOSSES[query.loss or ""].needs_classes
+    show = percent if is_classes else number
+    right, wrong = (show(score.error) for score in (result.test.by_training_statistics, result.test.by_own_statistics))
+    label = _("{error} misclassified") if is_classes else _("RMS error {error}")
+    sentence = ngettext(
+        "On {count} test row: {right} with the training statistics, and {wrong} with the test set's own.",
+        "On {count} test rows: {right} with the training statistics, and {wrong} with the test set's own.",
+        result.rows_test,
+    )
+    labels = {"right": label.format(error=right), "wrong": label.format(error=wrong)}
+    caption = sentence.format(count=number(result.rows_test), **labels)
+    if len(result.test.targets) < result.rows_test:
+        caption += " " + _("A random {count} of them are drawn.").format(count=len(result.test.targets))
+    labels |= {"output": "z = w·x + b", "classes": "0, 1"} if is_classes else {"output": _("predicted ŷ")}
+    return Note(caption=caption, labels=labels)

@@ -1,0 +1,63 @@
+"""From a lesson's query, as it stands in a URL, to its answer."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from app.core.controls import Several
+from app.core.guide import Step
+from app.core.language import N_
+from app.core.lesson import AnyLesson
+from app.core.query import ControlState, Query
+from app.core.refusal import Refusal
+from app.core.result import Result
+from app.core.runtime import Runtime
+from app.tables.source import Source
+
+
+def figures_control(lesson: AnyLesson) -> Several:
+    help = N_("The figures whose numbers are wanted. Parts that only other figures need are null. Left out: all.")
+    options = {figure.name: figure.title for figure in lesson.figures}
+    return Several(N_("Figures"), help, options, most=len(options))
+
+
+@dataclass(frozen=True)
+class Question:
+    lesson: AnyLesson
+    query: Query  # resolved
+    figures: tuple[str, ...]
+    upload: Source | None = None
+    step: Step | None = None
+
+    @classmethod
+    def read(cls, lesson: AnyLesson, given: Mapping[str, Any], upload: Source | None = None) -> "Question":
+        settings = dict(given)
+        wanted = settings.pop("figures", None)
+        try:
+            chosen = figures_control(lesson).validate(wanted)
+        except ValueError as error:
+            raise Refusal("figures", f"figures {error}") from None
+        figures = tuple(name for name in lesson.figure_named if chosen is None or name in str(chosen).split(","))
+        step = lesson.step_named(settings.pop("guide", None))
+        query = lesson.query.read(settings)
+        return cls(lesson, (query.with_upload(upload) if upload else query).resolved(), figures, upload, step)
+
+    def answer(self, runtime: Runtime) -> Result:
+        return self._finish(self.lesson.run(self.query, self.figures, runtime))
+
+    def answers_so_far(self, runtime: Runtime) -> Iterator[Result]:
+        if stream := self.lesson.stream:
+            return map(self._finish, stream(self.query, self.figures, runtime))
+        return iter([self.answer(runtime)])
+
+    @cached_property
+    def _states(self) -> dict[str, ControlState]:
+        return self.query.control_states()
+
+    def _finish(self, result: Result) -> Result:
+        result.display = {name: note for name, note in result.display.items() if name in self.figures}
+        if self.step and self.step.figure in self.figures and (note := self.step.note(self.query, result)):
+            result.display[f"guide:{self.step.name}"] = note
+        result.controls = self._states | result.controls
+        return result

@@ -1,0 +1,79 @@
+"""A stack's two signals layer by layer, as the API gives them."""
+
+import math
+from typing import Literal
+
+import numpy as np
+from pydantic import Field
+
+from app.core.result import Record
+from engine.arrays import Array
+from engine.diagnosis import Verdict, float_limits, percentile, trends
+from engine.measurement import Flow, Measurement
+from engine.network import Network
+
+
+class Band(Record):
+    """log10 by layer; null is exactly zero. `low` and `high` are the 10th and 90th percentile over trials."""
+
+    median: list[float | None]
+    low: list[float | None]
+    high: list[float | None]
+    theory: list[float | None] | None
+
+
+class Verdicts(Record):
+    forward: Verdict
+    backward: Verdict
+
+
+class Factors(Record):
+    forward: float | None
+    backward: float | None
+
+
+class FloatEvent(Record):
+    direction: Literal["forward", "backward"]
+    format: str
+    event: Literal["overflow", "underflow"]
+    layer: int
+    log10_limit: float
+
+
+class Curves(Record):
+    weight_scale: float
+    activation_log10_rms: Band
+    gradient_log10_rms: Band
+    verdict: Verdicts
+    log10_factor_per_layer: Factors
+    float_limits: list[FloatEvent] = Field(description="Where the median RMS first leaves each format's range.")
+
+
+def logs(values: Array) -> list[float | None]:
+    return [None if value == -math.inf else value for value in values.tolist()]
+
+
+def band(measured: Array, theory: Array | None) -> Band:
+    median, low, high = (logs(percentile(measured, share)) for share in (0.5, 0.1, 0.9))
+    return Band(median=median, low=low, high=high, theory=None if theory is None else logs(theory))
+
+
+def curves_of(network: Network, measurement: Measurement, theory: Flow | None) -> Curves:
+    forward, backward = trends(measurement)
+    ahead = float_limits(percentile(measurement.activations, 0.5))
+    back = float_limits(percentile(measurement.gradients, 0.5)[::-1])
+    per_layer = logs(np.array([forward.log10_per_layer, backward.log10_per_layer]))
+    return Curves(
+        weight_scale=network.weight_scale,
+        activation_log10_rms=band(measurement.activations, theory.activations if theory else None),
+        gradient_log10_rms=band(measurement.gradients, theory.gradients if theory else None),
+        verdict=Verdicts(forward=forward.verdict, backward=backward.verdict),
+        log10_factor_per_layer=Factors(forward=per_layer[0], backward=per_layer[1]),
+        float_limits=[
+            *(FloatEvent(direction="forward", layer=each.layers_passed, **vars(each)) for each in ahead),
+            *(
+                FloatEvent(direction="backward", layer=network.depth - each.layers_passed, **vars(each))
+                for each in back
+            ),
+        ],
+    )

@@ -1,0 +1,77 @@
+"""Keeps a request within the work that the server allows, without leaving the reader at a dead end.
+
+A slider that adds work ends at its last stop that fits. A menu cannot be shortened in that way, so
+a refusal comes with a remedy: smaller sizes that would be answered.
+"""
+
+import math
+from bisect import bisect_left
+
+from app.core.controls import Number, Value
+from app.core.language import _
+from app.core.query import ControlState
+from app.core.refusal import Refusal, Remedy
+from app.lessons.shared.data_query import DataQuery
+
+
+class LimitedQuery(DataQuery):
+    """A query that can ask for too much."""
+
+    def sizes(self) -> tuple[str, ...]:
+        """The sliders that add work, as far as they matter with these settings."""
+        raise NotImplementedError
+
+    def excess(self) -> float:
+        """The work as a multiple of the limit. Whatever is automatic counts at its lowest."""
+        raise NotImplementedError
+
+    def causes(self) -> tuple[str, ...]:
+        """The parameters that a refusal advises to reduce."""
+        return self.sizes()
+
+    def require_affordable(self) -> None:
+        if (excess := self.excess()) > 1:
+            sentence = _("That is {excess} times as much work as one request may take. Reduce {names}.")
+            message, display = (
+                sentence.format(excess=f"{math.ceil(excess * 10) / 10:g}", names=names)
+                for names in (", ".join(self.causes()), self.label_of(*self.causes()))
+            )
+            raise Refusal(self.causes()[0], message, display=display, remedy=self._remedy())
+
+    def control_states(self) -> dict[str, ControlState]:
+        states, chosen = super().control_states(), self.as_chosen()
+        for name in self.sizes():
+            stops = self._stops(name)
+            if len(fitting := chosen._fitting(name, stops)) < len(stops):
+                states[name] = ControlState(stops=fitting or stops[:1])
+        return states
+
+    def _stops(self, name: str) -> list[float]:
+        control = self.controls()[name]
+        assert isinstance(control, Number)
+        return list(control.stops)
+
+    def _fitting(self, name: str, stops: list[float]) -> list[float]:
+        def is_too_much(stop: float) -> bool:
+            return self.model_copy(update={name: stop}).excess() > 1
+
+        return stops[: bisect_left(stops, True, key=is_too_much)] if is_too_much(stops[-1]) else stops
+
+    def _remedy(self) -> Remedy | None:
+        """Lowers the size that is furthest above its default first, and goes below a default only if it must."""
+        usual = {name: type(self).model_fields[name].default or 1 for name in self.sizes()}
+        chosen = [name for name in self.sizes() if getattr(self, name) is not None]
+        chosen.sort(key=lambda name: usual[name] / getattr(self, name))
+        lowered: dict[str, Value] = {}
+        for name, floor in [*((name, usual[name]) for name in chosen), *((name, 0) for name in chosen)]:
+            query = self.model_copy(update=lowered)
+            if stops := [stop for stop in self._stops(name) if floor <= stop < getattr(query, name)]:
+                fitting = query._fitting(name, stops)
+                lowered[name] = int(fitting[-1] if fitting else stops[0])
+                if fitting:
+                    return Remedy(settings=lowered, display=self._describe(lowered))
+        return None
+
+    def _describe(self, lowered: dict[str, Value]) -> str:
+        changes = ", ".join(f"{self.label_of(name)} = {value}" for name, value in lowered.items())
+        return _("That was more work than one request may take, so now {changes}.").format(changes=changes)

@@ -1,0 +1,28 @@
+"""Leads from a measured stack to the lesson that trains it."""
+
+from app.core.language import _
+from app.core.result import Link
+from app.lessons.shared.stack_cost import tally
+from app.lessons.shared.stack_query import StackQuery
+from engine.network import Network
+
+# The training lesson can afford a network of this size for its usual number of steps.
+TRAINABLE_DEPTH = 100
+TRAINABLE_WEIGHTS = 450_000
+TRAINABLE_UNITS = 15_000
+_KEPT = ("depth", "width", "shape", "widths", "activation", "bias_std", "scaler", "seed")
+
+
+def link_to_training(query: StackQuery, network: Network) -> Link:
+    """The same layers on real data. They are cut down if a training run could not afford them."""
+    settings = {name: value for name, value in query.settings().items() if name in _KEPT}
+    settings |= {"init": network.initializer.name, "weight_scale": network.weight_scale}
+    if query.dataset != "gaussian":
+        settings["dataset"] = query.dataset
+    label = _("Train this network")
+    weights, units, widest = tally(network.widths)
+    if network.depth > TRAINABLE_DEPTH or weights > TRAINABLE_WEIGHTS or network.widths[0] + units > TRAINABLE_UNITS:
+        settings.pop("widths", None)
+        settings |= {"depth": min(network.depth, TRAINABLE_DEPTH), "width": min(widest, 64), "shape": "equal"}
+        label = _("Train it at depth {depth} and width {width}").format(**settings)
+    return Link(label=label, href=query.link("training", settings))

@@ -1,0 +1,50 @@
+"""Measures a stack on the inputs that its query asks for."""
+
+import math
+from collections.abc import Hashable
+from dataclasses import replace
+
+from app.core.runtime import Runtime
+from app.lessons.shared.stack_query import StackQuery
+from engine.arrays import Array
+from engine.measurement import Flow, Measurement, measure
+from engine.network import Network
+from engine.scalers import SCALERS
+from engine.theory import predict
+
+# Batches are drawn from at most this many of a table's cells.
+MOST_INPUT_CELLS = 500_000
+
+
+def input_rows(query: StackQuery, runtime: Runtime) -> Array | None:
+    """The table's rows, scaled. None if the inputs are standard normal."""
+    if query.dataset == "gaussian":
+        return None
+    source = query.source(query.dataset)
+
+    def scaled() -> Array:
+        rows = source.complete_rows(source.features)
+        rows = rows[:: math.ceil(rows.size / MOST_INPUT_CELLS)]
+        return SCALERS[query.scaler].fit(rows).transform(rows)
+
+    return runtime.recall(("input", _input_key(query)), scaled)
+
+
+def measure_stack(
+    query: StackQuery, network: Network, is_brief: bool, runtime: Runtime
+) -> tuple[Measurement, Flow | None]:
+    """The measurement, and the theory if there is one."""
+    rows = input_rows(query, runtime)
+    # A scale-free network is measured at scale 1 only, because any other scale just tilts its curves.
+    base = replace(network, weight_scale=1) if network.is_scale_free else network
+    measurement = runtime.recall(
+        ("stack", base, query.batch, query.trials, query.seed, _input_key(query), is_brief),
+        lambda: measure(base, query.batch, query.trial_count, query.seed, rows, runtime.draw, runtime.pause, is_brief),
+    )
+    if network.is_scale_free:
+        measurement = measurement.rescaled(network.weight_scale)
+    return measurement, predict(network, query.batch, rows)
+
+
+def _input_key(query: StackQuery) -> Hashable:
+    return None if query.dataset == "gaussian" else (query.source(query.dataset).key, query.scaler)

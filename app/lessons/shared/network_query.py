@@ -1,0 +1,68 @@
+"""The parameters that describe a network, in every lesson that has one."""
+
+from typing import Annotated, Self
+
+import numpy as np
+
+from app.core import parameters as p
+from app.core.query import ControlState, hide
+from app.lessons.shared.limits import LimitedQuery
+from engine.activations import ACTIVATIONS
+from engine.initializers import INITIALIZERS
+from engine.network import Network
+
+USUAL_WIDTHS = "784-256-64-10"
+# The narrowest layer of a funnel or a bottleneck is this many times narrower than the widest.
+NARROWING = 8
+
+
+class NetworkQuery(LimitedQuery):
+    depth: Annotated[int, p.DEPTH] = 30
+    width: Annotated[int, p.WIDTH] = 64
+    shape: Annotated[str | None, p.SHAPE] = None
+    widths: Annotated[str | None, p.WIDTHS] = None
+    activation: Annotated[str, p.ACTIVATION] = "relu"
+    bias_std: Annotated[float, p.BIAS_STD] = 0
+
+    @property
+    def is_typed(self) -> bool:
+        return self.shape == "typed" or (self.shape is None and self.widths is not None)
+
+    def resolved(self) -> Self:
+        return (
+            self.with_defaults(shape="typed", widths=USUAL_WIDTHS)
+            if self.is_typed
+            else self.with_defaults(shape="equal")
+        )
+
+    def sizes(self) -> tuple[str, ...]:
+        return () if self.is_typed else ("depth", "width")
+
+    def causes(self) -> tuple[str, ...]:
+        return ("widths", *self.sizes()) if self.is_typed else self.sizes()
+
+    def control_states(self) -> dict[str, ControlState]:
+        return super().control_states() | (hide("depth", "width") if self.is_typed else hide("widths"))
+
+    def input_width(self) -> int | None:
+        """The number of features, where a table sets it."""
+        return None
+
+    def layer_widths(self) -> tuple[int, ...]:
+        if self.is_typed:
+            widths = tuple(map(int, (self.widths or USUAL_WIDTHS).split("-")))
+        else:
+            widths = _shaped(self.shape, self.depth, self.width)
+        return (inputs, *widths[1:]) if (inputs := self.input_width()) else widths
+
+    def network(self, init: str, weight_scale: float) -> Network:
+        activation = ACTIVATIONS[self.activation]
+        return Network(self.layer_widths(), activation, INITIALIZERS[init], weight_scale, self.bias_std)
+
+
+def _shaped(shape: str | None, depth: int, width: int) -> tuple[int, ...]:
+    if shape not in ("funnel", "bottleneck"):
+        return (width,) * (depth + 1)
+    along = np.linspace(0, 1, depth + 1)
+    narrowed = along if shape == "funnel" else 1 - np.abs(2 * along - 1)
+    return tuple(np.maximum(1, np.round(width / NARROWING**narrowed)).astype(int).tolist())

@@ -1,0 +1,88 @@
+"""The line of NumPy, PyTorch and Keras that draws each scheme. NumPy's W has the course's shape, (n_out, n_in)."""
+
+from engine.initializers import INITIALIZERS
+
+_RANDN = "np.random.randn(n_out, n_in)"
+_TRUNCATED = "scipy.stats.truncnorm.rvs(-2, 2, size=(n_out, n_in)) / 0.87962566"
+
+
+def _uniform(bound: str) -> str:
+    return f"np.random.uniform(-1, 1, (n_out, n_in)) * np.sqrt({bound})"
+
+
+def _torch_truncated(variance: str) -> str:
+    return f"trunc_normal_(layer.weight).data.mul_(({variance}) ** 0.5 / 0.87962566)"
+
+
+def _untruncated(scale: int, mode: str) -> str:
+    return f'VarianceScaling({scale}.0, "{mode}", "untruncated_normal")'
+
+
+_LINES = {
+    "identity": ("np.eye(n_out, n_in)", "eye_(layer.weight)", "Identity()"),
+    "lecun_normal": (
+        f"{_RANDN} * np.sqrt(1 / n_in)",
+        'kaiming_normal_(layer.weight, nonlinearity="linear")',
+        _untruncated(1, "fan_in"),
+    ),
+    "lecun_truncated": (f"{_TRUNCATED} * np.sqrt(1 / n_in)", _torch_truncated("1 / n_in"), "LecunNormal()"),
+    "he_normal": (
+        f"{_RANDN} * np.sqrt(2 / n_in)",
+        'kaiming_normal_(layer.weight, nonlinearity="relu")',
+        _untruncated(2, "fan_in"),
+    ),
+    "he_uniform": (_uniform("6 / n_in"), 'kaiming_uniform_(layer.weight, nonlinearity="relu")', "HeUniform()"),
+    "he_truncated": (f"{_TRUNCATED} * np.sqrt(2 / n_in)", _torch_truncated("2 / n_in"), "HeNormal()"),
+    "he_fan_out": (
+        f"{_RANDN} * np.sqrt(2 / n_out)",
+        'kaiming_normal_(layer.weight, mode="fan_out", nonlinearity="relu")',
+        _untruncated(2, "fan_out"),
+    ),
+    "glorot_normal": (
+        f"{_RANDN} * np.sqrt(2 / (n_in + n_out))",
+        "xavier_normal_(layer.weight)",
+        _untruncated(1, "fan_avg"),
+    ),
+    "glorot_uniform": (_uniform("6 / (n_in + n_out)"), "xavier_uniform_(layer.weight)", "GlorotUniform()"),
+    "glorot_truncated": (
+        f"{_TRUNCATED} * np.sqrt(2 / (n_in + n_out))",
+        _torch_truncated("2 / (n_in + n_out)"),
+        "GlorotNormal()",
+    ),
+    "orthogonal": (
+        f"np.matmul(*np.linalg.svd({_RANDN}, full_matrices=False)[::2])",
+        "orthogonal_(layer.weight)",
+        "Orthogonal()",
+    ),
+    "pytorch_default": (
+        _uniform("1 / n_in"),
+        "kaiming_uniform_(layer.weight, a=5 ** 0.5)",
+        'VarianceScaling(1 / 3, "fan_in", "uniform")',
+    ),
+    "unit_normal": (_RANDN, "normal_(layer.weight)", "RandomNormal(stddev=1.0)"),
+    "zeros": ("np.zeros((n_out, n_in))", "zeros_(layer.weight)", "Zeros()"),
+    "constant": ("np.ones((n_out, n_in))", "ones_(layer.weight)", "Ones()"),
+    "rand": (
+        "np.random.rand(n_out, n_in) * np.sqrt(2 / n_in)",
+        "uniform_(layer.weight, 0, (2 / n_in) ** 0.5)",
+        "RandomUniform(0, (2 / n_in) ** 0.5)",
+    ),
+    "variance_as_std": (
+        f"{_RANDN} * (2 / n_in)",
+        "normal_(layer.weight, std=2 / n_in)",
+        "RandomNormal(stddev=2 / n_in)",
+    ),
+}
+
+
+def recipes(init: str) -> dict[str, str] | None:
+    if init not in _LINES:
+        return None
+    numpy, torch, keras = _LINES[init]
+    # nn.Linear begins with random biases, which only its own scheme keeps.
+    bias = "" if INITIALIZERS[init].bias_variance else "; torch.nn.init.zeros_(layer.bias)"
+    return {
+        "NumPy": f"W = {numpy}",
+        "PyTorch": f"torch.nn.init.{torch}{bias}",
+        "Keras": f"keras.layers.Dense(n_out, kernel_initializer=keras.initializers.{keras})",
+    }

@@ -1,0 +1,146 @@
+"""A stack's fate in words. The engine finds what the curves do, and this module only chooses the sentence."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from app.core.labels import ACTIVATION_LABELS, VERDICT_LABELS
+from app.core.language import N_, _
+from app.core.notation import layer_count, magnitude, multiple, percent
+from app.lessons.shared.curves import Curves
+from engine.diagnosis import STABLE_FACTOR, Trend, has_lost_input, levelling_cause, trends
+from engine.measurement import Measurement
+from engine.network import Network
+
+# By verdict and course. A factor per layer is given only for a straight line, since it describes no other.
+_FORWARD = {
+    ("stable", "straight"): N_("Activations stay in range, {factor}× a layer: {total} after {layers}."),
+    ("vanishing", "straight"): N_("Activations vanish, {factor}× a layer: {total} after {layers}."),
+    ("exploding", "straight"): N_("Activations explode, {factor}× a layer: {total} after {layers}."),
+    ("stable", "uneven"): N_("Activations end in range: {total} after {layers}."),
+    ("vanishing", "uneven"): N_("Activations vanish, at no steady rate: {total} after {layers}."),
+    ("exploding", "uneven"): N_("Activations explode, at no steady rate: {total} after {layers}."),
+}
+# By whether the curve falls, and whether it creeps on afterwards.
+_LEVELLING = {
+    (True, False): N_("Activations fall for {after}, and then lie near {level}. In all: {total} after {layers}."),
+    (False, False): N_("Activations rise for {after}, and then lie near {level}. In all: {total} after {layers}."),
+    (True, True): N_("Activations fall fast for {after}, and then slowly: {total} after {layers}."),
+    (False, True): N_("Activations rise fast for {after}, and then slowly: {total} after {layers}."),
+}
+_BACKWARD = {
+    ("stable", "straight"): N_("Gradients stay in range on the way back, {factor}× a layer: {total} at the input."),
+    ("vanishing", "straight"): N_("Gradients vanish on the way back, {factor}× a layer: {total} at the input."),
+    ("exploding", "straight"): N_("Gradients explode on the way back, {factor}× a layer: {total} at the input."),
+    ("stable", "uneven"): N_("Gradients come back in range: {total} at the input."),
+    ("vanishing", "uneven"): N_("Gradients vanish on the way back, at no steady rate: {total} at the input."),
+    ("exploding", "uneven"): N_("Gradients explode on the way back, at no steady rate: {total} at the input."),
+}
+
+
+@dataclass(frozen=True)
+class Fate:
+    """What becomes of the two signals in one stack."""
+
+    network: Network
+    forward: Trend
+    backward: Trend
+    saturated_share: float  # of the last layer
+    is_input_lost: bool
+    trials: int
+    survivors: tuple[int, int]  # These count the networks whose signal is not exactly zero, forward and backward.
+
+    @classmethod
+    def of(cls, network: Network, measurement: Measurement) -> "Fate":
+        saturated = float(measurement.saturated[:, -1].mean())
+        ends = measurement.activations[:, -1], measurement.gradients[:, 0]
+        ahead, back = (int(np.isfinite(end).sum()) for end in ends)
+        return cls(network, *trends(measurement), saturated, has_lost_input(measurement), len(ends[0]), (ahead, back))
+
+    def sentences(self) -> list[str]:
+        return list(filter(None, [self._forward_sentence(), self._reason(), self._backward_sentence()]))
+
+    def forward_word(self) -> str:
+        if self.is_input_lost and self.forward.verdict != "saturated":
+            return _("input lost")
+        return _word(self.forward)
+
+    def backward_word(self) -> str:
+        return _word(self.backward)
+
+    def summaries(self) -> list[str]:
+        """Forward and backward, each short enough for a table's cell."""
+        pairs = ((self.forward, self.forward_word()), (self.backward, self.backward_word()))
+        return [word if trend.verdict == "dead" else f"{self._pace(trend)} · {word}" for trend, word in pairs]
+
+    def _pace(self, trend: Trend) -> str:
+        pace = _("{factor}× a layer") if trend.course == "straight" else _("{total} in all")
+        return pace.format(**self._figures(trend))
+
+    def _figures(self, trend: Trend) -> dict[str, str]:
+        # Near 1, or over many layers, the fourth digit is what compounds.
+        digits = 4 if 0 < trend.log10_per_layer < 0.01 or self.network.depth > 100 else 3
+        return {
+            "factor": magnitude(trend.log10_per_layer, digits),
+            "total": multiple(trend.log10_total),
+            "layers": layer_count(self.network.depth),
+            "level": magnitude(trend.log10_level, 2),
+            "after": layer_count(trend.level_after),
+        }
+
+    def _forward_sentence(self) -> str:
+        trend = self.forward
+        if trend.verdict == "dead" and self.survivors[0]:
+            sentence = _("In {dead} of the {many} networks, every activation ends at exactly zero.")
+            return sentence.format(dead=self.trials - self.survivors[0], many=self.trials)
+        if trend.verdict == "dead":
+            return _("The network is dead: every activation ends at exactly zero.")
+        if trend.verdict == "saturated":
+            sentence = _("Activations saturate: {share} of the last layer sits where g is flat.")
+            return sentence.format(share=percent(self.saturated_share))
+        if trend.course != "levels_off":
+            sentence = _(_FORWARD[trend.verdict, trend.course])
+        else:
+            sentence = _(_LEVELLING[trend.log10_total < 0, trend.is_creeping])
+        return sentence.format(**self._figures(trend))
+
+    def _reason(self) -> str:
+        cause = levelling_cause(self.network, self.forward) if self.forward.course == "levels_off" else None
+        if self.is_input_lost and cause == "biases":
+            return _("Only the biases are left: the input no longer reaches the output.")
+        if self.is_input_lost:
+            return _("The input no longer reaches the output: every example gives the same values.")
+        if cause == "biases":
+            return _("The biases hold them there.")
+        if cause == "squashing" and self.forward.verdict != "saturated":
+            activation = _(ACTIVATION_LABELS[self.network.activation.name])
+            return _("That is because {activation} squeezes large values hardest.").format(activation=activation)
+        return ""
+
+    def _backward_sentence(self) -> str:
+        trend = self.backward
+        if trend.verdict == "dead" and self.survivors[1]:
+            sentence = _("In {dead} of the {many} networks, no gradient reaches the input.")
+            return sentence.format(dead=self.trials - self.survivors[1], many=self.trials)
+        if trend.verdict == "dead":
+            return _("No gradient at all reaches the input.")
+        if trend.course == "levels_off":
+            sentence = _("Gradients change for {after} on the way back, and then little more: {total} at the input.")
+        else:
+            sentence = _(_BACKWARD[trend.verdict, trend.course])
+        return sentence.format(**self._figures(trend))
+
+
+def _word(trend: Trend) -> str:
+    has_stopped = trend.course == "levels_off" and trend.verdict in ("vanishing", "exploding")
+    return _("levels off") if has_stopped else _(VERDICT_LABELS[trend.verdict])
+
+
+def theory_caveats(curves: Curves) -> list[str]:
+    """What to say where the dashed theory runs the other way from the measurement."""
+    theory, verdict = curves.gradient_log10_rms.theory, curves.verdict
+    theory_explodes = theory is not None and (theory[0] or 0) > math.log10(STABLE_FACTOR)
+    if theory_explodes and verdict.forward == "saturated" and verdict.backward in ("vanishing", "dead"):
+        return [_("The theory rises: it assumes infinite width, where some units always keep a slope.")]
+    return []

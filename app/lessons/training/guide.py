@@ -1,0 +1,93 @@
+"""The training lesson's guided path."""
+
+from app.core.guide import Fact, Step
+from app.core.language import N_
+from app.core.notation import multiple, percent
+from app.lessons.shared.challenges import CONTRIVED_SCHEMES
+
+_SHALLOW = {"depth": 3, "learning_rate": 0.01, "steps": 300}
+
+STEPS = (
+    Step(
+        "shallow",
+        "race",
+        _SHALLOW,
+        {"run_2": "lecun_normal"},
+        N_("Three ReLU layers learn these digits with He. Will they also learn with the “wrong” variance, 1/n?"),
+        N_("Yes: {lecun} against {he}. Three layers lose only a factor of 2.8, and training makes up for it."),
+        {"he": Fact("test_accuracy", 0.9, 1, percent), "lecun": Fact("rivals.0.test_accuracy", 0.9, 1, percent)},
+        (N_("Yes, about as well"), N_("No")),
+    ),
+    Step(
+        "deep",
+        "race",
+        {"depth": 30},
+        {"run_2": "lecun_normal"},
+        N_("The same question at 30 layers. He learns. Will 1/n?"),
+        N_("He reaches {he}, and 1/n stays at {lecun}, which is little better than guessing."),
+        {"he": Fact("test_accuracy", 0.8, 1, percent), "lecun": Fact("rivals.0.test_accuracy", 0, 0.3, percent)},
+        (N_("Yes, a little later"), N_("Not within 1,000 steps")),
+        right=1,
+    ),
+    Step(
+        "wine",
+        "race",
+        {"dataset": "wine", "depth": 2, "width": 32, "optimizer": "sgd", "learning_rate": "best", "steps": 200},
+        {"run_2": "none"},
+        N_("This network learns standardized wine. Can it catch up on the raw numbers, if it gets its own best rate?"),
+        N_("Raw, it fits {raw} of its training rows, against {normalized}. Its best rate is only {rate}."),
+        {
+            "raw": Fact("rivals.0.train_accuracy", 0, 0.8, percent),
+            "normalized": Fact("train_accuracy", 0.95, 1, percent),
+            "rate": Fact("rivals.0.learning_rate", 0, 0.003),
+        },
+        (N_("Yes, the rate makes up for it"), N_("No")),
+        right=1,
+    ),
+    Step(
+        "zeros",
+        "decisions",
+        {"dataset": "circles", "depth": 4, "width": 32, "learning_rate": 0.01, "steps": 300},
+        {"run_2": "zeros"},
+        N_(
+            "Small weights cannot explode. So why not start every weight at exactly zero? What will that network learn?"
+        ),
+        N_(
+            "Nothing: {zeros} correct, against {he}. Equal units get equal gradients, so they can never come to differ."
+        ),
+        {"zeros": Fact("rivals.0.test_accuracy", 0, 0.6, percent), "he": Fact("test_accuracy", 0.9, 1, percent)},
+        (N_("The rings, more slowly"), N_("A straight line"), N_("Nothing")),
+        right=2,
+    ),
+    Step(
+        "sigmoid",
+        "gradients",
+        {"depth": 8, "learning_rate": 0.01, "steps": 400},
+        {"run_2": "sigmoid"},
+        N_("With ReLU the gradient reaches all eight layers. Where will it be weakest with the sigmoid?"),
+        N_(
+            "At the start, the first layer gets {ratio} of the output layer's gradient. The network ends at {accuracy}."
+        ),
+        {
+            "ratio": Fact(
+                "rivals.0.curves.gradient_log10_rms.0.0 - rivals.0.curves.gradient_log10_rms.0.-1", -6, -2, multiple
+            ),
+            "accuracy": Fact("rivals.0.test_accuracy", 0, 0.3, percent),
+        },
+        (N_("Near the input"), N_("Near the output"), N_("The same everywhere")),
+        derivation=N_(
+            "The sigmoid's slope is at most ¼, and the gradient is multiplied by it at every layer on the way back."
+        ),
+    ),
+    Step(
+        "challenge",
+        "race",
+        {"depth": 20, "steps": 600, "learning_rate": 0.003, "init": "pytorch_default", "scaler": "none"},
+        {"init": "he_normal", "scaler": "standard"},
+        N_("Put it all together: bring this 20-layer network to 85% test accuracy in its 600 steps."),
+        N_("The first run reaches {accuracy}."),
+        {"accuracy": Fact("test_accuracy", 0.85, 1, percent)},
+        free=("init", "weight_scale", "scaler", "activation", "optimizer", "learning_rate", "run_2", "run_3", "run_4"),
+        barred=CONTRIVED_SCHEMES,
+    ),
+)

@@ -1,0 +1,59 @@
+"""The training lesson's answer."""
+
+from pydantic import Field
+
+from app.core.result import Record, Result
+from engine.training import (
+    Status,
+)
+
+
+class DivergedAt(Record):
+    step: int
+    layer: int = Field(description="The first to overflow, or else the one with the largest gradient.")
+    is_overflow: bool
+
+
+class TrainingCurves(Record):
+    step: list[int]
+    cost: list[float] = Field(description="Mean cross-entropy over the batches since the previous point.")
+    test_accuracy: list[float]
+    gradient_log10_rms: list[list[float | None]] = Field(description="Of ∂J/∂W, [point][layer], output layer last.")
+
+
+class RunResult(Record):
+    init: str
+    scaler: str
+    activation: str
+    learning_rate: float | None = Field(description="Null while the best is being sought.")
+    status: Status = Field(description="Only a stream says running.")
+    train_accuracy: float | None = Field(description="Null while running.")
+    test_accuracy: float
+    diverged_at: DivergedAt | None
+    suggested_rate: float | None = Field(
+        default=None, description="In a run that diverged: a lower rate that was tried and trains, if one was found."
+    )
+    curves: TrainingCurves
+    confusion: list[list[int]] = Field(description="Test rows, [true class][predicted class].")
+    boundary: list[list[int]] | None = Field(description="With two features: the class at [y][x] of the plane.")
+
+
+class Plane(Record):
+    x: list[float]
+    y: list[float]
+    test_x: list[float]
+    test_y: list[float]
+    test_class: list[int]
+
+
+class TrainingResult(RunResult, Result):
+    """The top level is the first run."""
+
+    progress: float = Field(description="From 0 to 1.")
+    widths: list[int]
+    classes: list[str]
+    rows_train: int
+    rows_test: int
+    rows_dropped: int
+    plane: Plane | None
+    rivals: list[RunResult] = Field(description="The runs of run_2, run_3 and run_4 that are not off.")

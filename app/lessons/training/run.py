@@ -1,0 +1,169 @@
+"""Runs a training race, and gives its state after every report."""
+
+from collections import deque
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from app.core.language import _
+from app.core.notation import number
+from app.core.refusal import Refusal
+from app.core.runtime import Runtime
+from app.lessons.shared.curves import logs
+from app.lessons.shared.race_cost import MOST_CLASSES
+from app.lessons.training.notes import notes
+from app.lessons.training.query import MOST_TEST_ROWS, PLANE_POINTS, TEST_FRACTION, TrainingQuery
+from app.lessons.training.result import DivergedAt, Plane, RunResult, TrainingCurves, TrainingResult
+from engine.arrays import Array
+from engine.datasets import Rows, Table, split, two_classes
+from engine.scaled import log10
+from engine.scalers import SCALERS
+from engine.training import Recipe, Run, Task, predict, seek_lower_rate, train, trains_steadily
+
+# The rest of the progress bar is for trying lower rates, if a run diverges.
+RACE_SHARE = 0.95
+# Those trials draw nothing new, so they answer less often than the race does.
+REPORTS_PER_ANSWER = 8
+
+
+@dataclass(frozen=True)
+class Data:
+    train: Rows
+    test: Rows
+    classes: list[str]
+    dropped: int
+    plane: Plane | None
+
+
+@dataclass(frozen=True)
+class Racer:
+    query: TrainingQuery
+    task: Task
+    recipe: Recipe
+    grid: Array | None  # the plane's points, scaled for this run
+    progress: Iterator[Run]
+
+
+def run(query: TrainingQuery, figures: Collection[str], runtime: Runtime) -> TrainingResult:
+    return deque(stream(query, figures, runtime), maxlen=1)[0]
+
+
+def stream(query: TrainingQuery, figures: Collection[str], runtime: Runtime) -> Iterator[TrainingResult]:
+    data = _data(query)
+    racers = [_racer(query.model_copy(update=change), data, runtime) for change in query.changes()]
+    states = [next(racer.progress) for racer in racers]
+    runs = [_describe(racer, state) for racer, state in zip(racers, states, strict=True)]
+
+    def answer(progress: float) -> TrainingResult:
+        result = TrainingResult(
+            **dict(runs[0]),
+            settings=query.settings(),
+            progress=progress,
+            widths=[*query.layer_widths(), len(data.classes)],
+            classes=data.classes,
+            rows_train=len(data.train),
+            rows_test=len(data.test),
+            rows_dropped=data.dropped,
+            plane=data.plane,
+            rivals=runs[1:],
+        )
+        result.display = notes(query, result)
+        return result
+
+    while any(each.status == "running" for each in runs):
+        yield answer(RACE_SHARE * min(state.progress for state in states))
+        runs = [
+            _describe(racer, next(racer.progress)) if each.status == "running" else each
+            for racer, each in zip(racers, runs, strict=True)
+        ]
+    # A lower rate is suggested only once it has been seen to train. Before the first update, no rate can help.
+    progress = RACE_SHARE
+    for racer, each in zip(racers, runs, strict=True):
+        if each.diverged_at and each.diverged_at.step > 0:
+            recipe = replace(racer.recipe, rate=each.learning_rate)
+            for report, trial in enumerate(seek_lower_rate(racer.task, recipe, query.spare_steps(), runtime.pause)):
+                each.suggested_rate = trial.rate if trains_steadily(trial, racer.task.classes) else None
+                if report % REPORTS_PER_ANSWER == 0:
+                    yield answer(progress)
+                    progress += (1 - progress) / 10
+    yield answer(1)
+
+
+def _data(query: TrainingQuery) -> Data:
+    source, target = query.data(), str(query.target)
+    table, dropped = _sample(query, [*query.features(), target])
+    values, labels = np.unique(table[:, -1], return_inverse=True)
+    if len(values) < 2:
+        raise Refusal("target", _("The target “{name}” is constant, so there is nothing to learn.").format(name=target))
+    if target in source.table.words:
+        classes = [source.table.words[target][int(value)] for value in values]
+    elif len(values) <= MOST_CLASSES:
+        classes = [f"{value:g}" for value in values]
+    else:
+        halves, threshold = two_classes(table[:, -1], are_words=False)
+        labels, classes = halves.astype(int), [f"≤ {number(threshold)}", f"> {number(threshold)}"]
+    rows = Rows(table[:, :-1], labels)
+    train, test = (rows.pick(indices) for indices in split(len(rows), TEST_FRACTION, query.seed))
+    test = test.sample(MOST_TEST_ROWS, query.seed)
+    plane = _plane(rows.inputs, test) if len(query.features()) == 2 else None
+    return Data(train, test, classes, dropped, plane)
+
+
+def _sample(query: TrainingQuery, names: list[str]) -> tuple[Array, int]:
+    """As many complete rows as a race may hold, and the number that are incomplete. A large table is never copied."""
+    source = query.data()
+    is_complete = np.ones(len(source.table), bool)
+    for name in names:
+        is_complete &= ~np.isnan(source.table.columns[name])
+    kept = np.flatnonzero(is_complete)
+    if len(kept) > query.most_rows():
+        kept = np.sort(np.random.default_rng([query.seed, 2]).choice(kept, query.most_rows(), replace=False))
+    sample = Table({name: source.table.columns[name][kept] for name in names})
+    return replace(source, table=sample).complete_rows(names), int((~is_complete).sum())
+
+
+def _plane(inputs: Array, test: Rows) -> Plane:
+    margin = 0.08 * np.where(np.ptp(inputs, axis=0) > 0, np.ptp(inputs, axis=0), 1)
+    x, y = np.linspace(inputs.min(axis=0) - margin, inputs.max(axis=0) + margin, PLANE_POINTS).T.tolist()
+    drawn = test.sample(200, 0)
+    test_x, test_y = drawn.inputs.T.tolist()
+    return Plane(x=x, y=y, test_x=test_x, test_y=test_y, test_class=drawn.target.tolist())
+
+
+def _racer(query: TrainingQuery, data: Data, runtime: Runtime) -> Racer:
+    scaling = SCALERS[query.scaler].fit(data.train.inputs)
+
+    def scaled(inputs: Array) -> Array:
+        with np.errstate(over="ignore"):  # the run then reports an overflow in its first layer
+            return scaling.transform(inputs).astype(np.float32)
+
+    training_rows, test_rows = (Rows(scaled(rows.inputs), rows.target) for rows in (data.train, data.test))
+    task = Task(training_rows, test_rows, len(data.classes))
+    recipe = query.recipe()
+    grid = scaled(np.stack(np.meshgrid(data.plane.x, data.plane.y), axis=-1).reshape(-1, 2)) if data.plane else None
+    return Racer(query, task, recipe, grid, train(task, recipe, runtime.pause))
+
+
+def _describe(racer: Racer, run: Run) -> RunResult:
+    test, classes = racer.task.test, racer.task.classes
+    confusion = np.bincount(test.target * classes + run.test_predictions, minlength=classes**2).reshape(classes, -1)
+    sizes = log10(np.array([report.gradient_sizes for report in run.reports])).round(2)
+    return RunResult(
+        init=racer.query.init,
+        scaler=racer.query.scaler,
+        activation=racer.query.activation,
+        learning_rate=run.rate,
+        status=run.status,
+        train_accuracy=run.train_accuracy,
+        test_accuracy=np.trace(confusion) / len(test),
+        diverged_at=DivergedAt(**vars(run.divergence)) if run.divergence else None,
+        curves=TrainingCurves(
+            step=[report.step for report in run.reports],
+            cost=[report.cost for report in run.reports],
+            test_accuracy=[report.test_accuracy for report in run.reports],
+            gradient_log10_rms=[logs(point) for point in sizes],
+        ),
+        confusion=confusion.tolist(),
+        boundary=None if racer.grid is None else predict(run.model, racer.grid).reshape(PLANE_POINTS, -1).tolist(),
+    )

@@ -1,0 +1,1 @@
+"""The translations. Each `<code>.po` file here adds a language."""

@@ -1,0 +1,1 @@
+"""Turns templates and static files into HTML. It knows nothing of requests."""

@@ -1,0 +1,54 @@
+"""Carries a reader's settings from one lesson into the next."""
+
+from collections.abc import Mapping
+from contextlib import suppress
+
+from app.core.controls import Value
+from app.core.lesson import AnyLesson
+from app.core.refusal import Refusal
+from app.lessons import all_lessons
+from app.pages.stage import Stage
+
+CARRIED = (
+    "dataset",
+    "scaler",
+    "activation",
+    "init",
+    "weight_scale",
+    "depth",
+    "width",
+    "shape",
+    "widths",
+    "bias_std",
+    "seed",
+)
+
+
+def following(lesson: AnyLesson) -> AnyLesson | None:
+    return next((each for each in all_lessons().values() if each.order > lesson.order), None)
+
+
+def carried(before: AnyLesson, after: AnyLesson, given: Mapping[str, str]) -> dict[str, Value]:
+    """The data and the network on screen, chosen or not, as far as the next lesson can take them."""
+    stage = Stage.read(before, given)
+    shown = {name: value for name, value in stage.settings.items() if name in CARRIED}
+    settings = {**after.presets[0].settings, **shown}
+    while True:
+        try:
+            return _without_the_automatic(after, Stage.read(after, settings).given)
+        except Refusal as refusal:
+            if refusal.remedy:
+                settings |= refusal.remedy.settings
+            else:
+                del settings[refusal.problems[0].loc[1]]
+
+
+def _without_the_automatic(lesson: AnyLesson, given: Mapping[str, Value]) -> dict[str, Value]:
+    """Leaves out each setting that the lesson would arrive at by itself, so that it stays free to follow the others."""
+    kept, wanted = dict(given), Stage.read(lesson, given).settings
+    for name in given:
+        rest = {other: value for other, value in kept.items() if other != name}
+        with suppress(Refusal):
+            if Stage.read(lesson, rest).settings == wanted:
+                kept = rest
+    return kept

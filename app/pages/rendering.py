@@ -1,0 +1,51 @@
+"""Fills in the templates."""
+
+import re
+from functools import cache
+from importlib.resources import files
+from typing import Any
+
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from jinja2.ext import Extension
+
+from app.core.language import LANGUAGE_NAMES, _, current_language, ngettext
+from app.core.notation import mathml
+from app.lessons import all_lessons
+from app.pages.assets import asset_path
+from app.tables.upload import ReadingOptions
+
+
+class Formulas(Extension):
+    """Typesets $inline$ and $$displayed$$ TeX in the lessons' prose, once, as a template is compiled."""
+
+    def preprocess(self, source: str, name: str | None, filename: str | None = None) -> str:
+        if not (name or "").startswith("lessons/"):
+            return source
+        source = re.sub(r"\$\$(.+?)\$\$", lambda match: mathml(match[1], "block"), source, flags=re.DOTALL)
+        # Punctuation, or a Korean particle, stays on the line of the formula or the bracket that it follows.
+        source = re.sub(r"\$(.+?)\$([^\s<$]*)", _inline_formula, source, flags=re.DOTALL)
+        return re.sub(r"\)(?=[가-힣])", ")\u2060", source)
+
+
+def _inline_formula(match: re.Match[str]) -> str:
+    return f'<span class="unbroken">{mathml(match[1])}{match[2]}</span>'
+
+
+@cache
+def environment() -> Environment:
+    jinja = Environment(
+        loader=FileSystemLoader(str(files("app.templates"))),
+        autoescape=True,
+        undefined=StrictUndefined,
+        extensions=["jinja2.ext.i18n", Formulas],
+        trim_blocks=True,
+        lstrip_blocks=True,
+        auto_reload=False,
+    )
+    jinja.globals.update(gettext=_, ngettext=ngettext, asset_path=asset_path, languages=LANGUAGE_NAMES)
+    jinja.globals.update(lessons=all_lessons(), reading_options=ReadingOptions.controls())
+    return jinja
+
+
+def render(template: str, **context: Any) -> str:
+    return environment().get_template(template).render(language=current_language.get(), **context)

@@ -1,0 +1,109 @@
+"""A lesson as one page shows it, and what the page's script is told about it."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from app.core.controls import Control, Number, Several, Value
+from app.core.language import N_, _, current_language
+from app.core.lesson import AnyLesson
+from app.core.parameters import UPLOAD
+from app.core.query import ControlState, Query
+from app.tables.records import MOST_BYTES
+from app.tables.upload import too_large
+
+TABLE_PARAMETERS = ("dataset", "x1", "x2", "target")
+PAGE_WORDS = {
+    "offline": N_("The server does not answer. The figure shows the last result, and will catch up by itself."),
+    "busy": N_("The server is busy. Trying again…"),
+    "failed": N_("The server could not compute this."),
+    "copied": N_("Copied"),
+    "copy": N_("Copy"),
+    "play": N_("Play"),
+    "pause": N_("Pause"),
+    "stop": N_("Stop"),
+    "again": N_("Run again"),
+    "no_table": N_("This link was made with someone's own table, which a link does not carry. Choose the file."),
+    "pasted": N_("Pasted cells"),
+    "reading": N_("Reading…"),
+    "panel": N_("panel"),
+    "value": N_("value"),
+    "picking": N_("The arrow keys move over the surface, and Enter chooses the point."),
+    "step_of": N_("Step {number} of {count}: predict"),
+    "challenge": N_("Step {number} of {count}: a challenge"),
+    "computing": N_("Computing…"),
+    "stopped": N_("The run was stopped before its end. Run it again to see the answer."),
+    "moved_on": N_(
+        "The controls have moved, so the figure no longer shows this step. Choose an answer to return to it."
+    ),
+    "right": N_("Right."),
+    "wrong": N_("Not quite."),
+    "series": N_("series"),
+}
+
+
+@dataclass(frozen=True)
+class Stage:
+    """A lesson as one page shows it."""
+
+    lesson: AnyLesson
+    query: Query  # resolved
+    given: Mapping[str, Value]  # what the URL set; the rest follows the other settings
+    figures: Sequence[str]
+
+    @classmethod
+    def read(cls, lesson: AnyLesson, given: Mapping[str, Any], figures: Sequence[str] | None = None) -> "Stage":
+        given = lesson.opening(given)
+        query = lesson.query.read(given)
+        typed = {name: value for name, value in query.settings().items() if name in given}
+        if typed.get("dataset") == UPLOAD:  # only the browser has the table
+            query = lesson.query.read({name: value for name, value in given.items() if name not in TABLE_PARAMETERS})
+        return cls(lesson, query.resolved(), typed, figures or list(lesson.figure_named))
+
+    @property
+    def settings(self) -> dict[str, Value]:
+        """Every parameter. Those of a visitor's own table are not in `query`, since only the browser has it."""
+        return {**self.query.settings(), **self.given}
+
+    @cached_property
+    def states(self) -> dict[str, ControlState]:
+        return self.query.control_states()
+
+    def control(self, name: str) -> tuple[Control, Value | str, ControlState]:
+        state = self.states.get(name, ControlState())
+        return self.lesson.query.controls()[name], self.query.settings().get(name, ""), state
+
+    def config(self, root: str, **extra: Any) -> dict[str, Any]:
+        """The `Config` of static/js/core/types.js."""
+        return {
+            "root": root,
+            "lesson": self.lesson.slug,
+            "language": current_language.get(),
+            "keptLanguage": self.query.lang,
+            "drawings": f"../lessons/{self.lesson.slug}.js",
+            "figures": list(self.figures),
+            "streams": self.lesson.stream is not None,
+            "given": self.given,
+            "settings": self.query.settings(),
+            "defaults": self.lesson.query().settings(),
+            "controls": {name: _describe(control) for name, control in self.lesson.query.controls().items()},
+            "states": {name: state.model_dump() for name, state in self.states.items()},
+            "words": {key: _(text) for key, text in PAGE_WORDS.items()},
+            "figureWords": {key: _(text) for key, text in self.lesson.words.items()},
+            "upload": {"mostBytes": MOST_BYTES, "tooLarge": str(too_large()), "parameters": TABLE_PARAMETERS},
+            **extra,
+        }
+
+
+def _describe(control: Control) -> dict[str, Any]:
+    description: dict[str, Any] = {
+        "label": _(control.label),
+        "resets": control.resets,
+        "isLocal": control.is_local,
+    }
+    if isinstance(control, Number):
+        description |= {"stops": list(control.stops), "keyword": control.keyword and control.keyword[0]}
+    if isinstance(control, Several):
+        description["most"] = control.most
+    return description

@@ -1,0 +1,151 @@
+"""The JSON routes. Those that can work on a visitor's table take it by POST, or by its key on a GET."""
+
+from collections.abc import Awaitable, Callable
+from typing import Annotated, Any
+
+from fastapi import APIRouter, Request, Response
+from fastapi.responses import StreamingResponse
+
+from app.core import parameters as p
+from app.core.lesson import AnyLesson
+from app.core.query import Query
+from app.core.result import Record
+from app.lessons import all_lessons
+from app.lessons.normalization.query import NormalizationQuery
+from app.lessons.question import Question
+from app.server.delivery import answer, event_stream
+from app.server.http import departure
+from app.server.openapi import REFUSALS, lesson_parameters, media, operation, query_parameters
+from app.server.runtime import RUNTIME
+from app.server.uploads import carries_table, receive_upload
+from app.server.workload import SLOW, lane_for
+from app.share.scripts import write_script
+from app.share.takeaway import FittedScaler, Normalized, csv_chunks, normalize
+from app.tables.report import TableDescription, describe
+from app.tables.upload import Upload, split_options
+
+CELLS_PER_MILLISECOND = 3000
+PRIVATE = {"Cache-Control": "no-store"}
+
+Endpoint = Callable[[Request], Awaitable[Response]]
+
+
+class Health(Record):
+    status: str = "ok"
+
+
+class ReportQuery(Query):
+    target: Annotated[str | None, p.TARGET] = None
+
+
+async def read_question(lesson: AnyLesson, request: Request) -> Question:
+    options, rest = split_options(request.query_params)
+    if not carries_table(request):
+        return Question.read(lesson, rest)
+    upload = await receive_upload(request, options)
+    return Question.read(lesson, rest, upload.source())
+
+
+def add_route(
+    router: APIRouter,
+    path: str,
+    endpoint: Endpoint,
+    parameters: list[dict[str, Any]],
+    takes_table: bool = True,
+    **about: Any,
+) -> None:
+    for method in ("GET", "POST") if takes_table else ("GET",):
+        router.add_api_route(
+            path,
+            endpoint,
+            methods=[method],
+            operation_id=method.lower() + path.removeprefix("/api").replace("/", "_"),
+            openapi_extra=operation(method, parameters, takes_table),
+            **{"responses": REFUSALS, **about},
+        )
+
+
+def attachment(name: str) -> dict[str, str]:
+    return PRIVATE | {"Content-Disposition": f'attachment; filename="{name}"'}
+
+
+def api_router() -> APIRouter:
+    router = APIRouter()
+
+    @router.get("/health", summary="Answers while the server runs, however busy it is")
+    @router.head("/health", include_in_schema=False)
+    async def health() -> Health:
+        return Health()
+
+    for lesson in all_lessons().values():
+        _add_lesson(router, lesson)
+    _add_table_routes(router)
+    return router
+
+
+def _add_lesson(router: APIRouter, lesson: AnyLesson) -> None:
+    async def compute(request: Request) -> Response:
+        return await answer(await read_question(lesson, request), request)
+
+    async def follow(request: Request) -> Response:
+        """Each event's data is the whole answer so far. The last has progress 1."""
+        return await event_stream(await read_question(lesson, request), request)
+
+    async def script(request: Request) -> Response:
+        question = await read_question(lesson, request)
+        return Response(await SLOW.run(lambda: write_script(question, RUNTIME)), 200, PRIVATE, "text/plain")
+
+    takes_table = lesson.query.takes_table
+    path, parameters = f"/api/{lesson.slug}", lesson_parameters(lesson)
+    add_route(router, path, compute, parameters, takes_table, summary=lesson.title, response_model=lesson.result)
+    about: dict[str, Any]
+    if lesson.script_values:
+        about = {"summary": "The same, as a NumPy script", "responses": media("text/plain")}
+        add_route(router, f"{path}/script", script, parameters, takes_table, response_class=Response, **about)
+    if lesson.stream:
+        about = {"summary": "The same, as server-sent events", "responses": media("text/event-stream")}
+        add_route(router, f"{path}/stream", follow, parameters, takes_table, response_class=Response, **about)
+
+
+async def _table_of(request: Request) -> tuple[Upload, dict[str, str], float]:
+    """The table, the rest of the query, and a forecast of the milliseconds that a pass over it takes."""
+    options, rest = split_options(request.query_params)
+    upload = await receive_upload(request, options)
+    return upload, rest, upload.reading.rows * len(upload.reading.columns) / CELLS_PER_MILLISECOND
+
+
+async def _normalized(request: Request) -> Normalized:
+    upload, rest, milliseconds = await _table_of(request)
+    query = NormalizationQuery.read(rest).with_upload(upload.source()).resolved()
+    return await lane_for(milliseconds).run(lambda: normalize(query), lambda: departure(request))
+
+
+def _add_table_routes(router: APIRouter) -> None:
+    async def table(request: Request) -> Response:
+        upload, rest, milliseconds = await _table_of(request)
+        target = ReportQuery.read(rest).target
+        description = await lane_for(milliseconds).run(
+            lambda: describe(upload, target, RUNTIME), lambda: departure(request)
+        )
+        return Response(description.model_dump_json(), headers=PRIVATE, media_type="application/json")
+
+    async def normalized(request: Request) -> Response:
+        chunks = csv_chunks(await _normalized(request))
+        return StreamingResponse(chunks, headers=attachment("normalized.csv"), media_type="text/csv")
+
+    async def scaling(request: Request) -> Response:
+        fitted = (await _normalized(request)).fitted
+        return Response(fitted.model_dump_json(indent=2), 200, attachment("scaling.json"), "application/json")
+
+    summary = "How a table was read, and whether it needs normalizing"
+    add_route(
+        router, "/api/table", table, query_parameters(ReportQuery), summary=summary, response_model=TableDescription
+    )
+    parameters = query_parameters(NormalizationQuery)
+    about: dict[str, Any] = {
+        "summary": "The table as CSV, scaled by its training statistics",
+        "responses": media("text/csv"),
+    }
+    add_route(router, "/api/table/normalized", normalized, parameters, response_class=Response, **about)
+    summary = "The statistics that scale it"
+    add_route(router, "/api/table/scaling", scaling, parameters, summary=summary, response_model=FittedScaler)

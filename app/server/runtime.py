@@ -1,0 +1,26 @@
+"""What the server gives a lesson: its queues to pause for, and its caches to recall from."""
+
+from collections.abc import Callable, Hashable
+from typing import Any
+
+from app.core.runtime import Runtime, T
+from app.server.memory import COMPUTED, DRAWS
+from app.server.workload import checkpoint
+from engine.arrays import Array
+from engine.network import draw
+
+
+class _ServerRuntime(Runtime):
+    def pause(self) -> None:
+        checkpoint()
+
+    def recall(self, key: Hashable, compute: Callable[[], T]) -> T:
+        return COMPUTED.recall(key, compute)
+
+    def draw(self, *request: Any) -> Array:
+        """Draws are large, so they have their own cache, in which they cannot push out the results."""
+        checkpoint()
+        return DRAWS.recall(request, lambda: draw(*request))
+
+
+RUNTIME = _ServerRuntime()

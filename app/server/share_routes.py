@@ -1,0 +1,67 @@
+"""The routes behind the share dialog. They serve the app's own pages, and are no part of the public API."""
+
+import io
+
+import segno
+from fastapi import APIRouter, Request, Response
+
+from app.core.language import _
+from app.core.refusal import Refusal
+from app.server.api import PRIVATE
+from app.server.delivery import json_response, packed
+from app.server.http import departure
+from app.server.runtime import RUNTIME
+from app.server.uploads import carries_table, receive_upload, received_file
+from app.server.workload import SLOW
+from app.share.animation import MOST_FRAMES, encode_gif
+from app.share.embedding import Embed, file_snippet
+from app.share.export import Export, ExportPlan
+from app.tables.upload import split_options
+
+LONGEST_QR_BYTES = 2000
+
+router = APIRouter(prefix="/api/share", include_in_schema=False)
+
+
+@router.get("/qr")
+async def qr_code(text: str = "") -> Response:
+    if len(text.encode()) > LONGEST_QR_BYTES:
+        raise Refusal("text", _("The link is too long for a QR code."))
+
+    def draw() -> bytes:
+        # The least error correction gives the largest squares, which is what a far seat needs.
+        segno.make_qr(text, error="L").save(svg := io.BytesIO(), "svg", scale=8, light="white")
+        return svg.getvalue()
+
+    return Response(
+        await SLOW.run(draw), media_type="image/svg+xml", headers={"Cache-Control": "private, max-age=3600"}
+    )
+
+
+@router.post("/animation")
+async def animation(request: Request) -> Response:
+    async with received_file(request) as strip:
+        return Response(
+            await SLOW.run(lambda: encode_gif(strip, RUNTIME), lambda: departure(request)), 200, PRIVATE, "image/gif"
+        )
+
+
+@router.api_route("/{purpose}/{slug}/{figure}", methods=["GET", "POST"])
+async def plan(purpose: str, slug: str, figure: str, request: Request) -> Response:
+    """The browser then asks for each position in the ordinary way, so no one request runs for long."""
+    options, given = split_options(request.query_params)
+    embed = Embed.read(slug, figure, given)
+    upload = (await receive_upload(request, options)).source() if carries_table(request) else None
+
+    def make() -> bytes:
+        omits = list(embed.figure.omits)
+        if purpose == "sweep":
+            return packed(
+                ExportPlan(positions=Export.plan(embed, RUNTIME, upload, MOST_FRAMES).grid.sweep(), omits=omits)
+            )
+        export, as_srcdoc = Export.plan(embed, RUNTIME, upload), purpose == "srcdoc"
+        snippet = file_snippet(f"{slug}-{figure}.html", _(embed.figure.title), as_srcdoc)
+        page = export.page(as_srcdoc)
+        return packed(ExportPlan(positions=export.grid.positions(), omits=omits, page=page, snippet=snippet))
+
+    return json_response(request, await SLOW.run(make, lambda: departure(request)), PRIVATE)

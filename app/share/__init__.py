@@ -1,0 +1,1 @@
+"""What a reader can take away: embeds, offline files, animations, scripts and normalized tables."""

@@ -1,0 +1,34 @@
+"""Encodes frames that the browser drew as a looping GIF, which slide programs play."""
+
+import io
+
+from PIL import Image
+
+from app.core.language import _
+from app.core.refusal import Refusal
+from app.core.runtime import Runtime
+
+FRAME_WIDTH, FRAME_HEIGHT = 960, 540
+MOST_FRAMES = 30
+FRAME_MILLISECONDS, LAST_FRAME_MILLISECONDS = 200, 1500
+
+
+def encode_gif(strip: bytes, runtime: Runtime) -> bytes:
+    """`strip` is a PNG of the frames, one above the other."""
+    message = _("The frames must be one PNG, {width} pixels wide, with up to {most} frames of {height} pixels.")
+    refusal = Refusal("file", message.format(width=FRAME_WIDTH, most=MOST_FRAMES, height=FRAME_HEIGHT))
+    try:
+        with Image.open(io.BytesIO(strip), formats=["PNG"]) as image:
+            count, rest = divmod(image.height, FRAME_HEIGHT)
+            if image.width != FRAME_WIDTH or rest or count > MOST_FRAMES:
+                raise refusal
+            frames = []
+            for top in range(0, image.height, FRAME_HEIGHT):
+                runtime.pause()
+                frame = image.crop((0, top, FRAME_WIDTH, top + FRAME_HEIGHT)).convert("RGB")
+                frames.append(frame.quantize(method=Image.Quantize.MAXCOVERAGE, dither=Image.Dither.NONE))
+    except (OSError, SyntaxError, ValueError, Image.DecompressionBombError, Image.DecompressionBombWarning):
+        raise refusal from None
+    durations = [FRAME_MILLISECONDS] * (count - 1) + [LAST_FRAME_MILLISECONDS]
+    frames[0].save(gif := io.BytesIO(), "GIF", save_all=True, append_images=frames[1:], duration=durations, loop=0)
+    return gif.getvalue()

@@ -1,0 +1,88 @@
+"""One figure on its own: what an embed's URL asks for, and the snippets that put it in a deck."""
+
+import html
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Annotated
+from urllib.parse import quote
+
+from app.core.controls import Choice
+from app.core.language import N_, _
+from app.core.lesson import AnyLesson, Figure
+from app.core.query import Query
+from app.core.refusal import Refusal
+from app.lessons import all_lessons
+
+THEME = Choice(
+    N_("Theme"),
+    N_("The colours of an embed."),
+    {
+        "light": N_("Light"),
+        "dark": N_("Dark"),
+        "transparent": N_("Transparent, for a light slide"),
+        "transparent_dark": N_("Transparent, for a dark slide"),
+    },
+)
+
+_FRAME = 'title="{title}" width="960" height="540" style="border: 0; max-width: 100%; color-scheme: light"'
+# {url} and {title} are escaped for HTML, and {text_url} is not.
+SNIPPETS = {
+    "HTML": f'<iframe src="{{url}}" {_FRAME}></iframe>',
+    "reveal.js": f'<section>\n  <iframe class="r-stretch" src="{{url}}" {_FRAME}></iframe>\n</section>',
+    "Quarto": f'```{{=html}}\n<iframe data-external="1" src="{{url}}" {_FRAME}></iframe>\n```',
+    "Slidev": '---\nlayout: iframe\nurl: "{text_url}"\n---',
+    "Marp": f'<!-- marp --html -->\n<iframe src="{{url}}" {_FRAME}></iframe>',
+    "Jupyter": 'from IPython.display import IFrame\nIFrame("{text_url}", width=960, height=540)',
+}
+
+
+def self_contained(page: str, title: str) -> str:
+    """A frame that holds a whole page. A deck that packs itself into one file breaks a frame's `src`, but not this."""
+    escaped = page.replace("&", "&amp;").replace('"', "&quot;")
+    return f'<iframe {_FRAME.format(title=html.escape(title))} srcdoc="{escaped}"></iframe>\n'
+
+
+def file_snippet(path: str, title: str, as_srcdoc: bool) -> str:
+    """What puts an offline file in a deck that lies beside it."""
+    if as_srcdoc:
+        return "```{=html}\n{{< include " + path + " >}}\n```"
+    return SNIPPETS["HTML"].format(url=quote(path), title=html.escape(title))
+
+
+class EmbedOptions(Query):
+    theme: Annotated[str, THEME] = "light"
+
+
+@dataclass(frozen=True)
+class Embed:
+    lesson: AnyLesson
+    figure: Figure
+    controls: tuple[str, ...]
+    theme: str
+    given: dict[str, str]  # the lesson's own parameters
+
+    @classmethod
+    def read(cls, slug: str, figure_name: str | None, query: Mapping[str, str]) -> "Embed":
+        """With no figure named, the lesson's first."""
+        lesson = all_lessons().get(slug)
+        if lesson is None:
+            message = _("There is no lesson “{name}”. The lessons are {names}.")
+            raise Refusal("lesson", message.format(name=slug[:40], names=", ".join(all_lessons())), 404)
+        figure = lesson.figure_named.get(figure_name or lesson.figures[0].name)
+        if figure is None:
+            message = _("This lesson has no figure “{name}”. Its figures are {names}.")
+            raise Refusal(
+                "figure", message.format(name=str(figure_name)[:40], names=", ".join(lesson.figure_named)), 404
+            )
+        given = dict(query)
+        theme = EmbedOptions.read({"theme": given.pop("theme", "light")}).theme
+        listed = given.pop("controls", ",".join(figure.embed_controls))
+        controls = tuple(dict.fromkeys(name.strip() for name in listed.split(",") if name.strip()))
+        known = lesson.query.controls()
+        for name in controls:
+            if name not in known:
+                message = _("There is no control “{name}”. The controls are {names}.")
+                raise Refusal("controls", message.format(name=name[:40], names=", ".join(known)))
+        if len(controls) > (most := figure.most_controls):
+            raise Refusal("controls", _("A figure has room for at most {most} controls.").format(most=most))
+        return cls(lesson, figure, controls, theme, lesson.opening(given))

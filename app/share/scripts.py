@@ -1,0 +1,43 @@
+"""“Copy as NumPy”: fills in a lesson's script.py.jinja, which gives a short script of the experiment."""
+
+from importlib.resources import files
+
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+
+from app.core.language import _
+from app.core.refusal import Refusal
+from app.core.runtime import Runtime
+from app.lessons.question import Question
+from engine.arrays import Array
+
+MOST_CELLS = 150_000
+
+
+def _listing(rows: Array) -> str:
+    if rows.size > MOST_CELLS:
+        message = _("A script lists its data, and this table has more than {most} numbers.")
+        raise Refusal("dataset", message.format(most=f"{MOST_CELLS:,}"))
+    return "\n".join(" ".join(repr(value).removesuffix(".0") for value in row) for row in rows.tolist())
+
+
+def _unsupported(name: str) -> None:
+    raise Refusal("", _("There is no NumPy script for {name}.").format(name=name))
+
+
+_SCRIPTS = Environment(
+    loader=FileSystemLoader(f"{files('app.templates')}/lessons"),
+    undefined=StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+    keep_trailing_newline=True,
+)
+_SCRIPTS.filters["listing"] = _listing
+_SCRIPTS.globals["unsupported"] = _unsupported
+
+
+def write_script(question: Question, runtime: Runtime) -> str:
+    """Only numbers and the names of variants go into a script, so a user's text can never be run as code."""
+    lesson, query = question.lesson, question.query
+    assert lesson.script_values
+    template = _SCRIPTS.get_template(f"{lesson.slug}/script.py.jinja")
+    return template.render(query=query, **lesson.script_values(query, runtime))

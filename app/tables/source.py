@@ -1,0 +1,86 @@
+"""A table as the lessons see it, with the columns that they open on."""
+
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cache, cached_property
+
+import numpy as np
+
+from app.core.language import _, ngettext
+from app.core.notation import number
+from app.core.refusal import Refusal
+from engine.arrays import Array
+from engine.datasets import BUNDLED, Table
+
+FEWEST_ROWS = 4
+
+
+@dataclass(frozen=True, eq=False)
+class Source:
+    key: Hashable  # equal keys mean equal tables
+    table: Table
+    x1: str
+    x2: str
+    target: str
+    label: str  # the column of classes, for training
+    features: Sequence[str]
+    problems: Mapping[str, Callable[[], str]] = field(default_factory=dict)  # why a column is not in the table
+
+    def require(self, parameter: str, name: str, among: Sequence[str]) -> None:
+        if name in self.problems:
+            raise Refusal(parameter, self.problems[name]())
+        if name not in among:
+            listed = ", ".join(among[:30]) + ("…" if len(among) > 30 else "")
+            message = _("{parameter} must be one of the columns {columns}, not “{name}”.")
+            display = _("The table has no column “{name}” that can be used here.").format(name=name[:80])
+            raise Refusal(
+                parameter, message.format(parameter=parameter, columns=listed, name=name[:80]), display=display
+            )
+
+    @cached_property
+    def _constant(self) -> set[str]:
+        return {
+            name for name, values in self.table.columns.items() if not np.fmin.reduce(values) < np.fmax.reduce(values)
+        }
+
+    def options(self, names: Iterable[str], chosen: str | None) -> dict[str, str]:
+        """A menu of columns. It leaves out those that never vary, since nothing can be learnt with them."""
+        return {name: name for name in names if name == chosen or name not in self._constant}
+
+    def holds_classes(self, name: str) -> bool:
+        """Whether a column is words, or numbers with just two values."""
+        values = self.table.columns[name]
+        between = (values > np.nanmin(values)) & (values < np.nanmax(values))
+        return name in self.table.words or not between.any()
+
+    def complete_rows(self, names: Sequence[str]) -> Array:
+        rows = self.table.complete_rows(names)
+        if len(rows) < FEWEST_ROWS:
+            message = ngettext(
+                "Only {count} row has a value in every chosen column. At least {fewest} are needed.",
+                "Only {count} rows have a value in every chosen column. At least {fewest} are needed.",
+                len(rows),
+            )
+            raise Refusal("dataset", message.format(count=len(rows), fewest=FEWEST_ROWS))
+        return rows
+
+
+def dropped_sentence(count: int) -> str:
+    return ngettext(
+        "For a missing value in a chosen column, {count} row is left out.",
+        "For a missing value in a chosen column, {count} rows are left out.",
+        count,
+    ).format(count=number(count))
+
+
+def no_table(status: int = 422) -> Refusal:
+    message = _("dataset=upload needs its table, and a link does not carry the data. Choose the file again.")
+    return Refusal(
+        "dataset", message, status, _("This needs your own table, which a link does not carry. Choose the file again.")
+    )
+
+
+@cache
+def bundled_source(name: str) -> Source:
+    data = BUNDLED[name]
+    return Source(name, data.table, data.x1, data.x2, data.target, data.label, data.features)

@@ -1,0 +1,75 @@
+"""A user's table as it was read, with the options that say how to read it."""
+
+import hashlib
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Annotated
+
+from app.core.controls import Choice, Control
+from app.core.language import N_, _
+from app.core.query import Query
+from app.core.refusal import Refusal
+from app.tables.choice import MANY_MISSING, suggest
+from app.tables.reader import read_table
+from app.tables.records import MOST_BYTES, Reading
+from app.tables.source import Source
+from app.tables.text import ENCODINGS
+
+_AUTO = {"auto": N_("Detect")}
+SHEET = Control(N_("Sheet"), N_("The sheet of a workbook. Left out, the first with data."))
+DECIMAL = Choice(
+    N_("Decimal mark"),
+    N_("Settles whether 1,234 is about a thousand or about one."),
+    {**_AUTO, "point": N_("Point: 1,234.5"), "comma": N_("Comma: 1.234,5")},
+)
+HEADER = Choice(
+    N_("Header row"), N_("Whether the first row holds the names."), {**_AUTO, "yes": N_("Yes"), "no": N_("No")}
+)
+ENCODING = Choice(N_("Encoding"), N_("The encoding of a text file."), {**_AUTO, **ENCODINGS})
+
+
+class ReadingOptions(Query):
+    sheet: Annotated[str | None, SHEET] = None
+    decimal: Annotated[str, DECIMAL] = "auto"
+    header: Annotated[str, HEADER] = "auto"
+    encoding: Annotated[str, ENCODING] = "auto"
+
+
+@dataclass(frozen=True, eq=False)
+class Upload:
+    digest: str
+    reading: Reading
+    choice: tuple[str, str, str] | None  # x1, x2 and the target, if any will do
+    features: list[str]
+
+    def source(self) -> Source:
+        # Without a choice, `suggest` runs again so that its refusal is in this request's language.
+        x1, x2, target = self.choice or suggest(self.reading)
+        problems = {column.name: column.problem.text for column in self.reading.columns if column.problem}
+        return Source(self.digest, self.reading.table, x1, x2, target, target, self.features or [x1], problems)
+
+
+def read_upload(data: bytes, options: ReadingOptions) -> Upload:
+    reading = read_table(data, options.sheet, options.decimal, options.header, options.encoding)
+    try:
+        choice = suggest(reading)
+    except Refusal:
+        choice = None
+    # A column with many gaps would cost a network most of its rows.
+    full = {column.name for column in reading.columns if column.missing <= MANY_MISSING * reading.rows}
+    features = [name for name in reading.table.numeric if name in full and name != (choice and choice[2])]
+    digest = hashlib.sha256(data).hexdigest() + repr(options.settings())
+    return Upload(digest, reading, choice, features)
+
+
+def split_options(given: Mapping[str, str]) -> tuple[ReadingOptions, dict[str, str]]:
+    """The parameters that say how to read the file, and the rest."""
+    names = ReadingOptions.controls()
+    options = ReadingOptions.read({name: value for name, value in given.items() if name in names})
+    return options, {name: value for name, value in given.items() if name not in names}
+
+
+def too_large() -> Refusal:
+    return Refusal(
+        "file", _("The file is larger than {most} MB, which is the limit.").format(most=MOST_BYTES >> 20), 413
+    )

@@ -1,0 +1,85 @@
+"""Rows of cells from one sheet of a workbook."""
+
+import io
+import json
+import subprocess
+import sys
+import zipfile
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from typing import IO, Any
+
+from app.core.language import N_
+from app.tables import unpacker
+from app.tables.records import MOST_COLUMNS, MOST_ROWS, MOST_UNPACKED_BYTES, excerpt, listed, refusal
+
+_ZIP, _COMPOUND_FILE = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
+_FAILURES = {
+    "password": N_("The workbook is protected by a password. Save a copy without one."),
+    "damage": N_("This file is not a workbook that can be read, or it is damaged. Save it again as .xlsx or CSV."),
+    "size": N_(
+        "The sheet is too large to open. The limits are {most_rows} rows and {most_columns} columns, and fewer of both "
+        "at once. Delete stray cells far from the table, or save it as CSV."
+    ),
+}
+
+
+@dataclass(frozen=True)
+class Sheet:
+    name: str
+    names: list[str]  # of all the workbook's sheets
+    rows: Iterator[list[str]]
+
+
+def is_workbook(data: bytes) -> bool:
+    return data.startswith((_ZIP, _COMPOUND_FILE))
+
+
+@contextmanager
+def opened_sheet(data: bytes, wanted: str | None) -> Iterator[Sheet]:
+    """The sheet with that name, or else the first that holds a table."""
+    if data.startswith(_ZIP):
+        _check_unpacked_size(data)
+    command = [sys.executable, "-P", unpacker.__file__]
+    # Its errors are discarded because they can quote the user's cells.
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as child:
+        assert child.stdin
+        assert child.stdout
+        try:
+            with suppress(OSError), child.stdin:  # an early death shows as a missing answer
+                child.stdin.writelines([json.dumps(wanted).encode(), b"\n", data])
+            names = _receive(child.stdout, "sheets")
+            if not names:
+                raise refusal(N_("The workbook has no sheet of cells."))
+            if wanted is not None and wanted not in names:
+                message = N_("The workbook has no sheet “{name}”. Its sheets are {names}.")
+                raise refusal(message, name=excerpt(wanted), names=listed(names))
+            yield Sheet(_receive(child.stdout, "sheet"), names, _rows(child.stdout))
+        finally:
+            child.kill()
+
+
+def _check_unpacked_size(data: bytes) -> None:
+    try:
+        with zipfile.ZipFile(io.BytesIO(data)) as archive:
+            size = sum(member.file_size for member in archive.infolist())
+    except (zipfile.BadZipFile, ValueError, NotImplementedError):
+        raise refusal(_FAILURES["damage"]) from None
+    if size > MOST_UNPACKED_BYTES:
+        message = N_("The workbook unpacks to {size} MB, and the limit is {most} MB. Save the one sheet as CSV.")
+        raise refusal(message, size=-(-size // 2**20), most=MOST_UNPACKED_BYTES // 2**20)
+
+
+def _receive(stream: IO[bytes], field: str) -> Any:
+    line = stream.readline()
+    # The unpacker falls silent only when it has run into its limit of memory or time.
+    message = json.loads(line) if line.endswith(b"\n") else {"failure": "size"}
+    if "failure" in message:
+        raise refusal(_FAILURES[message["failure"]], most_rows=MOST_ROWS, most_columns=MOST_COLUMNS)
+    return message[field]
+
+
+def _rows(stream: IO[bytes]) -> Iterator[list[str]]:
+    while batch := _receive(stream, "rows"):
+        yield from batch

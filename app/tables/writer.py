@@ -1,0 +1,25 @@
+"""Writes CSV that a spreadsheet opens as it is meant."""
+
+import csv
+import io
+import math
+import re
+from collections.abc import Iterable, Sequence
+from itertools import chain
+
+# Where a formula could start. A spreadsheet that splits at semicolons or tabs starts cells after those too.
+_FORMULA = re.compile(r"""(?:^|(?<=[;\t\r\n]))(?=[\s"]*[-=+@＝＋－＠])""")
+
+
+def to_csv(header: Sequence[str], rows: Iterable[Sequence[str | float]]) -> bytes:
+    """With a byte-order mark, without which Excel does not take it for UTF-8."""
+    with io.TextIOWrapper(output := io.BytesIO(), encoding="utf-8-sig", newline="") as stream:
+        csv.writer(stream).writerows(map(_exported, row) for row in chain([header], rows))
+        stream.flush()
+        return output.getvalue()
+
+
+def _exported(cell: str | float) -> str:
+    if not isinstance(cell, str):
+        return "" if math.isnan(cell) else repr(float(cell)).removesuffix(".0")
+    return _FORMULA.sub("'", cell)

@@ -1,0 +1,82 @@
+"""Takes the readings of a measurement while the two passes run.
+
+Each layer is read as it is passed, because its numbers are then still in the processor's cache.
+"""
+
+from collections.abc import Callable, Iterable
+
+from engine import sizes
+from engine.arrays import Array
+from engine.parts import Activate, Dense, Observer
+from engine.scaled import Scaled
+from engine.stack import Layer
+
+
+class Gauge(Observer[Scaled]):
+    """Reads the two signals at every layer. Lists of gradients run from the last layer to the first."""
+
+    def __init__(self, pause: Callable[[], None]) -> None:
+        self.pause = pause
+        self.signals: list[Scaled] = []
+        self.gradients: list[sizes.Squares] = []
+        self.last_dense: Dense | None = None
+
+    def note_signal(self, a: Scaled) -> None:
+        """Called with the input, and then with each layer's output."""
+        self.pause()
+        self.signals.append(a)
+
+    def note_returned(self, da: Scaled) -> None:
+        """Called with the gradient that enters, and then with the one that leaves each layer."""
+        self.pause()
+        self.gradients.append(sizes.row_squares(da))
+
+    def note_slope(self, part: Activate, slope: Scaled) -> None:
+        """Keeps the newest slope, since the last layer's tells whether the stack is saturated."""
+        self.last_slope = slope
+
+    def note_gradient(self, part: Dense, x: Scaled, dy: Scaled) -> None:
+        """Keeps the first part that the gradient reaches, which is the last layer's."""
+        self.last_dense = self.last_dense or part
+
+
+class DetailedGauge(Gauge):
+    """Also reads each layer's spread, its dead and saturated units, and the gradient of its weights."""
+
+    def __init__(self, pause: Callable[[], None]) -> None:
+        super().__init__(pause)
+        self.variances: list[sizes.Squares] = []
+        self.dead: list[Array] = []
+        self.saturated: list[Array] = []
+        self.weight_gradients: list[sizes.Squares] = []
+
+    def note_signal(self, a: Scaled) -> None:
+        """Also reads the variance."""
+        super().note_signal(a)
+        self.variances.append(sizes.centred_squares(a))
+
+    def note_slope(self, part: Activate, slope: Scaled) -> None:
+        """Also counts the units that have stopped responding."""
+        super().note_slope(part, slope)
+        self.dead.append(sizes.dead_share(part.activation, slope))
+        self.saturated.append(sizes.saturated_share(part.activation, slope))
+
+    def note_gradient(self, part: Dense, x: Scaled, dy: Scaled) -> None:
+        """Also reads the size of ∂J/∂W."""
+        super().note_gradient(part, x, dy)
+        self.weight_gradients.append(sizes.weight_gradient_squares(x, dy))
+
+
+def send_through(layers: Iterable[Layer], a: Scaled, da: Scaled, gauge: Gauge) -> None:
+    """Sends the signal `a` forward through the layers, and the gradient `da` back."""
+    ways_back = []
+    gauge.note_signal(a)
+    for layer in layers:
+        a, back = layer.chain().forward(a, gauge)
+        ways_back.append(back)
+        gauge.note_signal(a)
+
+    gauge.note_returned(da)
+    for back in reversed(ways_back):
+        da = back(da)
+        gauge.note_returned(da)

@@ -1,0 +1,87 @@
+"""Statistics of one layer's signal, for several networks at once. Signals have the shape (trials, rows, units)."""
+
+import math
+from functools import cache
+from typing import TypeAlias
+
+import numpy as np
+
+from engine.activations import Activation
+from engine.arrays import Array
+from engine.scaled import Scaled, largest, log10
+from engine.shortcuts import quick_product_squares, quick_variance
+
+# Mean squares of shape (trials, rows, 1), and the power of ten by which each one's root must still be multiplied.
+Squares: TypeAlias = tuple[Array, Array | float]
+
+
+def log10_rms(layers: list[Squares]) -> Array:
+    """log10 of the root of the mean over the rows, of shape (trials, layers)."""
+    squares = np.array([each for each, _ in layers])
+    exponents = np.empty(squares.shape)
+    for layer, (_, power) in enumerate(layers):
+        exponents[layer] = power
+    logs = (log10(squares) + 2 * exponents)[..., 0]
+    top = largest(logs, axis=-1)
+    return np.asarray((top[..., 0] + log10(np.mean(np.exp(math.log(10) * (logs - top)), axis=-1))).T / 2)
+
+
+def row_squares(signal: Scaled) -> Squares:
+    """The mean square of each example's values."""
+    return signal.squares / signal.values.shape[-1], signal.power
+
+
+def centred_squares(a: Scaled) -> Squares:
+    """The variance of all of a network's values in this layer."""
+    level = a.levelled()
+    values = level.values.reshape(len(a.values), 1, -1)
+    if (variance := quick_variance(values)) is not None:
+        return variance, level.power
+    return row_squares(Scaled(values - values.sum(axis=-1, keepdims=True) / values.shape[-1], level.power))
+
+
+def weight_gradient_squares(a_in: Scaled, dz: Scaled) -> Squares:
+    """The mean square of the entries of ∂J/∂W = a_inᵀ @ dz."""
+    weighted = Scaled(dz.values, dz.power + a_in.power).levelled()
+    if (squares := quick_product_squares(a_in.values, weighted.values)) is not None:
+        return squares, weighted.power
+    return row_squares(Scaled((a_in.values.mT @ weighted.values).reshape(len(dz.values), 1, -1), weighted.power))
+
+
+def variety(a: Scaled) -> Array:
+    """The RMS of the differences between examples, as a share of the signal's RMS."""
+    values = a.levelled().values
+    # Where the examples agree, their differences from the first are exactly zero. Those from their mean are not.
+    differing, whole = (np.einsum("tru,tru->t", part, part) for part in (values - values[:, :1], values))
+    return np.asarray(np.sqrt(differing / np.where(whole > 0, whole, 1)))
+
+
+def dead_share(activation: Activation, slope: Scaled) -> Array:
+    """The share of units whose slope is zero for every example. A curved activation's slope is never quite zero."""
+    slopes = slope.values
+    if not activation.is_homogeneous:
+        return np.zeros(len(slopes))
+    # These slopes are never negative, so a sum of zero means that all of them are zero.
+    return np.asarray((np.ones(slopes.shape[1], slopes.dtype) @ slopes == 0).sum(axis=-1) / slopes.shape[-1])
+
+
+def saturated_share(activation: Activation, slope: Scaled) -> Array:
+    """The share of activations that lie where the slope is under a tenth of its peak."""
+    if activation.flat_beyond is None:
+        return np.zeros(len(slope.values))
+    is_flat = slope.in_units(0) < _flat_slope(activation)
+    return np.array([np.count_nonzero(trial) / trial.size for trial in is_flat])
+
+
+@cache
+def _flat_slope(activation: Activation) -> float:
+    return float(activation.evaluate(np.array([activation.flat_beyond]))[1][0])
+
+
+def distinct_units(a: Scaled) -> int:
+    """How many units of the first network have outputs that differ by more than rounding."""
+    values = a.values[0]
+    # Sorting by any mix of the rows brings equal units side by side.
+    units = values[:, np.argsort(np.cos(np.arange(len(values))) @ values)]
+    rounding = 100 * np.finfo(values.dtype).eps * np.abs(values).max(axis=1, keepdims=True)
+    return 1 + int((np.abs(np.diff(units)) > rounding).any(axis=0).sum())

@@ -1,0 +1,148 @@
+/** Binds the widgets of templates/pages/control.html to the experiment. */
+/** @import {Experiment} from "./experiment.js" */
+import { all, one } from "./dom.js";
+import { bindPlayer } from "./player.js";
+
+/** @typedef {(element: HTMLElement, name: string, experiment: Experiment) => () => void} Binder */
+
+/**
+ * The position of a value among sorted stops, with a fraction between them.
+ * @param {number[]} stops
+ * @param {number} value
+ */
+export function positionAmong(stops, value) {
+  const above = stops.findIndex((stop) => stop >= value);
+  if (above <= 0) return above === 0 ? 0 : stops.length - 1;
+  return above - (stops[above] - value) / (stops[above] - stops[above - 1]);
+}
+
+/** @param {number} value */
+function brief(value) {
+  if (Number.isInteger(value) && Math.abs(value) < 1e10) return String(value);
+  return Math.abs(value) < 1e-3 || Math.abs(value) >= 1e6 ? value.toExponential(2) : String(+value.toPrecision(3));
+}
+
+/** @type {Binder} */
+function bindNumber(element, name, experiment) {
+  const { keyword, isLocal } = experiment.config.controls[name];
+  const slider = one(element, "[type=range]", HTMLInputElement);
+  const box = one(element, "[type=number]", HTMLInputElement);
+  const mark = one(element, ".mark", HTMLElement);
+  const [tick] = all(element, ".keyword input", HTMLInputElement);
+  const stops = () => experiment.states[name]?.stops ?? experiment.config.controls[name].stops ?? [];
+  let isTyping = false;
+
+  slider.addEventListener("input", () => {
+    experiment.drag(true);
+    experiment.set({ [name]: stops()[slider.valueAsNumber] });
+  });
+  // No "change" comes if the thumb is let go where it was picked up.
+  for (const type of ["change", "pointerup", "pointercancel", "blur"]) {
+    slider.addEventListener(type, () => experiment.drag(false));
+  }
+  box.addEventListener("input", () => {
+    isTyping = true;
+  });
+  box.addEventListener("change", () => {
+    isTyping = false;
+    // The server never sees a local setting, so it cannot refuse one. The nearest stop stands in for what was typed.
+    const typed = isLocal ? stops()[Math.round(positionAmong(stops(), box.valueAsNumber))] : box.valueAsNumber;
+    if (box.value) experiment.set({ [name]: typed });
+    else show();
+  });
+  tick?.addEventListener("change", () => {
+    // The box shows only three digits, and a rounded rate could lie beyond the stable limit.
+    const exact = experiment.states[name]?.value ?? stops()[slider.valueAsNumber];
+    experiment.set({ [name]: tick.checked && keyword ? keyword : exact });
+  });
+  const [play] = all(element, ".play", HTMLButtonElement);
+  if (play) bindPlayer(play, name, stops, experiment);
+
+  function show() {
+    const setting = experiment.settings[name];
+    const state = experiment.states[name];
+    let value = typeof setting === "number" ? setting : state?.value;
+    if (play && value != null) value = Math.min(value, stops()[stops().length - 1]);
+    slider.max = String(stops().length - 1);
+    // A keyword such as "off" has no number, so its slider waits in the middle, wherever it stood before.
+    slider.valueAsNumber = Math.round(value == null ? Number(slider.max) / 2 : positionAmong(stops(), value));
+    slider.ariaValueText = value == null ? (tick?.parentElement?.textContent ?? "") : brief(value);
+    if (!isTyping) box.value = value == null ? "" : brief(value);
+    if (tick) tick.checked = setting === keyword;
+    mark.hidden = state?.mark == null;
+    if (state?.mark) mark.style.setProperty("--at", String(positionAmong(stops(), state.mark) / Number(slider.max)));
+  }
+  return show;
+}
+
+/** @type {Binder} */
+function bindMenu(element, name, experiment) {
+  const menu = one(element, "select", HTMLSelectElement);
+  const declared = Object.fromEntries([...menu.options].map((option) => [option.value, option.text]));
+  let shown = "";
+  menu.addEventListener("change", () => experiment.set({ [name]: menu.value }));
+  return () => {
+    const options = Object.entries(experiment.states[name]?.options ?? declared);
+    if (shown !== JSON.stringify(options)) {
+      shown = JSON.stringify(options);
+      menu.replaceChildren(...options.map(([value, text]) => new Option(text, value)));
+    }
+    menu.value = String(experiment.settings[name]);
+  };
+}
+
+/** @type {Binder} */
+function bindOptions(element, name, experiment) {
+  const inputs = all(element, "input", HTMLInputElement);
+  const chosen = () => String(experiment.settings[name]).split(",");
+  const show = () => {
+    const isFull = chosen().length === experiment.config.controls[name].most;
+    for (const input of inputs) {
+      input.checked = chosen().includes(input.value);
+      input.disabled = isFull && !input.checked;
+    }
+  };
+  element.addEventListener("change", () => {
+    const ticked = inputs.filter((input) => input.checked).map((input) => input.value);
+    // Those already chosen keep their places, since the sentence speaks of the first.
+    const ordered = new Set([...chosen().filter((value) => ticked.includes(value)), ...ticked]);
+    if (ordered.size) experiment.set({ [name]: [...ordered].join(",") });
+    else show();
+  });
+  return show;
+}
+
+/** @type {Binder} */
+function bindText(element, name, experiment) {
+  const input = one(element, "input", HTMLInputElement);
+  input.addEventListener("change", () => experiment.set({ [name]: input.value }));
+  return () => {
+    if (document.activeElement !== input) input.value = String(experiment.settings[name] ?? "");
+  };
+}
+
+/** @type {Record<string, Binder>} */
+const BINDERS = { number: bindNumber, menu: bindMenu, buttons: bindOptions, several: bindOptions, text: bindText };
+
+/** @param {Experiment} experiment */
+export function bindControls(experiment) {
+  const updates = all(document, "[data-control]", HTMLElement).map((element) => {
+    const name = element.dataset.control ?? "";
+    const show = BINDERS[element.classList[1]](element, name, experiment);
+    return () => {
+      element.hidden = experiment.states[name]?.hidden ?? false;
+      show();
+    };
+  });
+  for (const box of all(document, "[data-switch]", HTMLInputElement)) {
+    const { switch: name = "", on = "", off = "" } = box.dataset;
+    box.addEventListener("change", () => experiment.set({ [name]: box.checked ? on : off }));
+    updates.push(() => {
+      box.checked = experiment.settings[name] === on;
+    });
+  }
+  for (const update of updates) {
+    update();
+    experiment.addEventListener("settings", update);
+  }
+}

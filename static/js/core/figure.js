@@ -1,0 +1,134 @@
+/** @import {Experiment} from "./experiment.js" */
+/** @import {Chart, Drawing, Range, Result, Spec, View} from "./types.js" */
+import { one } from "./dom.js";
+import { showNote } from "./note.js";
+import { readPalette } from "./palette.js";
+import { pickByKeyboard, pickByPointer } from "./picking.js";
+import { ruler } from "./ruler.js";
+
+const PLOTLY_CONFIG = { displayModeBar: false, displaylogo: false, showSendToCloud: false, showTips: false };
+
+/**
+ * Plotly reads a little HTML in its texts, and a label may be a user's column name.
+ * @param {string} text
+ */
+export function escapeText(text) {
+  return text.replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll(">", "&gt;").replaceAll("\n", "<br>");
+}
+
+/** @param {Record<string, string>} texts */
+function escaped(texts) {
+  return Object.fromEntries(Object.entries(texts).map(([key, text]) => [key, escapeText(text)]));
+}
+
+/** One section of templates/pages/figure.html. It draws only while in view, and at most once a frame. */
+export class Figure {
+  #isVisible = false;
+  #isQueued = false;
+  #isListening = false;
+  #box = { width: 0, height: 0, em: 0, font: "", measure: (/** @type {string} */ _text) => 0 };
+  #palette = readPalette();
+  /** @type {Map<string, Range>} */
+  #ranges = new Map();
+  /** @type {Result | null} The last result that had this figure's numbers. */
+  result = null;
+
+  /**
+   * @param {HTMLElement} element
+   * @param {Drawing<any>} drawing
+   * @param {Experiment} experiment
+   */
+  constructor(element, drawing, experiment) {
+    this.element = element;
+    this.name = element.dataset.figure ?? "";
+    this.title = one(element, "header > *", HTMLElement).textContent ?? "";
+    this.plot = one(element, ".plot", HTMLElement);
+    this.drawing = drawing;
+    this.experiment = experiment;
+
+    experiment.addEventListener("result", () => this.#queue());
+    new ResizeObserver(() => {
+      const { clientWidth: width, clientHeight: height } = this.plot;
+      const { fontSize, fontFamily: font } = getComputedStyle(this.plot);
+      const em = Number.parseFloat(fontSize);
+      this.#box = { width, height, em, font, measure: ruler(font, em) };
+      this.#queue();
+    }).observe(this.plot);
+    matchMedia("(prefers-color-scheme: dark)").addEventListener("change", () => {
+      this.#palette = readPalette();
+      this.#queue();
+    });
+    new IntersectionObserver((entries) => {
+      this.#isVisible = entries.at(-1)?.isIntersecting ?? false;
+      experiment.show(this.name, this.#isVisible);
+      this.#queue();
+    }).observe(element);
+  }
+
+  /**
+   * @param {Result} result
+   * @param {Partial<View>} [overrides]
+   * @returns {Chart}
+   */
+  chart(result, overrides = {}) {
+    return this.drawing.draw(result, {
+      ...this.#box,
+      palette: this.#palette,
+      words: escaped({ ...this.experiment.config.figureWords, ...result.display[this.name].labels }),
+      settings: this.experiment.settings,
+      hold: (_axis, wanted) => wanted,
+      ...overrides,
+    });
+  }
+
+  #queue() {
+    if (this.#isQueued || !this.#isVisible) return;
+    this.#isQueued = true;
+    requestAnimationFrame(() => {
+      this.#isQueued = false;
+      this.#draw();
+    });
+  }
+
+  async #draw() {
+    if (this.experiment.result?.display[this.name]) this.result = this.experiment.result;
+    if (!this.result || !this.#box.width || !this.#box.height) return;
+    const { data, layout } = this.chart(this.result, { hold: (...request) => this.#hold(...request) });
+    const drawing = Plotly.react(this.plot, data, layout, PLOTLY_CONFIG);
+    // After Plotly, which would otherwise force the page to be laid out for the new text.
+    showNote(this, this.result.display[this.name], this.experiment.config);
+    await drawing;
+    this.#listen();
+    this.element.dispatchEvent(new Event("drawn", { bubbles: true }));
+  }
+
+  /**
+   * During a drag an axis stays as it is while the curve fits, and then grows in one roomy jump.
+   * @param {string} axis
+   * @param {Range} wanted
+   * @param {Range} [roomy]
+   * @returns {Range}
+   */
+  #hold(axis, wanted, roomy = wanted) {
+    const held = this.#ranges.get(axis);
+    let range = wanted;
+    if (held && this.experiment.isDragging) {
+      range = [wanted[0] < held[0] ? roomy[0] : held[0], wanted[1] > held[1] ? roomy[1] : held[1]];
+    }
+    this.#ranges.set(axis, range);
+    return [...range];
+  }
+
+  #listen() {
+    if (this.#isListening || !this.drawing.click || this.experiment.config.axes) return;
+    this.#isListening = true;
+    const plot = /** @type {PlotlyElement} */ (this.plot);
+    /** @param {Spec} point */
+    const choose = (point) => {
+      const changes = this.drawing.click?.(this.result, point);
+      if (changes) this.element.dispatchEvent(new CustomEvent("chosen", { detail: changes, bubbles: true }));
+    };
+    pickByPointer(plot, choose);
+    pickByKeyboard(plot, choose, this.experiment.config.words.picking);
+  }
+}

@@ -1,0 +1,67 @@
+/**
+ * Shapes shared between modules. The API's own are generated into build/api.d.ts by `make check`.
+ *
+ * @typedef {string | number} Value
+ * @typedef {Record<string, Value>} Settings
+ * @typedef {import("api").ControlState} ControlState
+ * @typedef {import("api").Note} Note
+ * @typedef {{settings: Settings, display: Record<string, Note>, controls: Record<string, ControlState>, progress?: number}} Result
+ * @typedef {{settings: Settings, lesson?: string}} Choice New settings, for this lesson unless another is named.
+ * @typedef {{name: string, values: Value[], labels: Record<string, string>}} Axis
+ * @typedef {[number, number]} Range
+ * @typedef {Record<string, any>} Spec A Plotly trace, axis, annotation or layout.
+ * @typedef {{data: Spec[], layout: Spec}} Chart
+ *
+ * @typedef {object} Control
+ * @property {string} label
+ * @property {string[]} resets
+ * @property {boolean} isLocal
+ * @property {number[]} [stops]
+ * @property {string | null} [keyword]
+ * @property {number} [most] How many of its options may be ticked.
+ *
+ * @typedef {object} Config
+ * @property {string} root The app's root, relative to this page.
+ * @property {string} lesson
+ * @property {string} language
+ * @property {string | null} keptLanguage The language, if the URL named it.
+ * @property {string} drawings The module that draws this lesson.
+ * @property {string[]} figures
+ * @property {boolean} streams
+ * @property {Settings} given
+ * @property {Settings} settings
+ * @property {Settings} defaults
+ * @property {Record<string, Control>} controls
+ * @property {Record<string, ControlState>} states
+ * @property {Record<string, string>} words What the page itself says.
+ * @property {Record<string, string>} figureWords Fixed texts of this lesson's drawings.
+ * @property {{mostBytes: number, tooLarge: string, parameters: string[]}} upload
+ * @property {boolean} [keepsAddress]
+ * @property {string} [guide] The step that the page opens on.
+ * @property {import("../pages/guide.js").Step[]} [steps]
+ * @property {Axis[]} [axes] In an offline file: what each control can be moved to.
+ * @property {Settings[]} [positions] In an offline file: the chosen settings behind each of its answers.
+ *
+ * @typedef {object} View What a drawing may depend on, besides the result.
+ * @property {number} width
+ * @property {number} height
+ * @property {number} em The font size in pixels.
+ * @property {string} font A CSS font family.
+ * @property {(text: string) => number} measure The width of a text in that font, in em.
+ * @property {import("./palette.js").Palette} palette
+ * @property {Record<string, string>} words Fixed texts and this figure's labels, escaped for Plotly.
+ * @property {Settings} settings
+ * @property {(axis: string, wanted: Range, roomy?: Range) => Range} hold Keeps an axis still during a drag.
+ *
+ * @typedef {object} Source Where results come from.
+ * @property {(settings: Settings, figures: string[], signal: AbortSignal) => AsyncIterable<Result>} ask
+ */
+
+/**
+ * @template R
+ * @typedef {object} Drawing
+ * @property {(result: R, view: View) => Chart} draw
+ * @property {(result: R, point: Spec) => Choice | null} [click] What a click on a point of a surface chooses.
+ */
+
+export {};

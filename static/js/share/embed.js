@@ -1,0 +1,13 @@
+/** The script of /embed pages. */
+
+import { Server } from "../core/server.js";
+import { openStage, readConfig } from "../core/stage.js";
+import { storedTable } from "../tables/storage.js";
+import { settleInFrame } from "./frame.js";
+
+const config = readConfig();
+const server = new Server(config);
+// Only the share dialog's preview, in the table's own tab, finds one.
+server.table = storedTable();
+const { experiment } = await openStage(config, server);
+settleInFrame(experiment);

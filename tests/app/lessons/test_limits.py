@@ -1,0 +1,57 @@
+"""No dead ends: whatever the controls offer is answered, at once or by way of a remedy."""
+
+import random
+
+import pytest
+
+from app.core.controls import Choice, Number
+from app.core.query import ControlState
+from app.core.refusal import Refusal
+from app.lessons import all_lessons
+
+
+def offered(query):
+    """Each control on screen, with the values that it can be moved to."""
+    states = query.control_states()
+    for name, control in query.controls().items():
+        state = states.get(name, ControlState())
+        if isinstance(control, Number) and not state.hidden:
+            stops = state.stops or control.stops
+            yield name, [stops[0], stops[-1], stops[-1], stops[len(stops) // 2]]
+        elif isinstance(control, Choice) and not state.hidden:
+            yield name, [option for option in control.options if option != "upload"]
+
+
+@pytest.mark.parametrize("slug", ["initialization", "depth", "training"])
+def test_a_walk_over_the_controls_never_meets_a_refusal_without_a_way_on(slug):
+    query_type, rng, given, remedies = all_lessons()[slug].query, random.Random(0), {}, 0
+    for _ in range(400):
+        name, values = rng.choice(list(offered(query_type.read(given).resolved())))
+        control = query_type.controls()[name]
+        given = {other: value for other, value in given.items() if other not in control.resets}
+        given[name] = rng.choice(values)
+        try:
+            query_type.read(given).resolved()
+        except Refusal as refusal:
+            remedy = refusal.remedy
+            assert remedy, given
+            assert name not in query_type.read(given).sizes(), f"the slider {name} reaches too far: {given}"
+            given, remedies = given | remedy.settings, remedies + 1
+    assert remedies > 0
+
+
+@pytest.mark.parametrize(
+    ("slug", "name"), [("initialization", "width"), ("initialization", "trials"), ("training", "depth")]
+)
+def test_a_slider_ends_at_the_last_stop_that_is_answered(slug, name):
+    query = all_lessons()[slug].query
+    stops, last = list(query.controls()[name].stops), query().resolved().control_states()[name].stops[-1]
+    assert query.read({name: last}).resolved().settings()[name] == last
+    with pytest.raises(Refusal):
+        query.read({name: stops[stops.index(last) + 1]}).resolved()
+
+
+def test_pages_overlook_tracking_tags_and_the_api_does_not(client):
+    for path in ("/depth", "/embed/depth/flow"):
+        assert client.get(f"{path}?utm_source=x&fbclid=y").status_code == 200
+    assert client.get("/api/depth?utm_source=x").status_code == 422

@@ -1,0 +1,52 @@
+import subprocess
+import sys
+from pathlib import Path
+
+# This runs in a new process, where nothing has imported the server yet.
+PROGRAM = """
+import mimetypes, pkgutil, sys, threading
+import numpy as np, threadpoolctl
+
+def surroundings():
+    blas = [pool["num_threads"] for pool in threadpoolctl.threadpool_info()]
+    return threading.active_count(), blas, np.geterr(), np.random.get_state()[1].tobytes(), mimetypes.inited
+
+before = surroundings()
+from app.core.runtime import Runtime
+from app.lessons import all_lessons
+from app.lessons.question import Question
+
+for lesson in all_lessons().values():
+    small = {name: 2 for name in ("depth", "steps") if name in lesson.query.controls()}
+    first, second = (Question.read(lesson, small).answer(Runtime()) for _ in range(2))
+    assert first == second
+assert not [name for name in sys.modules if name.startswith(("app.server", "app.pages", "fastapi", "starlette"))]
+assert surroundings() == before
+
+import app, ctypes
+real_library = ctypes.CDLL
+ctypes.CDLL = lambda name, *rest, **more: object() if name is None else real_library(name, *rest, **more)
+for module in pkgutil.walk_packages(app.__path__, "app."):
+    __import__(module.name)  # A call to mallopt would now fail.
+ctypes.CDLL = real_library
+assert surroundings()[:4] == before[:4]
+"""
+
+
+def test_lessons_run_without_the_server_and_no_import_changes_the_process():
+    run = subprocess.run([sys.executable, "-c", PROGRAM], capture_output=True, encoding="utf-8")
+    assert run.returncode == 0, run.stderr
+
+
+def test_every_lesson_has_the_same_files(lesson):
+    folder = Path(sys.modules[lesson.query.__module__].__file__).parent
+    assert folder.name == lesson.slug
+    assert {path.stem for path in folder.glob("*.py")} == {
+        "__init__",
+        "query",
+        "result",
+        "run",
+        "notes",
+        "presets",
+        "guide",
+    }

@@ -1,0 +1,123 @@
+"""The rules that hold for every lesson's route, generated from the declared parameters."""
+
+import json
+import re
+
+import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+
+from app.core.controls import Choice, Number
+from app.lessons import all_lessons
+from app.server import memory
+
+CONTROLS = [
+    pytest.param(slug, name, control, id=f"{slug}-{name}")
+    for slug, lesson in all_lessons().items()
+    for name, control in lesson.query.controls().items()
+]
+NUMBERS = [case for case in CONTROLS if isinstance(case.values[2], Number)]
+CHOICES = [case for case in CONTROLS if isinstance(case.values[2], Choice)]
+
+
+def small(slug):
+    """Settings that keep a request cheap, whatever else is set."""
+    wanted = {"depth": 2, "width": 4, "batch": 4, "trials": 2, "steps": 4}
+    return {name: value for name, value in wanted.items() if name in all_lessons()[slug].query.controls()}
+
+
+def strict_json(response):
+    def refuse(constant):
+        raise AssertionError(f"{constant} in the answer")
+
+    return json.loads(response.text, parse_constant=refuse)
+
+
+@pytest.mark.parametrize(("slug", "name", "control"), NUMBERS)
+def test_both_ends_of_a_range_are_allowed_and_echoed(ask, slug, name, control):
+    for end in (control.low, control.high):
+        assert ask(slug, **{**small(slug), name: end})["settings"][name] == end
+    assert all(control.low <= stop <= control.high for stop in control.stops)
+    assert list(control.stops) == sorted(set(control.stops))
+
+
+@pytest.mark.parametrize(("slug", "name", "control"), NUMBERS)
+def test_a_bad_number_is_refused_with_its_name_and_range(client, slug, name, control):
+    for bad in (control.low - abs(control.low) - 1, 2 * control.high + 1, "nan", "inf", "", "two"):
+        response = client.get(f"/api/{slug}", params={name: bad})
+        assert response.status_code == 422
+        (problem,) = response.json()["detail"]
+        assert problem["loc"] == ["query", name]
+        assert problem["msg"].startswith(name)
+        assert f"{control.high:.10g}" in problem["msg"]
+
+
+@pytest.mark.parametrize(("slug", "name", "control"), CHOICES)
+def test_every_option_works_and_others_are_refused(ask, client, slug, name, control):
+    options = [option for option in control.options if option != "upload"]
+    for option in options:
+        assert ask(slug, **{**small(slug), name: option})["settings"][name] == option
+    response = client.get(f"/api/{slug}", params={name: "nonsense"})
+    assert response.status_code == 422
+    assert all(option in response.json()["detail"][0]["msg"] for option in options)
+
+
+def test_an_unknown_parameter_is_refused(client, lesson):
+    response = client.get(f"/api/{lesson.slug}?depht=3")
+    assert response.status_code == 422
+    assert "depht" in response.text
+    assert all(name in response.text for name in lesson.query.controls())
+
+
+def test_spelled_out_settings_give_the_same_answer_from_a_cold_worker(ask, lesson):
+    first = ask(lesson.slug, **small(lesson.slug))
+    for cache in (memory.ANSWERS, memory.COMPUTED, memory.DRAWS):
+        cache.clear()
+    assert ask(lesson.slug, **first["settings"]) == first
+
+
+def test_each_figure_can_be_asked_for_alone(ask, lesson):
+    whole = ask(lesson.slug, **small(lesson.slug))
+    for figure in lesson.figure_named:
+        alone = ask(lesson.slug, **small(lesson.slug), figures=figure)
+        assert alone["display"] == {figure: whole["display"][figure]}
+        assert alone["display"][figure]["caption"]
+
+
+def test_an_unchanged_answer_is_not_sent_again(client):
+    first = client.get("/api/depth?depth=3")
+    again = {"If-None-Match": first.headers["ETag"]}
+    assert client.get("/api/depth?depth=3", headers=again).status_code == 304
+    assert client.get("/api/depth?depth=4", headers=again).status_code == 200
+
+
+def test_an_upgrade_changes_the_etag(client, monkeypatch):
+    before = client.get("/api/depth?depth=3").headers["ETag"]
+    monkeypatch.setattr("app.server.delivery.code_version", lambda: "another")
+    assert client.get("/api/depth?depth=3", headers={"If-None-Match": before}).status_code == 200
+
+
+def test_a_client_without_gzip_gets_plain_json(client):
+    response = client.get("/api/depth?depth=2", headers={"Accept-Encoding": "identity"})
+    assert "content-encoding" not in response.headers
+    assert response.json()["settings"]["depth"] == 2
+
+
+@pytest.mark.parametrize("slug", all_lessons())
+@settings(max_examples=60, derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck))
+@given(data=st.data())
+def test_corners_of_the_sliders_give_a_result(client, slug, data):
+    query = {}
+    for name, control in all_lessons()[slug].query.controls().items():
+        if name in small(slug):
+            query[name] = data.draw(st.sampled_from([1, 2, 7]))
+        elif isinstance(control, Number) and data.draw(st.booleans()):
+            query[name] = data.draw(st.sampled_from([control.low, control.high, control.stops[0], control.stops[-1]]))
+        elif isinstance(control, Choice):
+            query[name] = data.draw(st.sampled_from([option for option in control.options if option != "upload"]))
+    response = client.get(f"/api/{slug}", params=query)
+    # The sizes are small, so nothing here costs too much. But a few made-up rows can all fall in one class.
+    if response.status_code != 200:
+        assert "is constant in the training rows" in response.text
+        assert query.get("m") == 10
+    assert not re.search(r"\b(nan|inf)\b", json.dumps(strict_json(response).get("display")))
