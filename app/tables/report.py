@@ -42,6 +42,18 @@ class TableColumn(Record):
     problem: str | None = Field(description="Why a column that looks numeric cannot be used, and how to settle it.")
 
 
+class DoubtChoice(Record):
+    label: str
+    options: dict[str, str] = Field(description="The reading options to set, on top of those already in use.")
+
+
+class Doubt(Record):
+    """A question that the file leaves open, with one choice for each way to read it."""
+
+    text: str
+    choices: list[DoubtChoice]
+
+
 class ColumnFigures(Record):
     name: str
     mean: float
@@ -94,6 +106,7 @@ class TableDescription(Record):
     columns: list[TableColumn]
     preview: list[list[str]] = Field(description="The first rows, as they were read.")
     notes: list[str] = Field(description="How the file was read.")
+    doubts: list[Doubt] = Field(description="Where the file could be read in another way.")
     sheets: list[str]
     sheet: str | None
     problem: str | None = Field(description="Why no lesson can use the table.")
@@ -117,6 +130,7 @@ def describe(upload: Upload, target: str | None, runtime: Runtime) -> TableDescr
         ],
         preview=reading.preview,
         notes=[note.text() for note in reading.notes],
+        doubts=[],
         sheets=reading.sheets,
         sheet=reading.sheet,
         problem=None,
