@@ -45,7 +45,7 @@ function bindNumber(element, name, experiment) {
   });
   box.addEventListener("change", () => {
     isTyping = false;
-    // The server never sees a local setting, so it cannot refuse one. The nearest stop stands in for what was typed.
+    // The server never sees a local setting, so it cannot refuse a bad one. Use the nearest stop instead.
     const typed = isLocal ? stops()[Math.round(positionAmong(stops(), box.valueAsNumber))] : box.valueAsNumber;
     if (box.value) experiment.set({ [name]: typed });
     else show();
@@ -104,7 +104,7 @@ function bindOptions(element, name, experiment) {
   };
   element.addEventListener("change", () => {
     const ticked = inputs.filter((input) => input.checked).map((input) => input.value);
-    // Those already chosen keep their places, since the sentence speaks of the first.
+    // Options that were already chosen keep their order, because the caption describes the first one.
     const ordered = new Set([...chosen().filter((value) => ticked.includes(value)), ...ticked]);
     if (ordered.size) experiment.set({ [name]: [...ordered].join(",") });
     else show();

@@ -1,3 +1,4 @@
+/** Small helpers that find and make elements, copy text and save files. */
 /**
  * @template {Element} E
  * @param {ParentNode} parent
@@ -23,7 +24,7 @@ export function all(parent, selector, type) {
 }
 
 /**
- * Children that are strings become text, never markup.
+ * Makes an element. Children that are strings become text, never markup.
  * @template {keyof HTMLElementTagNameMap} Tag
  * @param {Tag} tag
  * @param {Partial<HTMLElementTagNameMap[Tag]>} [properties]
@@ -61,7 +62,7 @@ export function copyOnClick(button, text, words) {
     try {
       await navigator.clipboard.writeText(text());
     } catch {
-      // Browsers give no clipboard to plain http, which is how many departments host.
+      // Browsers offer no clipboard over plain http, and many departments host the app that way.
       prompt(words.copy, text());
       return;
     }

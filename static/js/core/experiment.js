@@ -1,3 +1,4 @@
+/** Holds a page's settings, and fetches a new result whenever they change. */
 /** @import {Config, ControlState, Result, Settings, Source} from "./types.js" */
 import { Busy, explain, Refused } from "./server.js";
 import { areSame } from "./settings.js";
@@ -33,7 +34,7 @@ export class Experiment extends EventTarget {
   #askedAt = 0;
   #impatience = 0;
   #remarkTimer = 0;
-  /** @type {Settings | null} The chosen settings that `result` answers. */
+  /** @type {Settings | null} The chosen settings for which `result` was computed. */
   #answered = null;
 
   /**
@@ -106,7 +107,7 @@ export class Experiment extends EventTarget {
   }
 
   /**
-   * Only the figures in view are computed.
+   * Records whether a figure is in view, because only the figures in view are computed.
    * @param {string} figure
    * @param {boolean} isVisible
    */
@@ -156,7 +157,7 @@ export class Experiment extends EventTarget {
         this.#report(explain(error, this.config.words));
         this.#isOutdated = true;
         retryMs = error instanceof Busy ? error.seconds * 1000 : Math.min(2 * retryMs, LONGEST_RETRY_MS);
-        // Without the jitter, a whole hall would come back in the same instant.
+        // Without the random delay, every browser in a lecture hall would retry at the same instant.
         await new Promise((resolve) => setTimeout(resolve, retryMs * (1 + Math.random() / 2)));
       }
     }
@@ -194,7 +195,8 @@ export class Experiment extends EventTarget {
   }
 
   /**
-   * Keeps the controls and the figure in agreement: by the server's remedy, or else by taking the move back.
+   * Keeps the controls and the figure in agreement after a refusal. It applies the smaller settings that the server
+   * suggests, or else undoes the last change.
    * @param {Refused} refusal
    */
   #recoverFrom({ message, remedy }) {

@@ -1,3 +1,4 @@
+/** Draws one figure with Plotly, and redraws it when its result, size or colour scheme changes. */
 /** @import {Experiment} from "./experiment.js" */
 /** @import {Chart, Drawing, Range, Result, Spec, View} from "./types.js" */
 import { one } from "./dom.js";
@@ -9,7 +10,7 @@ import { ruler } from "./ruler.js";
 const PLOTLY_CONFIG = { displayModeBar: false, displaylogo: false, showSendToCloud: false, showTips: false };
 
 /**
- * Plotly reads a little HTML in its texts, and a label may be a user's column name.
+ * Escapes a text, because Plotly interprets some HTML and a label may be a user's column name.
  * @param {string} text
  */
 export function escapeText(text) {
@@ -95,7 +96,7 @@ export class Figure {
     if (!this.result || !this.#box.width || !this.#box.height) return;
     const { data, layout } = this.chart(this.result, { hold: (...request) => this.#hold(...request) });
     const drawing = Plotly.react(this.plot, data, layout, PLOTLY_CONFIG);
-    // After Plotly, which would otherwise force the page to be laid out for the new text.
+    // The note is set after Plotly's call, because Plotly would otherwise force a page layout for the new text.
     showNote(this, this.result.display[this.name], this.experiment.config);
     await drawing;
     this.#listen();
@@ -103,7 +104,7 @@ export class Figure {
   }
 
   /**
-   * During a drag an axis stays as it is while the curve fits, and then grows in one roomy jump.
+   * Keeps an axis still during a drag. If the curve outgrows it, it jumps to the `roomy` range so that it seldom moves.
    * @param {string} axis
    * @param {Range} wanted
    * @param {Range} [roomy]

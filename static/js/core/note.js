@@ -1,3 +1,4 @@
+/** Shows the text that the server wrote for a figure. */
 /** @import {Config, Note} from "./types.js" */
 import { copyOnClick, make, makeTable, one } from "./dom.js";
 
@@ -12,7 +13,7 @@ const shownExtras = new WeakMap();
  */
 export function showNote({ element: figure, title }, note, config) {
   const caption = one(figure, ".caption", HTMLElement);
-  // A click does nothing in an offline file.
+  // Only an offline file has `axes`. Clicks do nothing there, so the hint about clicking is left out.
   const sentences = note.hint && !config.axes ? `${note.caption} ${note.hint}` : note.caption;
   if (caption.textContent !== sentences) caption.textContent = sentences;
 

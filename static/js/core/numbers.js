@@ -10,7 +10,7 @@ const SCIENTIFIC = /^-?[\d.]+e[-+]\d+$/;
 
 /** @typedef {string | number | null} Cell */
 
-/** @param {string} markup Plotly's. */
+/** @param {string} markup Text in Plotly's markup. */
 function plain(markup) {
   const text = markup.replaceAll("<br>", " ").replace(/<[^>]*>/g, "");
   return text.replaceAll("&lt;", "<").replaceAll("&gt;", ">").replaceAll("&amp;", "&");
@@ -23,7 +23,7 @@ function ownWords() {
 /**
  * @param {number} value
  * @param {number} log10Unit
- * @returns {Cell} Their product, as text if no float can hold it.
+ * @returns {Cell} value × 10^log10Unit, as text if no float can hold it.
  */
 function inPlainUnits(value, log10Unit) {
   if (!value || !log10Unit) return value;
@@ -34,7 +34,7 @@ function inPlainUnits(value, log10Unit) {
 }
 
 /**
- * The series that a trace draws. A band is its two edges, and an unnamed trace is decoration.
+ * Returns the series that a trace draws. A band gives its two edges. An unnamed trace is decoration and gives none.
  * @param {Spec} trace
  * @returns {Spec[]}
  */

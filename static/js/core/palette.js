@@ -16,7 +16,7 @@ const NAMES = /** @type {const} */ ([
 /** @typedef {Record<(typeof NAMES)[number], string>} Palette */
 
 /**
- * @param {"light" | "dark"} [scheme] Left out, the page's own.
+ * @param {"light" | "dark"} [scheme] The default is the page's own scheme.
  * @returns {Palette}
  */
 export function readPalette(scheme) {
@@ -39,10 +39,10 @@ export function faded(colour, opacity) {
 }
 
 /**
- * An opaque mix, for colour scales.
+ * Mixes two colours into an opaque one, for use in colour scales.
  * @param {string} from
  * @param {string} to
- * @param {number} share Of `to`.
+ * @param {number} share How much of `to` is in the mix, from 0 to 1.
  */
 export function mixed(from, to, share) {
   const [a, b] = [from, to].map((colour) => (colour.match(/\d+/g) ?? []).map(Number));

@@ -10,7 +10,8 @@ const MOVES = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowDown: [0, -1], Arro
  * @param {(point: Spec) => void} choose
  */
 export function pickByPointer(plot, choose) {
-  // A 3-D scene reports a click as the button goes down, when it may yet be the start of a turn.
+  // A 3-D scene reports a click as soon as the button goes down, which may be the start of a drag that rotates it. So
+  // in 3-D a point is chosen on release, and only if the pointer has hardly moved.
   /** @type {Spec | null} */
   let hovered = null;
   let pressed = { x: 0, y: 0 };

@@ -1,3 +1,4 @@
+/** Runs the Play button of a slider. */
 /** @import {Experiment} from "./experiment.js" */
 
 const PLAY_SECONDS = 7;
@@ -22,7 +23,7 @@ export function bindPlayer(button, name, stops, experiment) {
   function play() {
     const last = stops().length - 1;
     const current = stops().indexOf(Number(experiment.settings[name]));
-    // Time runs as the root of the step, because the first few steps are where most happens.
+    // The step grows with the square of the time played, because most happens in the first few steps.
     const played = current < 0 || current === last ? 0 : Math.sqrt(current / last);
     const began = performance.now() - played * PLAY_SECONDS * 1000;
     button.textContent = words.pause;

@@ -1,8 +1,9 @@
+/** Shows how far a streamed run has got. */
 /** @import {Experiment} from "./experiment.js" */
 import { all, one } from "./dom.js";
 
 /**
- * The progress bar of a streamed lesson, and its button, which stops the run or starts it again.
+ * Binds the progress bar and its button, which stops the run or starts it again.
  * @param {Experiment} experiment
  */
 export function bindProgress(experiment) {

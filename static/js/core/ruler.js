@@ -1,7 +1,7 @@
 /** Measures text as Plotly will set it. */
 import { make } from "./dom.js";
 
-// Plotly sets an exponent at this share of the size.
+// Plotly draws an exponent at this share of the font size.
 const RAISED = 0.7;
 
 /**

@@ -1,3 +1,4 @@
+/** Sends requests to the app's API, and turns its failures into errors that the page can explain. */
 /** @import {Config, Settings, Source} from "./types.js" */
 /** @import {OwnTable} from "../tables/storage.js" */
 import { queryString } from "./settings.js";
@@ -6,7 +7,7 @@ import { queryString } from "./settings.js";
 export class Refused extends Error {
   /**
    * @param {string} message
-   * @param {import("api").Remedy | null} [remedy] Smaller sizes with which it would say yes.
+   * @param {import("api").Remedy | null} [remedy] Smaller settings that the server would accept.
    */
   constructor(message, remedy = null) {
     super(message);
@@ -41,7 +42,7 @@ export function explain(error, words) {
 async function accepted(response, words) {
   if (response.ok) return response;
   if (response.headers.has("Retry-After")) throw new Busy(Number(response.headers.get("Retry-After")) || 1);
-  // These come from a proxy whose server has gone.
+  // A status above 500 comes from a proxy that cannot reach the server.
   if (response.status > 500) throw new Error(response.statusText);
   /** @type {import("api").Problems | null} */
   const problems = await response.json().catch(() => null);
@@ -49,7 +50,7 @@ async function accepted(response, words) {
 }
 
 /**
- * The data of each server-sent event. EventSource would hide a refusal's message, and cannot send a file.
+ * Yields the data of server-sent events. EventSource would hide a refusal's message, and cannot send a file.
  * @param {Response} response
  * @param {AbortSignal} signal
  */
@@ -82,7 +83,7 @@ export class Server {
   }
 
   /**
-   * @param {string} route After api/.
+   * @param {string} route The part of the path after api/.
    * @param {Settings} settings
    * @param {{signal?: AbortSignal, table?: OwnTable | null}} [options]
    */
@@ -93,10 +94,10 @@ export class Server {
     const headers = { "X-Table-Key": table.key };
     if (table.isSent || !table.file) {
       const response = await fetch(address, { signal, headers });
-      // 409: this worker has not seen the table, or has forgotten it.
+      // A 409 means that this server process has not seen the table or has forgotten it, so the file is sent again.
       if (response.status !== 409 || !table.file) return accepted(response, words);
     }
-    // Not cancelled with the request: the next one needs the file to have arrived.
+    // The upload is not cancelled with the request, because the next request needs the file to have arrived.
     const response = await fetch(address, { ...posting(table.file), headers });
     table.isSent = true;
     if (signal?.aborted) await response.body?.cancel();
@@ -105,7 +106,7 @@ export class Server {
   }
 
   /**
-   * @param {string} route After api/.
+   * @param {string} route The part of the path after api/.
    * @param {Blob} file
    * @param {AbortSignal} signal
    */

@@ -1,4 +1,4 @@
-/** Settings as they stand in an address. Nothing here touches the page. */
+/** Converts settings to and from a query string, and compares them. Nothing here touches the page. */
 /** @import {Control, Settings} from "./types.js" */
 
 /** @param {Settings} settings */
@@ -16,7 +16,7 @@ export function withQuery(path, settings) {
 }
 
 /**
- * The lesson's own parameters in a query that the server has accepted before.
+ * Reads the lesson's parameters from a query string. It checks nothing, since the server has accepted the query before.
  * @param {string} query
  * @param {Record<string, Control>} controls
  * @returns {Settings}

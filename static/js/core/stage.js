@@ -1,3 +1,4 @@
+/** Starts the part that lessons, embeds and offline files share: the experiment, its controls and its figures. */
 /** @import {Choice, Config, Drawing, Source} from "./types.js" */
 import { bindControls } from "./controls.js";
 import { all, one } from "./dom.js";
@@ -15,7 +16,7 @@ export function readConfig() {
 }
 
 /**
- * Brings to life whatever controls and figures the page holds.
+ * Connects the page's controls and figures to a new experiment.
  * @param {Config} config
  * @param {Source} source
  */
@@ -40,7 +41,7 @@ export async function openStage(config, source) {
     /** @type {Choice} */
     const { settings, lesson } = /** @type {CustomEvent} */ (event).detail;
     if (!lesson) experiment.set(settings);
-    // From inside a slide, another lesson opens beside the deck.
+    // Inside a slide, the other lesson opens in a new tab so that the deck stays open.
     else
       open(
         `${config.root}${lesson}?${queryString({ ...settings, lang: config.language })}`,

@@ -1,5 +1,5 @@
 /**
- * Shapes shared between modules. The API's own are generated into build/api.d.ts by `make check`.
+ * The types that modules share. `make check` generates the API's types into build/api.d.ts.
  *
  * @typedef {string | number} Value
  * @typedef {Record<string, Value>} Settings

@@ -1,3 +1,4 @@
+/** Draws the figures of the lesson on vanishing and exploding gradients. */
 /** @import {DepthCurves, DepthResult, Distribution} from "api" */
 /** @import {Drawing, Range, View} from "../core/types.js" */
 /** @import {Panel} from "./shared/panels.js" */
@@ -75,14 +76,14 @@ function drawByLayer(panel, result, quantity, direction, { range, title, first }
 }
 
 /**
- * Where float formats give out, and the lines of their key.
+ * Returns marks for the layers where float formats overflow or underflow, and the lines of text that explain them.
  * @param {DepthResult} result
  * @param {View} view
  * @param {Quantity} quantity
  * @param {"forward" | "backward"} direction
  */
 function floatLimits(result, view, quantity, direction) {
-  // A low figure has room for the first format only.
+  // A short figure has room for the first format only.
   const most = view.height > 22 * view.em ? undefined : 1;
   const events = ["overflow", "underflow"].flatMap((event) => {
     const limits = curvesOf(result)
@@ -103,7 +104,7 @@ function floatLimits(result, view, quantity, direction) {
 }
 
 /**
- * A histogram's bin edges in units of 10^unit, where `unit` is its own. A layer that is all zeros has no width.
+ * Returns a histogram's bin edges, in units of 10^unit. If the layer is all zeros, `unit` is −∞ and it has no width.
  * @param {Distribution} histogram
  * @param {number | null | undefined} log10Std
  */
@@ -115,7 +116,7 @@ function binsOf({ centres, shares, log10_unit }, log10Std) {
 }
 
 /**
- * An axis with a row for each text, from the top down. Row i stands on −i.
+ * An axis with a row for each text, from the top down. The baseline of row i is at y = −i.
  * @param {string[]} texts
  */
 function rowAxis(texts) {
@@ -170,7 +171,7 @@ function drawHistograms(panel, histograms, spreads) {
 }
 
 /**
- * The same rows on a log axis, where a layer that the widest one dwarfs can still be read.
+ * Draws each row's standard deviation on a log axis, where layers much narrower than the widest can still be read.
  * @param {Panel} panel
  * @param {number[]} layers
  * @param {(number | null)[]} spreads

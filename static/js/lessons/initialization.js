@@ -1,3 +1,4 @@
+/** Draws the figures of the initialization lesson. */
 /** @import {InitializationResult} from "api" */
 /** @import {Drawing, Range} from "../core/types.js" */
 

@@ -1,3 +1,4 @@
+/** Draws the figures of the normalization lesson. */
 /** @import {NormalizationResult, SideResult, SurfaceGrid} from "api" */
 /** @import {Drawing, Range, Spec, View} from "../core/types.js" */
 /** @import {Panel} from "./shared/panels.js" */
@@ -10,7 +11,7 @@ import { placeTags, tagRoom } from "./shared/tags.js";
 
 const SIDES = /** @type {const} */ (["raw", "normalized"]);
 const CONTOUR_LEVELS = 9;
-// The gap is followed this many powers of ten below its start, and this many above.
+// The convergence plot shows the cost's gap to its minimum this many powers of ten below and above its start.
 const GAP_REACH = { below: 8, above: 6 };
 
 /**
@@ -31,7 +32,8 @@ function pathSoFar({ path }, view) {
  */
 function drawContours(panel, side, surface, key) {
   const { words, palette, em } = panel.view;
-  // The panel has the window's own shape, which makes the scales equal without Plotly's slow constraints.
+  // The panel has the same shape as the plotted region, so the axes have equal scales without Plotly's slow
+  // constraints.
   const frame = { showgrid: false, mirror: true, ticks: "outside", ticklen: em * 0.25 };
   panel.axes(
     { title: words.w1, range: extent(surface.x), ...frame },
@@ -71,7 +73,7 @@ function drawContours(panel, side, surface, key) {
     y,
     mode: "lines+markers",
     hoverinfo: "skip",
-    // A slow zigzag would fill its wedge with solid ink.
+    // A slowly converging path zigzags so densely that it needs a thinner line to stay readable.
     line: { color: palette.ink, width: em * ((side.condition_number ?? 0) > 50 && x.length > 30 ? 0.05 : 0.11) },
     marker: { size: em * 0.3 },
   });
@@ -89,7 +91,7 @@ function drawContours(panel, side, surface, key) {
   });
   const isLow = y[0] < side.centre[1];
   panel.label(words.start, palette.ink, { x: x[0], y: y[0], rise: isLow ? -1.1 : 1.1 });
-  // The remark keeps to the half that the start leaves free.
+  // The remark about stretching goes in the top or bottom corner, whichever is further from the start.
   const corner = { x: extent(surface.x)[1], y: extent(surface.y)[isLow ? 1 : 0] };
   const stretch = words[`${key}_stretch`];
   if (surface.stretch === 1) panel.label(stretch, palette.muted, corner);
@@ -117,7 +119,7 @@ function drawBowl(panel, side, surface, key) {
     showspikes: false,
     zeroline: false,
   });
-  // The axes' labels lie outside the bowl's box, so the camera steps back where the panel is small for its type.
+  // The axis labels lie outside the bowl's box, so the camera moves back when the panel is small relative to its font.
   const distance = 1 + (6 * em) / Math.min(panel.box.height, panel.box.width / 1.4);
   panel.chart.layout[scene] = {
     domain: panel.domain,
@@ -182,7 +184,7 @@ function evenRanges(xs, ys, aspect) {
 }
 
 /**
- * Each side's finish line, or a single one where the eye could not tell two apart.
+ * Returns the level at which each side counts as converged, or a single level if the two are too close to tell apart.
  * @param {NormalizationResult} result
  * @param {View} view
  */
@@ -196,7 +198,7 @@ function finishLines(result, { words, palette }) {
 }
 
 /**
- * log10 of the cost's gap to the lowest, at each step. It is null where the gap is zero.
+ * Returns log10 of the cost minus its minimum, at each step. It is null where that gap is zero.
  * @param {SideResult} side
  */
 function gapsOf({ log10_first_gap: first, path }) {

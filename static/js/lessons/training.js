@@ -1,3 +1,4 @@
+/** Draws the figures of the training lesson. */
 /** @import {Plane, RunResult, TrainingResult} from "api" */
 /** @import {Drawing, Range, Spec} from "../core/types.js" */
 /** @import {Panel} from "./shared/panels.js" */
@@ -36,7 +37,7 @@ function stepAxis(result, words, padding) {
  * Puts a cross on a run's curve where it diverged, and returns the tag for the curve's end.
  * @param {Panel} panel
  * @param {RunResult} run
- * @param {(number | null)[]} y At each of the run's reports.
+ * @param {(number | null)[]} y The curve's height at each step that the run reported.
  * @param {{name: string, colour: string, range: Range, unreported: number}} style A run that overflows before its
  *   first report has no curve, and its cross stands at the height `unreported`.
  */
@@ -200,7 +201,7 @@ export const drawings = {
         panel.add({
           type: "heatmap",
           name: words.gradient,
-          // A lone report has no neighbour to set its width, so it is given its two edges.
+          // Plotly takes a column's width from its neighbours, so a single column is given its two edges instead.
           x: curves.step.length === 1 ? [0, Number(result.settings.steps) / 25] : curves.step,
           y: layers,
           z,

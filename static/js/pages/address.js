@@ -12,9 +12,9 @@ import { areSame, settingsIn, withQuery } from "../core/settings.js";
 const PAUSE_BETWEEN_WRITES_MS = 200;
 
 /**
- * A link to the figures on screen.
+ * Returns a link to the figures on screen.
  * @param {Experiment} experiment
- * @param {string} [path] From the app's root.
+ * @param {string} [path] It is relative to the app's root.
  * @param {Settings} [extra]
  * @param {Settings} [settings]
  */

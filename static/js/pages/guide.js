@@ -1,4 +1,4 @@
-/** The guided path: a question, the reader's prediction, and then the engine's answer. */
+/** Runs the guided path, in which each step asks a question, takes the reader's prediction and shows the answer. */
 /** @import {Address} from "./address.js" */
 /** @import {Settings} from "../core/types.js" */
 import { all, make, one } from "../core/dom.js";
@@ -10,13 +10,13 @@ import { all, make, one } from "../core/dom.js";
  * @property {Settings} settings
  * @property {Settings} change
  * @property {string} question
- * @property {string[]} options None for a challenge.
+ * @property {string[]} options It is empty for a challenge.
  * @property {number} right
  * @property {string} derivation
  */
 
 /**
- * The card follows from the experiment alone, so it is right after a reload, Back or any move of a control.
+ * The card depends only on the experiment's state, so it is right after a reload, Back or any move of a control.
  * @param {Address} address
  * @param {Step[]} steps
  */

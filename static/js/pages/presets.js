@@ -1,3 +1,4 @@
+/** Applies a preset when its link is clicked, and highlights the preset that matches the settings. */
 /** @import {Address} from "./address.js" */
 /** @import {Settings} from "../core/types.js" */
 import { all } from "../core/dom.js";

@@ -1,4 +1,4 @@
-/** The share dialog of templates/share/dialog.html. */
+/** Runs the share dialog of templates/share/dialog.html. */
 /** @import {Figure} from "../core/figure.js" */
 /** @import {Server} from "../core/server.js" */
 /** @import {Job} from "./recording.js" */
@@ -76,7 +76,7 @@ export class ShareDialog {
     this.#refresh();
   }
 
-  /** Only those that move this figure. */
+  /** Offers only the controls that affect this figure. */
   #offerControls() {
     const { experiment, element, name } = this.#figure;
     const usual = element.dataset.embedControls?.split(",") ?? [];
@@ -115,7 +115,7 @@ export class ShareDialog {
     const { root, lesson, language } = experiment.config;
     const isFull = this.#controls.length >= Number(part("controls", HTMLElement).dataset.most);
     for (const tick of this.#ticks) tick.disabled = isFull && !tick.checked;
-    // A slide keeps its language whoever's browser shows it.
+    // The language is fixed in the link, so that a slide reads the same in every browser.
     const options = { theme: this.#theme.value, controls: this.#controls.join(","), lang: language };
     const url = linkTo(experiment, `embed/${lesson}/${name}`, options);
     if (this.#preview.src !== url) this.#preview.src = url;

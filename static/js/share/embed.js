@@ -7,7 +7,7 @@ import { settleInFrame } from "./frame.js";
 
 const config = readConfig();
 const server = new Server(config);
-// Only the share dialog's preview, in the table's own tab, finds one.
+// A table is found only in the share dialog's preview, which runs in the tab that stored it.
 server.table = storedTable();
 const { experiment } = await openStage(config, server);
 settleInFrame(experiment);

@@ -1,4 +1,4 @@
-/** Being a good guest in a slide deck. */
+/** Makes an embedded figure work inside a slide deck: its caption fits, and keys that turn slides reach the deck. */
 /** @import {Experiment} from "../core/experiment.js" */
 import { one } from "../core/dom.js";
 
@@ -15,7 +15,7 @@ function needsFocus(target) {
   return target instanceof Element && target.closest("select, [type=number], [type=text]") !== null;
 }
 
-/** A clicker sends PageDown to whatever has the focus, and a slider that was touched would take it. */
+/** Returns the focus to the deck after a control is used, or a slider would take the PageDown that a clicker sends. */
 function keepClickerWorking() {
   let usesPointer = false;
   const handBack = () => setTimeout(() => parent.focus());
@@ -24,7 +24,7 @@ function keepClickerWorking() {
     if (!needsFocus(target)) handBack();
   });
   addEventListener("change", () => usesPointer && handBack());
-  // These end the typing or close the menu. An open menu keeps the key's press to itself, but not its release.
+  // Escape and Enter end typing or close a menu. An open menu swallows keydown, so this listens for keyup.
   addEventListener("keyup", ({ key, target }) => {
     if (key === "Escape" || (key === "Enter" && needsFocus(target))) handBack();
   });
@@ -35,7 +35,8 @@ function keepClickerWorking() {
       const method = PAGE_KEYS.get(event.key);
       if (!method) return;
       event.preventDefault();
-      // reveal.js, and so Quarto, understands this. Any other deck gets the next press.
+      // reveal.js, which Quarto uses, turns the slide on this message. Other decks get the focus, and so the next key
+      // press.
       parent.postMessage(JSON.stringify({ method, args: [] }), "*");
       handBack();
     },
@@ -58,7 +59,7 @@ export function settleInFrame(experiment) {
   keepClickerWorking();
   addEventListener("message", ({ data }) => {
     if (data === "slide:stop") document.dispatchEvent(new Event("slide-left"));
-    // A race that ran while its slide was waiting in the wings is worth seeing from the start.
+    // A training run may have finished before its slide was shown, so it starts again.
     if (data === "slide:start" && experiment.config.streams) experiment.refresh();
   });
 }

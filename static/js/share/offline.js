@@ -11,7 +11,7 @@ const REPLAY_MS = 120;
 const config = readConfig();
 const { axes = [], positions = [] } = config;
 
-/** @param {Settings} chosen In any order. A parameter's plain default counts as chosen. */
+/** @param {Settings} chosen Their order does not matter, and one that is left out counts as its default. */
 function keyOf(chosen) {
   return JSON.stringify(Object.keys(config.controls).map((name) => chosen[name] ?? config.defaults[name]));
 }
@@ -20,7 +20,7 @@ const lines = (one(document, "#positions", HTMLElement).textContent ?? "").split
 const held = new Map(positions.map((chosen, index) => [keyOf(chosen), lines[index]]));
 
 /**
- * A control offers only the moves from here that lead to an answer.
+ * Limits a control to the values for which the file holds an answer, given the other settings.
  * @param {Axis} axis
  * @param {Settings} chosen
  * @param {Value} current

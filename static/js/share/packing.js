@@ -1,4 +1,4 @@
-/** Text as gzip in base64, which is how an offline file holds what is large. See app/share/export.py. */
+/** Packs text as gzip in base64, which is how an offline file stores its large parts. See app/share/export.py. */
 
 /** @param {string} text */
 export async function pack(text) {

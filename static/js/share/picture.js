@@ -1,4 +1,4 @@
-/** A figure as a whole slide: its question, the chart, its sentence and code, and the link if wanted. */
+/** Lays a figure out as a whole slide, with its title, chart, caption, code and, if wanted, its link. */
 /** @import {Figure} from "../core/figure.js" */
 /** @import {Note, Result, Spec, View} from "../core/types.js" */
 import { make } from "../core/dom.js";
@@ -24,7 +24,7 @@ const LINK_FONT = { size: EM * 0.6 };
  */
 
 /**
- * Plotly does not wrap text.
+ * Breaks text into lines, because Plotly does not wrap text.
  * @param {string[]} pieces Lines may break between them.
  * @param {{size: number, family?: string}} font
  * @param {Look} look

@@ -1,4 +1,4 @@
-/** Offline files and animations: both ask the server which positions to hold, and then for each of them. */
+/** Makes offline files and animations. Both ask the server for a list of settings, then fetch the answer for each. */
 /** @import {Figure} from "../core/figure.js" */
 /** @import {Server} from "../core/server.js" */
 /** @import {Range, Result, Settings, View} from "../core/types.js" */
@@ -81,7 +81,7 @@ export async function offlineFile(job, controls, theme, asSrcdoc) {
 /**
  * @template T
  * @param {T[]} items
- * @param {number} [bunching] Above 1, more are kept from the start.
+ * @param {number} [bunching] A value above 1 keeps more items from the start of the list.
  */
 function thinned(items, bunching = 1) {
   const picks = Array.from({ length: MOST_FRAMES }, (_, frame) => (frame / (MOST_FRAMES - 1)) ** bunching);
@@ -90,7 +90,7 @@ function thinned(items, bunching = 1) {
 
 /**
  * @param {Job} job
- * @param {string} name The parameter that moves, or none for a race as it runs.
+ * @param {string} name The parameter that moves. If it is empty, the frames show a training run as it progresses.
  * @returns {Promise<{result: Result, settings: Settings}[]>}
  */
 async function framesOf(job, name) {
@@ -130,11 +130,11 @@ export async function animation(job, name, look) {
   const charts = () =>
     frames.map(({ result, settings }) => {
       const subtitle = name ? `${server.config.controls[name].label}: ${settings[name]}` : "";
-      // A GIF has no soft transparency.
+      // A GIF has no partial transparency, so the background is always opaque.
       const theme = look.theme.endsWith("dark") ? "dark" : "light";
       return slideChart(figure, result, { ...look, theme, subtitle, captionLines }, { settings, hold });
     });
-  charts(); // the first pass finds axes that fit every frame
+  charts(); // This first pass only finds axis ranges that fit every frame.
 
   const strip = make("canvas", { width: FRAME.width, height: FRAME.height * frames.length });
   for (const [index, chart] of charts().entries()) {

@@ -1,4 +1,4 @@
-/** Shows how a table was read, and its report. All of it is the user's text, and is set as text. */
+/** Shows how a table was read, and its report. The user's text is always set as text, never as markup. */
 /** @import {TableDescription} from "api" */
 import { make, makeTable, one } from "../core/dom.js";
 

@@ -1,4 +1,4 @@
-/** The ways a table arrives: chosen, dropped anywhere on the page, or pasted. */
+/** Takes in a table that is chosen as a file, dropped anywhere on the page, or pasted. */
 import { all, one } from "../core/dom.js";
 
 /**

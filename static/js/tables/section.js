@@ -33,7 +33,7 @@ export function recallTable(config, server) {
 export function bindOwnTable(experiment, server, awaited) {
   const { words, upload } = experiment.config;
   const menus = all(part("options"), "select", HTMLSelectElement);
-  /** @type {OwnTable | null} The one described, which may be unusable. */
+  /** @type {OwnTable | null} The table whose description is on screen. It may be unusable. */
   let shown = server.table;
   let reportedTarget = "";
 
@@ -75,7 +75,7 @@ export function bindOwnTable(experiment, server, awaited) {
     }
     part("link").hidden = false;
     part("link").textContent = words.reading;
-    // A copy, because a browser cannot read a file again once it has been saved anew.
+    // The bytes are copied, because a browser can no longer read a chosen file once it has changed on disk.
     const table = newTable(name, new Blob([await file.arrayBuffer()]), options);
     const description = await describe(table);
     if (!description || problemsOf(description).length) revealFigure("own-table");

@@ -1,4 +1,4 @@
-/** Ranges and ticks. Sizes are drawn as log10 on a linear axis, because Plotly's log axes end at 1e±308. */
+/** Computes ranges and ticks. Sizes are drawn as log10 on a linear axis, as Plotly's log axes end at 1e±308. */
 /** @import {Range, Spec, View} from "../../core/types.js" */
 
 /**
@@ -39,7 +39,7 @@ export function powerText(exponent) {
 }
 
 /**
- * 10^log10Size, to two digits.
+ * Writes 10^log10Size as text, to two digits.
  * @param {number} log10Size
  */
 export function sizeText(log10Size) {
@@ -50,7 +50,7 @@ export function sizeText(log10Size) {
 }
 
 /**
- * A round number times 10^unit.
+ * Writes value × 10^unit as text. The value should be a round number, such as a tick.
  * @param {number} value
  * @param {number} [unit] A whole number.
  */
@@ -70,7 +70,7 @@ export function percentText(share) {
 /**
  * Round values within a range.
  * @param {Range} range
- * @param {number} most About how many.
+ * @param {number} most Roughly the most values to return.
  * @param {number} [leastStep]
  */
 export function roundValues([low, high], most, leastStep = 0) {

@@ -1,4 +1,4 @@
-/** Curves of log10 sizes. Measurement is solid and theory dashed. */
+/** Draws curves of log10 sizes. Measurements are solid and theory is dashed. */
 /** @import {Range, Spec} from "../../core/types.js" */
 /** @import {Panel} from "./panels.js" */
 /** @import {Tag} from "./tags.js" */
@@ -15,7 +15,7 @@ export function zeroLevel([low, high]) {
 }
 
 /**
- * Sends each zero far below the floor.
+ * Replaces each zero (a null) with a value far below the axis, so that the curve runs off the panel.
  * @param {(number | null)[]} sizes
  * @param {Range} range
  */
@@ -98,11 +98,11 @@ export function markZeros(panel, x, sizes, colour, range) {
 }
 
 /**
- * A curve that may leave its panel, as a zero always does.
+ * Draws a curve that may run off its panel, as it always does where a size is zero.
  * @param {Panel} panel
  * @param {(number | null)[]} sizes One for each whole x.
  * @param {{name: string, colour: string, range: Range, first?: number}} style
- * @returns {Tag} For the last point of it that can be seen.
+ * @returns {Tag} A tag at the curve's last visible point.
  */
 export function addLeaving(panel, sizes, { name, colour, range, first = 0 }) {
   const [x, y] = [counting(sizes.length, first), floored(sizes, range)];

@@ -1,9 +1,10 @@
+/** Provides the colour scale and colour bar of contour maps and heat maps. */
 /** @import {Spec, View} from "../../core/types.js" */
 /** @import {Panel} from "./panels.js" */
 import { mixed } from "../../core/palette.js";
 
 /**
- * Too small to too large, through the page's own colour.
+ * A colour scale that runs from blue for too small, through the page's background, to orange for too large.
  * @param {View} view
  */
 export function divergingScale({ palette }) {

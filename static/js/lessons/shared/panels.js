@@ -53,7 +53,7 @@ export class Panel {
   }
 
   /**
-   * Where a point of the data is drawn.
+   * Returns the pixel at which a point of the data is drawn.
    * @param {number} x
    * @param {number} y
    */
@@ -81,7 +81,7 @@ export class Panel {
   }
 
   /**
-   * As many ticks as can be read, none of them past the cell's edge.
+   * Returns as many ticks as fit without overlapping or crossing the cell's edge.
    * @param {string} letter
    * @param {Spec} axis
    * @returns {{value: number, text: string}[]}
@@ -189,7 +189,7 @@ export class Panel {
   }
 
   /**
-   * Text over the middle of the box, or as near to that as the cell allows.
+   * Writes text above the middle of the box, or as near to the middle as the cell allows.
    * @param {string} text
    * @param {number} wanted Its size in em.
    * @param {string} color
@@ -255,7 +255,7 @@ export class Panel {
 }
 
 /**
- * The nearest middle at which something of this length lies within a span.
+ * Moves `middle` as little as possible so that an item of this length, centred there, lies within the span.
  * @param {number} middle
  * @param {number} length
  * @param {number} start

@@ -1,4 +1,4 @@
-/** Names for curves. Each has a row to itself, in the order of the curves' ends, and a line to its own end. */
+/** Labels curves with tags. Each tag has its own row, in the order of the curves' ends, and a line to its curve. */
 /** @import {View} from "../../core/types.js" */
 /** @import {Panel} from "./panels.js" */
 import { faded } from "../../core/palette.js";
@@ -6,7 +6,7 @@ import { LINE, wrapped } from "./text.js";
 
 /** @typedef {{text: string, colour: string, x: number, y: number}} Tag The name, and the point that it names. */
 
-// These are in em: the type, the gap that a leader line spans, and the widest margin that tags may take.
+// These are in em: the font size, the length of the line from a curve to its tag, and the widest margin for tags.
 const SIZE = 0.95;
 const LEAD = 1.3;
 const MOST_ROOM = 8.6;
@@ -55,7 +55,7 @@ export function spread(rows, room) {
 }
 
 /**
- * The largest type, in em, at which the wrapped texts fit their rooms, and all of them the height.
+ * Finds the largest font size, in em, at which each wrapped text fits its width and together they fit the height.
  * @param {View} view
  * @param {{text: string, room: number}[]} tags
  * @param {number} height
@@ -80,7 +80,8 @@ export function placeTags(panel, tags, column) {
   const outward = panel.isMirrored ? -1 : 1;
   const limit = panel.isMirrored ? cell.left : cell.left + cell.width;
   const points = tags.map((tag) => ({ ...tag, ...panel.pixel(tag.x, tag.y) }));
-  // Of two that end level, the earlier goes above, so that their leaders do not cross.
+  // When two curves end at the same height, the one that ends first is tagged above, so that the tags' lines do not
+  // cross.
   const rows = points
     .toSorted((a, b) => a.top - b.top || a.left - b.left)
     .map((point) => {

@@ -1,4 +1,4 @@
-/** Making text fit its room. Texts are in Plotly's markup, and rooms in em. */
+/** Fits text into a given width, called its room. Texts are in Plotly's markup, and widths are in em. */
 /** @import {View} from "../../core/types.js" */
 
 /** Plotly's distance between lines, in em. */
