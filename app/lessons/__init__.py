@@ -1,7 +1,7 @@
-"""The lessons. A package here that defines LESSON gets its page, its API route and its embeds by itself.
+"""Finds the lessons. Any package here that defines LESSON gets a page, an API route and embeds automatically.
 
-Each has the same modules. `query` holds its parameters and `result` its answer. `run` computes the one from
-the other, and `notes` puts it in words. `presets` and `guide` hold the settings that it offers to try.
+Every lesson has the same modules. `query` declares its parameters and `result` its answer. `run` computes the answer,
+and `notes` puts it in words. `presets` and `guide` hold the settings that it offers the reader to try.
 """
 
 import importlib
@@ -13,7 +13,7 @@ from app.core.lesson import AnyLesson
 
 @cache
 def all_lessons() -> dict[str, AnyLesson]:
-    """By slug, in the order in which they are taught."""
+    """Returns the lessons by slug, in the order in which they are taught."""
     packages = [
         importlib.import_module(each.name) for each in pkgutil.iter_modules(__path__, f"{__name__}.") if each.ispkg
     ]

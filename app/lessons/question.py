@@ -1,4 +1,4 @@
-"""From a lesson's query, as it stands in a URL, to its answer."""
+"""Reads a lesson's query as it stands in a URL, and computes its answer."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
@@ -25,7 +25,7 @@ def figures_control(lesson: AnyLesson) -> Several:
 @dataclass(frozen=True)
 class Question:
     lesson: AnyLesson
-    query: Query  # resolved
+    query: Query  # Its defaults are already filled in.
     figures: tuple[str, ...]
     upload: Source | None = None
     step: Step | None = None

@@ -19,7 +19,7 @@ from app.tables.upload import read_upload, split_options
 def export(
     link: str, output: Path, chosen: dict[str, str | None], table: Path | None, as_srcdoc: bool, runtime: Runtime
 ) -> None:
-    """`chosen` holds the options that the command line sets over the link's own."""
+    """Writes the file. `chosen` holds the command line's options, which override those in the link."""
     parts = urlsplit(link)
     given = untagged(dict(parse_qsl(parts.query, keep_blank_values=True)))
     given |= {name: value for name, value in chosen.items() if value is not None}
@@ -44,7 +44,7 @@ def export(
 
 
 def _embed(link: SplitResult, query: dict[str, str]) -> Embed:
-    """The link may be a lesson's or an embed's, under any prefix."""
+    """Reads the figure and settings from a link to a lesson or an embed, which may have any path prefix."""
     given = dict(query)
     *_prefix, before, last = ["", "", *filter(None, link.path.split("/"))]
     slug, figure = (before, last) if before in all_lessons() else (last, link.fragment or None)
@@ -58,7 +58,7 @@ def _embed(link: SplitResult, query: dict[str, str]) -> Embed:
 
 
 def _require_writable(output: Path) -> None:
-    """Only trying tells for certain. An old file keeps its content, and no new one is left behind."""
+    """Fails early if the file cannot be written, by trying. It keeps an old file intact and leaves no new one."""
     if not output.parent.is_dir():
         raise FileNotFoundError(f"There is no folder {output.parent}")
     is_new = not os.path.lexists(output)

@@ -1,4 +1,4 @@
-"""One figure on its own: what an embed's URL asks for, and the snippets that put it in a deck."""
+"""Reads what an embed's URL asks for, and makes the snippets that put its figure in a slide deck."""
 
 import html
 from collections.abc import Mapping
@@ -37,13 +37,13 @@ SNIPPETS = {
 
 
 def self_contained(page: str, title: str) -> str:
-    """A frame that holds a whole page. A deck that packs itself into one file breaks a frame's `src`, but not this."""
+    """Wraps a page in an iframe's `srcdoc`, which survives when a deck is packed into one file, unlike `src`."""
     escaped = page.replace("&", "&amp;").replace('"', "&quot;")
     return f'<iframe {_FRAME.format(title=html.escape(title))} srcdoc="{escaped}"></iframe>\n'
 
 
 def file_snippet(path: str, title: str, as_srcdoc: bool) -> str:
-    """What puts an offline file in a deck that lies beside it."""
+    """Returns the code that shows an offline file in a deck in the same folder."""
     if as_srcdoc:
         return "```{=html}\n{{< include " + path + " >}}\n```"
     return SNIPPETS["HTML"].format(url=quote(path), title=html.escape(title))
@@ -59,11 +59,11 @@ class Embed:
     figure: Figure
     controls: tuple[str, ...]
     theme: str
-    given: dict[str, str]  # the lesson's own parameters
+    given: dict[str, str]  # These are the lesson's own parameters, without the theme and the controls.
 
     @classmethod
     def read(cls, slug: str, figure_name: str | None, query: Mapping[str, str]) -> "Embed":
-        """With no figure named, the lesson's first."""
+        """Reads an embed's URL. If it names no figure, the lesson's first figure is used."""
         lesson = all_lessons().get(slug)
         if lesson is None:
             message = _("There is no lesson “{name}”. The lessons are {names}.")

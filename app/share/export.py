@@ -1,8 +1,8 @@
-"""One HTML file that needs no server: the page's own scripts, and the engine's answer at every position.
+"""Builds one HTML file that needs no server, from the page's own scripts and answers computed in advance.
 
-The browser and the command fill the same page. Each position is a line: the list of its answers (one, or a race's
-frames) as JSON, gzipped, in base64, so that the file unpacks only what it shows. The line is empty for settings
-that the server refuses, and the file's controls do not offer those.
+The browser's share dialog and `slopelab export` fill in the same page. Each position of the controls is one line, which
+holds its answers (one, or a race's frames) as gzipped JSON in base64, so that the file unpacks only what it shows. The
+line is empty for settings that the server refuses, and the file's controls do not offer those.
 """
 
 import base64
@@ -45,7 +45,7 @@ class ExportPlan(Record):
 class Export:
     embed: Embed
     question: Question
-    chosen: Settings  # what the file opens on
+    chosen: Settings  # The file opens on these settings.
     grid: Grid
     runtime: Runtime
 
@@ -67,7 +67,7 @@ class Export:
         return cls(embed, question, chosen, grid, runtime)
 
     def page(self, as_srcdoc: bool = False) -> str:
-        """The whole file but for the answers."""
+        """Returns the whole file, with PLACEHOLDER where the answers will go."""
         stage = Stage(self.embed.lesson, self.question.query, self.chosen, self.question.figures)
         config = stage.config(
             "",
@@ -121,7 +121,7 @@ def _packed(embed: Embed, question: Question, runtime: Runtime) -> str:
 
 @cache
 def _inlined() -> dict[str, object]:
-    """A page opened from a file cannot load module files, but it can import data: addresses by name."""
+    """Inlines the assets. A page opened from disk cannot load module files, but can import data: URLs by name."""
     own, plotly = (bundle.assets for bundle in bundles())
     modules = {f"slopelab/{name}": _module(name, asset) for name, asset in own.items() if name.endswith(".js")}
     return {

@@ -27,7 +27,7 @@ Settings = dict[str, Value]
 class Budget:
     positions: int
     megabytes: float
-    seconds: float  # as forecast, which takes no account of what is cached
+    seconds: float  # This is a forecast, which ignores what is cached.
 
 
 AIM = Budget(positions=600, megabytes=5.5, seconds=30)
@@ -37,16 +37,20 @@ LIMIT = Budget(positions=2500, megabytes=30, seconds=150)
 @dataclass(frozen=True)
 class Grid:
     query: type[Query]
-    chosen: Settings  # before any move
-    axes: dict[str, list[Value]]  # what each control can be moved to
+    chosen: Settings  # These are the settings before any control is moved.
+    axes: dict[str, list[Value]]  # These are the values that each control can be moved to.
 
     def after(self, moves: Settings) -> Settings:
-        """As on the page, a move sends the settings that depend on it back to automatic."""
+        """Returns the settings after these moves. As on the page, a move resets the settings that depend on it."""
         reset = {dependent for name in moves for dependent in self.query.controls()[name].resets}
         return {name: value for name, value in self.chosen.items() if name not in reset} | moves
 
     def positions(self) -> list[Settings]:
-        """All that any moves can reach. Leaving a control alone is not always the same as choosing its value."""
+        """Lists every position that the controls can reach.
+
+        Each control is also tried unmoved, because choosing even its current value can reset other settings or stop it
+        from being automatic.
+        """
         defaults, distinct = self.query().settings(), {}
         for values in itertools.product(*([None, *axis] for axis in self.axes.values())):
             settings = self.after({n: value for n, value in zip(self.axes, values, strict=True) if value is not None})
@@ -54,12 +58,12 @@ class Grid:
         return list(distinct.values())
 
     def sweep(self) -> list[Settings]:
-        """Each slider's stops in turn."""
+        """Lists the positions of an animation, which moves each slider through its stops in turn."""
         moves = ((name, value) for name, axis in self.axes.items() for value in axis)
         return [self.after({name: value}) for name, value in moves if not isinstance(value, str)]
 
     def rough_count(self) -> int:
-        """Of the positions, without listing them."""
+        """Estimates the number of positions without listing them."""
         settled = self.query().settings() | self.chosen
         return math.prod(len(axis) + (name not in settled) for name, axis in self.axes.items())
 
@@ -72,7 +76,10 @@ def choose_grid(
     megabytes: float,
     most_stops: int,
 ) -> Grid:
-    """`megabytes` is the size of one position as it stands. Controls that only redraw need no positions."""
+    """Returns the finest grid that fits AIM, or else the coarsest, and refuses one that exceeds LIMIT.
+
+    `megabytes` is the size of the current position. Controls that only change the drawing need no positions.
+    """
     query = question.lesson.query
     computed = [name for name in names if not query.controls()[name].is_local]
     for count in (count for count in STOP_COUNTS if count <= most_stops):
@@ -120,7 +127,7 @@ def _axis(question: Question, name: str, state: ControlState, count: int) -> lis
         return [option for option in control.options if option != UPLOAD or option == current]
     assert isinstance(control, Number)
     stops = state.stops or control.stops
-    if isinstance(current, str):  # a keyword, which the slider shows at the nearest stop
+    if isinstance(current, str):  # The value is a keyword such as "best", so the slider stands at the nearest stop.
         meant = state.value or stops[len(stops) // 2]
         current = min(stops, key=lambda stop: abs(stop - meant))
     kept = _thinned(sorted({*stops, current}), current, control.landmarks, count)
@@ -128,7 +135,7 @@ def _axis(question: Question, name: str, state: ControlState, count: int) -> lis
 
 
 def _thinned(stops: list[float], current: float, landmarks: Sequence[float], count: int) -> list[float]:
-    """The current value and the landmarks stay. Each further stop is the one farthest from those already kept."""
+    """Keeps the current value and the landmarks, then keeps adding the stop farthest from those already kept."""
     first = max(0, min(stops.index(current) - REACH, len(stops) - 2 * REACH - 1))
     near = range(len(stops))[first : first + 2 * REACH + 1]
     kept = {index for index, stop in enumerate(stops) if stop in (current, *landmarks)}
@@ -138,7 +145,7 @@ def _thinned(stops: list[float], current: float, landmarks: Sequence[float], cou
 
 
 def _needs(question: Question, grid: Grid, megabytes: float) -> Budget:
-    """Work, and with it size, is taken to scale with each control separately."""
+    """Estimates what a grid costs, assuming that each control scales the work, and so the size, independently."""
     now = max(question.query.milliseconds(question.figures), 1)
     growth = 1.0
     for name, values in grid.axes.items():

@@ -1,4 +1,4 @@
-"""“Copy as NumPy”: fills in a lesson's script.py.jinja, which gives a short script of the experiment."""
+"""Writes the short script behind “Copy as NumPy”, from templates/lessons/<lesson>/script.py.jinja."""
 
 from importlib.resources import files
 

@@ -1,4 +1,4 @@
-"""A table normalized for its owner to take away, with the statistics that did it."""
+"""Normalizes a table for download, together with the statistics that were used."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -42,9 +42,9 @@ class FittedScaler(Record):
 @dataclass(frozen=True)
 class Normalized:
     table: Table
-    names: list[str]  # of the scaled columns
+    names: list[str]  # These are the columns that are scaled.
     scaling: Scaling
-    rows: Array  # those with a value in each chosen column, which is the lesson's rule
+    rows: Array  # These index the rows that have a value in every chosen column, as in the lesson.
     is_test: Array
     fitted: FittedScaler
 
@@ -84,7 +84,7 @@ def normalize(query: NormalizationQuery) -> Normalized:
 
 
 def csv_chunks(normalized: Normalized) -> Iterator[bytes]:
-    """In pieces, since the whole can be ten times the size of the upload."""
+    """Yields the CSV in pieces, because the whole can be ten times the size of the upload."""
     table = normalized.table
     yield to_csv(["slopelab_row", *table.columns, "slopelab_split"], [])
     step = max(1, CELLS_PER_CHUNK // len(table.columns))

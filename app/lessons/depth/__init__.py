@@ -1,4 +1,4 @@
-"""Vanishing and exploding signals in a deep stack."""
+"""Declares the depth lesson, which shows signals vanishing and exploding in a deep stack of layers."""
 
 from app.core.language import N_
 from app.core.lesson import Figure, Lesson

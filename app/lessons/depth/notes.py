@@ -57,7 +57,7 @@ def _curve_labels(result: DepthResult, network: Network) -> dict[str, str]:
 
 
 def _formulas(result: DepthResult, network: Network) -> list[str]:
-    """The lecture's formula where it holds, and else the layer's equation with its numbers."""
+    """Returns the lecture's formula where it holds, and otherwise a layer's equation and its weight variance."""
     is_linear = (network.activation.evaluate(np.array([-1.0, 1.0]))[1] == 1).all()
     if network.initializer.is_diagonal and network.is_scale_free and is_linear and len(set(network.widths)) == 1:
         depth = network.depth

@@ -18,15 +18,15 @@ class DepthQuery(StackQuery):
         return [self.network(self.init, self.weight_scale or 1)]
 
     def cost_per_trial(self) -> float:
-        """A second scale is a second measurement, unless it is a mere shift.
+        """Doubles the cost for a second scale, unless the network is scale-free and one measurement serves both.
 
-        The identity compares two scales by default, and is not charged for it, so that it admits the usual sizes.
+        The identity scheme compares two scales by default. It is not charged double, so that the usual sizes fit.
         """
         (network,) = self.networks()
         twice = isinstance(self.compare_scale, float) and not (network.is_scale_free or network.initializer.is_diagonal)
         return super().cost_per_trial() * (2 if twice else 1)
 
     def resolved(self) -> Self:
-        if INITIALIZERS[self.init].is_diagonal:  # the course's example
+        if INITIALIZERS[self.init].is_diagonal:  # The defaults are the course's example, 1.5·I and 0.5·I.
             return super().resolved().with_defaults(weight_scale=1.5, compare_scale=0.5)
         return super().resolved().with_defaults(weight_scale=1.0, compare_scale="off")

@@ -1,4 +1,4 @@
-"""Why each initialization scheme works, and where it stops working."""
+"""Declares the lesson on why each initialization scheme works, and where it stops working."""
 
 from app.core.language import N_
 from app.core.lesson import Figure, Lesson

@@ -24,7 +24,7 @@ from app.lessons.shared.recipes import recipes
 from app.lessons.shared.verdicts import Fate, theory_caveats
 from engine.initializers import INITIALIZERS
 
-# Among fewer weights than this, a mean above their spread can be chance.
+# With fewer weights than this, their mean can exceed their standard deviation by chance.
 FEWEST_WEIGHTS = 16
 
 
@@ -67,7 +67,7 @@ def _schemes_note(query: InitializationQuery, schemes: list[Scheme], fates: list
 
 
 def _diagnosis(scheme: Scheme, fate: Fate) -> list[str]:
-    """From what was measured, whatever the scheme is called."""
+    """Explains what goes wrong from the measured weights and signals, and never from the scheme's name."""
     widths = fate.network.widths
     if scheme.weight_std == 0 and scheme.weight_mean == 0:
         return [_("Every weight is zero, so no gradient passes back through any layer.")]
@@ -104,7 +104,7 @@ def _neuron_note(query: InitializationQuery, neuron: Neuron) -> Note:
 
 
 def _safe_band(growth_map: GrowthMap, depth: int) -> str:
-    """The multipliers that are stable at this depth, interpolated between the map's columns."""
+    """Says which variance multipliers are stable at this depth, interpolating between the map's columns."""
     known = np.log(growth_map.multipliers)
     fine = np.linspace(known[0], known[-1], 2000)
     is_safe = (

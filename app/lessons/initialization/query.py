@@ -26,7 +26,7 @@ class InitializationQuery(StackQuery):
 
     @property
     def schemes(self) -> list[str]:
-        """Those compared. The chosen scheme is always among them."""
+        """The schemes to compare, which always include the one chosen as `init`."""
         listed = self.inits.split(",") if self.inits else ["he_normal", "lecun_normal", "pytorch_default"]
         return listed if self.init in (None, *listed) else [str(self.init), *listed[: p.INITS.most - 1]]
 
@@ -40,7 +40,7 @@ class InitializationQuery(StackQuery):
     def control_states(self) -> dict[str, ControlState]:
         states = super().control_states()
         if self.is_typed:
-            del states["depth"]  # the narrow networks use it even when the widths are typed
+            del states["depth"]  # The narrow networks use the depth even when the widths are typed.
         return states
 
     @property

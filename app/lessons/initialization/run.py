@@ -35,7 +35,7 @@ from engine.scaled import log10
 
 NEURON_REACH = 6.0
 MAP_DEPTH = 100
-# The share of units that pass their input on.
+# For each activation, this is the share of the units that pass their input on.
 ACTIVE_SHARES = {"linear": 1.0, "relu": 0.5}
 
 
@@ -70,7 +70,7 @@ def _scheme(network: Network, measurement: Measurement, theory: Flow | None, see
     return Scheme(
         **dict(curves_of(network, measurement, theory)),
         init=network.initializer.name,
-        weight_std=(weights - weights.flat[0]).std(),  # exactly zero if the weights are all alike
+        weight_std=(weights - weights.flat[0]).std(),  # The shift makes it exactly 0 for equal weights.
         weight_mean=weights.mean(),
         distinct_units=measurement.distinct_units,
     )

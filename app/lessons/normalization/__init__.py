@@ -1,4 +1,4 @@
-"""Normalizing inputs, and the shape of the cost surface."""
+"""Declares the lesson on how normalizing the inputs changes the shape of the cost surface."""
 
 from app.core.language import N_
 from app.core.lesson import Figure, Lesson, Switch
@@ -85,7 +85,6 @@ LESSON = Lesson(
         "raw": N_("raw"),
         "normalized": N_("normalized"),
         "start": N_("start"),
-        "optimum": N_("optimum"),
         "train": N_("training"),
         "test": N_("test"),
         "no_test": N_("no test rows"),

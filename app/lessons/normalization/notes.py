@@ -19,7 +19,7 @@ def notes(
     threshold: float | None,
     rightly: SideResult | None,
 ) -> dict[str, Note]:
-    """`rightly` is the descent on standardized inputs, given when the chosen scaler is a mistake."""
+    """Writes each figure's note. If the scaler is a mistake, `rightly` is the descent on standardized inputs."""
     race = _mistake_sentence(result.normalized, rightly) if rightly else _race_sentence(result)
     if _changes_nothing(result.normalized) and query.raw_rate == query.normalized_rate:
         race = _("With no scaling, both sides are the same problem.") + " " + _side_sentence(_("Raw"), result.raw)
@@ -65,7 +65,10 @@ def _bounces_high(side: SideResult) -> bool:
 
 
 def _has_grown(side: SideResult) -> bool:
-    """Just above the limit the cost can fall for longer than is drawn. A path of one point overflowed at once."""
+    """Whether the cost ends above its start. A path of a single point counts, because it overflowed at once.
+
+    With a rate just above the limit, the cost can fall for all the steps that are drawn and grow only later.
+    """
     return len(side.path.cost) == 1 or side.path.cost[-1] > side.path.cost[0]
 
 
@@ -99,7 +102,7 @@ def _race_sentence(result: NormalizationResult) -> str:
 
 
 def _mistake_sentence(mistaken: SideResult, rightly: SideResult) -> str:
-    """The mistake is measured against the right scaler, since beating the raw inputs would not excuse it."""
+    """Compares the mistake with the right scaler, because beating the raw inputs would not excuse it."""
     sentence = _(
         "Dividing by σ² is a mistake. With σ²: κ = {kappa}, {steps}. With σ: κ = {right_kappa}, {right_steps}."
     )

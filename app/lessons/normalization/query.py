@@ -53,7 +53,7 @@ class NormalizationQuery(DataQuery):
 
     @property
     def columns(self) -> tuple[str, str, str]:
-        """x1, x2 and the target of a resolved query."""
+        """The names of the columns x1, x2 and target. The query must be resolved first."""
         return self.x1 or "", self.x2 or "", self.target or ""
 
     def resolved(self) -> Self:

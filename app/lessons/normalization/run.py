@@ -37,19 +37,19 @@ from engine.scalers import SCALERS, Scaling, is_constant
 from engine.study import Side, Study, study
 
 MOST_POINTS_DRAWN = 400
-# The rate slider's stops, as multiples of the stable limit. They crowd where descent starts to oscillate.
+# The rate slider stops at these multiples of the stable limit. They are densest near it, where descent oscillates.
 RATE_SHARES = log_stops(0.001, 3, 0.7, 0.85, 0.9, 0.93, 0.96, 0.98, 0.99, 1.01, 1.02, 1.05, 1.1)
 
 
 @dataclass(frozen=True)
 class Prepared:
-    """All that takes a pass over the data. Rates, steps and the start do not change it."""
+    """The results that need a pass over the data. They are cached, as rates, steps and start do not change them."""
 
     study: Study
     train_count: int
     test_count: int
     threshold: float | None
-    stages: dict[str, list[Stage]]  # by test_scaling
+    stages: dict[str, list[Stage]]  # There is one list for each value of test_scaling.
     test: TestResult | None
 
 

@@ -1,1 +1,1 @@
-"""What several lessons have in common, above all those about stacks of layers."""
+"""Code that several lessons share, mostly for those about stacks of layers."""

@@ -1,12 +1,12 @@
-"""The colour of each scheme, so that it is the same in every figure.
+"""Gives each scheme a colour, so that it looks the same in every figure.
 
-Only about six colours stay apart for a colour-blind reader, so the schemes share them. If two that share one meet
-in a figure, the one that is listed first here keeps it, wherever it stands, and the other takes one that is free.
+A colour-blind reader can tell only about six colours apart, so schemes share them. If two with the same colour meet in
+a figure, the one listed first in OWN_COLOURS keeps it, whatever their order there, and the other gets a free one.
 """
 
 from collections.abc import Sequence
 
-# Positions in seriesColour, of static/js/core/palette.js.
+# These are indices into the list in seriesColour, in static/js/core/palette.js.
 COLOURS = BLUE, ORANGE, GREEN, PURPLE, GOLD, GREY = range(6)
 
 OWN_COLOURS = {
@@ -34,7 +34,7 @@ OWN_COLOURS = {
 
 
 def colour_labels(names: Sequence[str]) -> dict[str, str]:
-    """A note's labels `colour0`, `colour1`…, all different, for up to six schemes, scalers or activations."""
+    """Returns the labels `colour0`, `colour1`…, with a different colour for each of up to six names."""
     given: dict[int, int] = {}
     for name, colour in OWN_COLOURS.items():
         if name in names and colour not in given.values():

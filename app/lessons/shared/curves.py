@@ -1,4 +1,4 @@
-"""A stack's two signals layer by layer, as the API gives them."""
+"""Turns a stack's measured activations and gradients into the curves that the API returns."""
 
 import math
 from typing import Literal

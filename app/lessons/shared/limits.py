@@ -1,7 +1,7 @@
-"""Keeps a request within the work that the server allows, without leaving the reader at a dead end.
+"""Keeps a request within the work that the server allows, and shows the reader how to get back within it.
 
-A slider that adds work ends at its last stop that fits. A menu cannot be shortened in that way, so
-a refusal comes with a remedy: smaller sizes that would be answered.
+A slider that adds work is cut off at its last stop that fits. A menu cannot be shortened in that way, so a refusal
+comes with a remedy, which lists smaller sizes that the server would accept.
 """
 
 import math
@@ -18,11 +18,11 @@ class LimitedQuery(DataQuery):
     """A query that can ask for too much."""
 
     def sizes(self) -> tuple[str, ...]:
-        """The sliders that add work, as far as they matter with these settings."""
+        """Names the sliders that add work with the current settings."""
         raise NotImplementedError
 
     def excess(self) -> float:
-        """The work as a multiple of the limit. Whatever is automatic counts at its lowest."""
+        """Returns the work as a multiple of the limit. A setting that is left automatic counts at its lowest value."""
         raise NotImplementedError
 
     def causes(self) -> tuple[str, ...]:
@@ -58,7 +58,7 @@ class LimitedQuery(DataQuery):
         return stops[: bisect_left(stops, True, key=is_too_much)] if is_too_much(stops[-1]) else stops
 
     def _remedy(self) -> Remedy | None:
-        """Lowers the size that is furthest above its default first, and goes below a default only if it must."""
+        """Finds sizes that fit. It first lowers the one furthest above its default, and goes below defaults last."""
         usual = {name: type(self).model_fields[name].default or 1 for name in self.sizes()}
         chosen = [name for name in self.sizes() if getattr(self, name) is not None]
         chosen.sort(key=lambda name: usual[name] / getattr(self, name))

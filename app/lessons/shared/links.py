@@ -1,4 +1,4 @@
-"""Leads from a measured stack to the lesson that trains it."""
+"""Makes the link from a measured stack to the lesson that trains it."""
 
 from app.core.language import _
 from app.core.result import Link
@@ -14,7 +14,7 @@ _KEPT = ("depth", "width", "shape", "widths", "activation", "bias_std", "scaler"
 
 
 def link_to_training(query: StackQuery, network: Network) -> Link:
-    """The same layers on real data. They are cut down if a training run could not afford them."""
+    """Links to training the same layers on real data. They are cut down if training them would cost too much."""
     settings = {name: value for name, value in query.settings().items() if name in _KEPT}
     settings |= {"init": network.initializer.name, "weight_scale": network.weight_scale}
     if query.dataset != "gaussian":

@@ -17,7 +17,7 @@ MOST_INPUT_CELLS = 500_000
 
 
 def input_rows(query: StackQuery, runtime: Runtime) -> Array | None:
-    """The table's rows, scaled. None if the inputs are standard normal."""
+    """Returns the table's rows after scaling, or None if the inputs are standard normal."""
     if query.dataset == "gaussian":
         return None
     source = query.source(query.dataset)
@@ -33,7 +33,7 @@ def input_rows(query: StackQuery, runtime: Runtime) -> Array | None:
 def measure_stack(
     query: StackQuery, network: Network, is_brief: bool, runtime: Runtime
 ) -> tuple[Measurement, Flow | None]:
-    """The measurement, and the theory if there is one."""
+    """Returns the measurement, and the theory's prediction if there is one."""
     rows = input_rows(query, runtime)
     # A scale-free network is measured at scale 1 only, because any other scale just tilts its curves.
     base = replace(network, weight_scale=1) if network.is_scale_free else network

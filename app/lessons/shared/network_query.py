@@ -45,7 +45,7 @@ class NetworkQuery(LimitedQuery):
         return super().control_states() | (hide("depth", "width") if self.is_typed else hide("widths"))
 
     def input_width(self) -> int | None:
-        """The number of features, where a table sets it."""
+        """Returns the number of input features if a table fixes it, and otherwise None."""
         return None
 
     def layer_widths(self) -> tuple[int, ...]:

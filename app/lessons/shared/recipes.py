@@ -1,4 +1,4 @@
-"""The line of NumPy, PyTorch and Keras that draws each scheme. NumPy's W has the course's shape, (n_out, n_in)."""
+"""Gives the NumPy, PyTorch and Keras code for each scheme. NumPy's W has the course's shape, (n_out, n_in)."""
 
 from engine.initializers import INITIALIZERS
 
@@ -79,7 +79,7 @@ def recipes(init: str) -> dict[str, str] | None:
     if init not in _LINES:
         return None
     numpy, torch, keras = _LINES[init]
-    # nn.Linear begins with random biases, which only its own scheme keeps.
+    # nn.Linear starts with random biases, so every scheme except PyTorch's default must set them to zero.
     bias = "" if INITIALIZERS[init].bias_variance else "; torch.nn.init.zeros_(layer.bias)"
     return {
         "NumPy": f"W = {numpy}",

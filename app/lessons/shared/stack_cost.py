@@ -1,4 +1,4 @@
-"""What measuring a stack costs in work and in memory. The limits keep one request under about a second."""
+"""Estimates the work and memory of measuring a stack. The limits keep one request under about a second."""
 
 import math
 from functools import lru_cache
@@ -23,13 +23,13 @@ class Tally(NamedTuple):
     """The sums over a stack's layers that its cost depends on."""
 
     weights: int
-    units: int  # The input's are not among them.
+    units: int  # The input's units are not counted.
     widest: int
 
 
 @lru_cache(maxsize=256)
 def tally(widths: tuple[int, ...]) -> Tally:
-    """This is remembered because every answer prices the same deep stacks again, to find where its sliders end."""
+    """Results are cached, because every answer prices the same deep stacks again to find where its sliders end."""
     return Tally(sum(map(math.prod, pairwise(widths))), sum(widths[1:]), max(widths))
 
 

@@ -19,7 +19,7 @@ class StackQuery(NetworkQuery):
     seed: Annotated[int, p.SEED] = 0
 
     def networks(self) -> list[Network]:
-        """Those that count towards the cost limit."""
+        """Returns the networks that this query measures, whose work counts towards the cost limit."""
         raise NotImplementedError
 
     def cost_per_trial(self) -> float:

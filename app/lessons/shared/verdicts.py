@@ -1,4 +1,4 @@
-"""A stack's fate in words. The engine finds what the curves do, and this module only chooses the sentence."""
+"""Puts what happens to a stack's signals into words. The engine judges the curves, and this picks the sentence."""
 
 import math
 from dataclasses import dataclass
@@ -13,7 +13,7 @@ from engine.diagnosis import STABLE_FACTOR, Trend, has_lost_input, levelling_cau
 from engine.measurement import Measurement
 from engine.network import Network
 
-# By verdict and course. A factor per layer is given only for a straight line, since it describes no other.
+# The keys are a trend's verdict and course. A factor per layer is given only for a straight line, where it is constant.
 _FORWARD = {
     ("stable", "straight"): N_("Activations stay in range, {factor}× a layer: {total} after {layers}."),
     ("vanishing", "straight"): N_("Activations vanish, {factor}× a layer: {total} after {layers}."),
@@ -22,7 +22,7 @@ _FORWARD = {
     ("vanishing", "uneven"): N_("Activations vanish, at no steady rate: {total} after {layers}."),
     ("exploding", "uneven"): N_("Activations explode, at no steady rate: {total} after {layers}."),
 }
-# By whether the curve falls, and whether it creeps on afterwards.
+# The keys say whether the curve falls, and whether it keeps moving slowly after it levels off.
 _LEVELLING = {
     (True, False): N_("Activations fall for {after}, and then lie near {level}. In all: {total} after {layers}."),
     (False, False): N_("Activations rise for {after}, and then lie near {level}. In all: {total} after {layers}."),
@@ -41,12 +41,12 @@ _BACKWARD = {
 
 @dataclass(frozen=True)
 class Fate:
-    """What becomes of the two signals in one stack."""
+    """What happens to the activations and the gradients in one stack."""
 
     network: Network
     forward: Trend
     backward: Trend
-    saturated_share: float  # of the last layer
+    saturated_share: float  # This is measured in the last layer.
     is_input_lost: bool
     trials: int
     survivors: tuple[int, int]  # These count the networks whose signal is not exactly zero, forward and backward.
@@ -70,7 +70,7 @@ class Fate:
         return _word(self.backward)
 
     def summaries(self) -> list[str]:
-        """Forward and backward, each short enough for a table's cell."""
+        """Returns a forward and a backward summary, each short enough for a table's cell."""
         pairs = ((self.forward, self.forward_word()), (self.backward, self.backward_word()))
         return [word if trend.verdict == "dead" else f"{self._pace(trend)} · {word}" for trend, word in pairs]
 
@@ -79,7 +79,7 @@ class Fate:
         return pace.format(**self._figures(trend))
 
     def _figures(self, trend: Trend) -> dict[str, str]:
-        # Near 1, or over many layers, the fourth digit is what compounds.
+        # A factor just above 1, or one that compounds over many layers, needs a fourth digit.
         digits = 4 if 0 < trend.log10_per_layer < 0.01 or self.network.depth > 100 else 3
         return {
             "factor": magnitude(trend.log10_per_layer, digits),
@@ -138,7 +138,7 @@ def _word(trend: Trend) -> str:
 
 
 def theory_caveats(curves: Curves) -> list[str]:
-    """What to say where the dashed theory runs the other way from the measurement."""
+    """Returns a sentence of explanation if the theory's gradients explode while the measured ones vanish."""
     theory, verdict = curves.gradient_log10_rms.theory, curves.verdict
     theory_explodes = theory is not None and (theory[0] or 0) > math.log10(STABLE_FACTOR)
     if theory_explodes and verdict.forward == "saturated" and verdict.backward in ("vanishing", "dead"):

@@ -1,4 +1,4 @@
-"""Real training runs, side by side."""
+"""Declares the training lesson, which races real training runs side by side."""
 
 from app.core.language import N_
 from app.core.lesson import Figure, Lesson

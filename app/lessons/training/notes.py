@@ -1,4 +1,4 @@
-"""A training race in words."""
+"""Puts the results of a training race into words."""
 
 from app.core.labels import ACTIVATION_LABELS, INITIALIZER_LABELS, SCALER_LABELS, formula_part, name_part
 from app.core.language import N_, _, ngettext
@@ -26,7 +26,8 @@ FEWEST_STEPS_TO_STALL = 30
 
 def notes(query: TrainingQuery, result: TrainingResult) -> dict[str, Note]:
     runs: list[RunResult] = [result, *result.rivals]
-    # A rival is named by its change, and the first run by whatever the rivals change.
+    # Each rival is named after the setting that it changes. The first run is named after its own values of those
+    # settings.
     changes = query.changes()[1:]
     first = {kind: getattr(result, kind) for change in changes for kind in change} or {"init": result.init}
     names = [", ".join(_name(kind, value) for kind, value in each.items()) for each in (first, *changes)]

@@ -13,7 +13,7 @@ from engine.datasets import circles
 from engine.optimizers import OPTIMIZERS
 from engine.training import Recipe
 
-# A larger table is sampled.
+# A table with more cells than this is sampled.
 MOST_CELLS = 1_000_000
 MOST_TEST_ROWS = 1000
 TEST_FRACTION = 0.2
@@ -81,7 +81,7 @@ class TrainingQuery(NetworkQuery):
         return 1000 * sum(run_seconds(recipe, rows, predicted) for recipe in recipes)
 
     def spare_steps(self) -> float:
-        """The steps that a diverged run may spend on trying lower rates: one to four more runs, as the limit allows."""
+        """Returns how many steps a diverged run may spend trying lower rates: 1.2 to 4 runs, as the limit allows."""
         return self.steps * min(max(1000 * MOST_SECONDS / self.milliseconds(()), 1.2), 4)
 
     def most_rows(self) -> int:

@@ -23,7 +23,7 @@ from engine.training import Recipe, Run, Task, predict, seek_lower_rate, train, 
 
 # The rest of the progress bar is for trying lower rates, if a run diverges.
 RACE_SHARE = 0.95
-# Those trials draw nothing new, so they answer less often than the race does.
+# The trials of lower rates add nothing to the figures, so an answer is sent only once in this many reports.
 REPORTS_PER_ANSWER = 8
 
 
@@ -41,7 +41,7 @@ class Racer:
     query: TrainingQuery
     task: Task
     recipe: Recipe
-    grid: Array | None  # the plane's points, scaled for this run
+    grid: Array | None  # These are the points of the decision plane, scaled for this run.
     progress: Iterator[Run]
 
 
@@ -111,7 +111,7 @@ def _data(query: TrainingQuery) -> Data:
 
 
 def _sample(query: TrainingQuery, names: list[str]) -> tuple[Array, int]:
-    """As many complete rows as a race may hold, and the number that are incomplete. A large table is never copied."""
+    """Returns as many complete rows as fit a race, and the count of incomplete ones. It copies only the sample."""
     source = query.data()
     is_complete = np.ones(len(source.table), bool)
     for name in names:
