@@ -17,7 +17,7 @@ ENV PATH=/opt/slopelab/bin:$PATH \
     PYTHONDONTWRITEBYTECODE=1 \
     HOST=0.0.0.0 \
     PORT=8000
-# By number, so that Kubernetes can tell that it is not root.
+# The user is given by number, so that Kubernetes can tell that it is not root.
 USER 1000:1000
 EXPOSE 8000
 # http.client, unlike urllib, ignores the proxy variables that Docker may pass in.

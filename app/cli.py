@@ -10,7 +10,7 @@ from pathlib import Path
 
 import uvicorn
 
-# Time for answers under way to finish after SIGTERM. A training stream is then cut.
+# After SIGTERM, answers under way get this long to finish. A training stream that is still running is then cut.
 SHUTDOWN_SECONDS = 5
 
 

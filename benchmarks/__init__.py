@@ -1,1 +1,1 @@
-"""Slopelab's speed and memory, beside their targets. docs/performance.md describes the method."""
+"""Measures Slopelab's speed and memory against their targets. docs/performance.md describes the method."""

@@ -34,7 +34,7 @@ def main() -> None:
     if unknown := [name for name in options.names if name not in parts]:
         parser.error(f"there is no part {unknown[0]!r}; the parts are {', '.join(parts)}")
 
-    # As in a worker. The baselines run in this process too, and so gain from both.
+    # This tunes the process as a server worker is tuned. The baselines run here too, so they gain equally.
     tune_process()
     torch = f"PyTorch {version('torch')}" if pytorch.is_installed() else "NO PYTORCH"
     print(

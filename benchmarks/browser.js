@@ -1,4 +1,4 @@
-// Runs in the page, before its own scripts.
+// Times slider moves for benchmarks/browser.py. It runs in the page, before the page's own scripts.
 (() => {
   // A message posted in an animation frame arrives once that frame has been painted.
   const afterThisFrame = () =>
@@ -53,7 +53,7 @@
   window.benchmark = {
     drag: (name, count) => drag(name, count, () => {}),
 
-    /** The times of the moves, and of the very same Plotly calls on their own. */
+    /** Returns the times of the moves, and the times of the same Plotly calls replayed on their own. */
     async compare(name, count) {
       const react = Plotly.react;
       const [moves, recorded, bare] = [[], [], []];

@@ -1,4 +1,4 @@
-"""The lessons in headless Chromium: a slider's delay, the bytes of a visit, and the heap."""
+"""Measures the lessons in headless Chromium: a slider's delay, the bytes of a visit, and the heap."""
 
 import json
 import os

@@ -1,4 +1,4 @@
-"""The costliest legal requests, found by raising one parameter until the app refuses."""
+"""Finds the costliest requests that the app accepts, by raising one parameter until it refuses."""
 
 from bisect import bisect_left
 from dataclasses import dataclass

@@ -1,4 +1,4 @@
-"""Simulated visitors. They share the server's cores, so they speak just enough HTTP, and parse no answer."""
+"""Simulates visitors. They share the server's cores, so they speak just enough HTTP and parse no answer."""
 
 import asyncio
 import random
@@ -19,23 +19,23 @@ PATIENCE_SECONDS = 30
 
 @dataclass
 class Tally:
-    seconds: list[float] = field(default_factory=list)  # of each answer with status 200
-    refused: int = 0  # 503 with Retry-After
-    failed: int = 0  # anything else
+    seconds: list[float] = field(default_factory=list)  # These time the answers with status 200.
+    refused: int = 0  # These got a 503 with Retry-After.
+    failed: int = 0  # These got anything else, or no answer.
 
     def percentile(self, rank: float) -> float:
         return float(np.percentile(self.seconds, rank)) if self.seconds else np.inf
 
 
 class Connection:
-    """Kept alive between requests, as a browser's is."""
+    """An HTTP connection that is kept alive between requests, as a browser's is."""
 
     def __init__(self, server: Server, tally: Tally, patience: float | None = PATIENCE_SECONDS) -> None:
         self._port, self._tally, self._patience = server.port, tally, patience
         self._streams: tuple[asyncio.StreamReader, asyncio.StreamWriter] | None = None
 
     async def get(self, path: str, due: float | None = None) -> bool:
-        """Whether it was answered. The wait counts from `due`, so that a late request does not hide a slow one."""
+        """Returns whether it was answered. Timing starts at `due`, so a delay caused by a slow answer counts too."""
         start, head = due or time.perf_counter(), b""
         try:
             async with asyncio.timeout(self._patience):
@@ -73,7 +73,7 @@ class Connection:
 
 
 async def paced(server: Server, tally: Tally, path: Callable[[], str], period: float, rng: random.Random) -> None:
-    """Asks every `period` seconds, from a moment of its own, with one request in flight."""
+    """Asks every `period` seconds, starting at a random moment, with at most one request in flight."""
     connection, due = Connection(server, tally), time.perf_counter() + rng.uniform(0, period)
     try:
         while True:

@@ -1,4 +1,4 @@
-"""The same work in PyTorch, on one thread and in float32. PyTorch is optional."""
+"""Does the same work in PyTorch for comparison, on one thread and in float32. PyTorch is optional."""
 
 import importlib
 import importlib.util

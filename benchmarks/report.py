@@ -1,4 +1,4 @@
-"""A figure beside its target, and the table that they are printed in."""
+"""Compares measurements with their targets, and prints them as a Markdown table."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -39,7 +39,7 @@ def faster(case: str, seconds: float, rival: str, rival_seconds: float, factor: 
 
 
 def tenfold(case: str, seconds: list[float], sizes: list[int]) -> Row:
-    """From the time and the memory of a small job and of one ten times its size."""
+    """Judges how time and memory grow from a small job to one ten times its size."""
     time, memory = seconds[1] / seconds[0], sizes[1] / sizes[0]
     measured = f"time {time:.1f}× (to {ms(seconds[1])}), memory {memory:.1f}× (to {mb(sizes[1])})"
     return judged(case, "about 10×, so at most 12×", measured, max(time, memory) <= 12)

@@ -1,4 +1,4 @@
-"""A real `slopelab` process on loopback: the only thing that the benchmarks send requests to."""
+"""Starts a real `slopelab` process on loopback, which is the only thing that the benchmarks send requests to."""
 
 import socket
 import subprocess
@@ -27,7 +27,7 @@ class Server:
         return response
 
     def fetch(self, path: str, headers: Mapping[str, str] | None = None, body: bytes | None = None) -> bytes:
-        """The body as it was sent, so compressed."""
+        """Returns the response's body without decompressing it."""
         try:
             return self.send(path, headers, body).read()
         except ConnectionError:  # the server closes an idle connection

@@ -1,4 +1,4 @@
-"""The reference stack: 50 layers of 256 units, batch 128, both passes, and the statistics of every layer."""
+"""Times both passes and every layer's statistics on the reference stack: 50 layers of 256 units, batch 128."""
 
 import time
 from collections.abc import Iterator

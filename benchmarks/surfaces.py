@@ -1,4 +1,4 @@
-"""Cost surfaces of 101 × 101 points, against NumPy broadcast over the grid and the rows."""
+"""Times cost surfaces of 101 × 101 points against plain NumPy broadcasting over the grid and the rows."""
 
 from collections.abc import Iterator
 from functools import partial

@@ -1,4 +1,4 @@
-"""A visitor's own table: from the upload to the first figure, and the sliders after it."""
+"""Times a visitor's own table, from the upload to the first figure, and the slider moves after it."""
 
 import io
 import secrets

@@ -1,4 +1,4 @@
-"""Times and peak memory of plain functions."""
+"""Measures the time and peak memory of plain functions."""
 
 import time
 import tracemalloc

@@ -1,4 +1,4 @@
-"""The 30-layer run on the digits."""
+"""Times how soon training streams begin, and a 30-layer run on the digits."""
 
 import time
 import zlib

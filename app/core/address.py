@@ -1,4 +1,4 @@
-"""Addresses of pages, with their settings in the query string."""
+"""Builds and cleans the addresses of pages, which carry their settings in the query string."""
 
 import re
 from collections.abc import Mapping
@@ -10,7 +10,7 @@ _TRACKING_TAG = re.compile(r"(utm|mc|mtm|pk|gad)_\w+|\w+clid|[gw]braid|igsh(id)?
 
 
 def untagged(given: Mapping[str, Any]) -> dict[str, Any]:
-    """A link's query without its tracking tags. Pages overlook them, and the API does not."""
+    """Removes the tracking tags from a link's query. Pages ignore such tags, while the API refuses them."""
     return {name: value for name, value in given.items() if not _TRACKING_TAG.fullmatch(name)}
 
 

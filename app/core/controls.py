@@ -1,4 +1,4 @@
-"""The kinds of parameter. One declaration gives the validation, the OpenAPI schema and the widget."""
+"""Defines the kinds of parameter. One declaration gives the validation, the OpenAPI schema and the widget."""
 
 import math
 import re
@@ -20,8 +20,8 @@ class Control:
 
     label: str
     help: str
-    resets: tuple[str, ...] = field(default=(), kw_only=True)  # parameters that a change here sends to default
-    is_local: bool = field(default=False, kw_only=True)  # changes the drawing, not the computation
+    resets: tuple[str, ...] = field(default=(), kw_only=True)  # A change here resets these parameters.
+    is_local: bool = field(default=False, kw_only=True)  # A local control changes only the drawing.
 
     def read(self, given: Any) -> Value | None:
         """The value, or None if it is not allowed."""
@@ -63,9 +63,9 @@ class Number(Control):
     high: float
     stops: Sequence[float] = ()
     is_integer: bool = False
-    keyword: tuple[str, str] | None = None  # a word allowed in place of a number, and its label
+    keyword: tuple[str, str] | None = None  # This is a word allowed in place of a number, and its label.
     is_playable: bool = False
-    landmarks: Sequence[float] = ()  # the stops that teach, which a thinned slider keeps
+    landmarks: Sequence[float] = ()  # These stops matter to the lesson, so an offline file always keeps them.
 
     def read(self, given: Any) -> Value | None:
         if self.keyword and given == self.keyword[0]:
@@ -96,8 +96,9 @@ class Number(Control):
 class Choice(Control):
     widget: ClassVar[str] = "menu"
 
-    options: Mapping[str, str]  # value and label
-    misnomers: Mapping[str, str] = field(default_factory=dict)  # values that people try, and what to say
+    options: Mapping[str, str]  # This maps each value to its label.
+    # This maps wrong values that people often try to advice.
+    misnomers: Mapping[str, str] = field(default_factory=dict)
 
     def read(self, given: Any) -> Value | None:
         return given if given in self.options else None
@@ -120,7 +121,7 @@ class Buttons(Choice):
 
 @dataclass(frozen=True, eq=False)
 class Several(Choice):
-    """Options joined by commas."""
+    """A choice of several options, which are written with commas between them."""
 
     widget: ClassVar[str] = "several"
 

@@ -1,4 +1,4 @@
-"""The guided path. Steps are data: settings, a question, and the facts that the engine must bear out."""
+"""Defines the steps of a guided path. Each has settings, a question, and facts that the engine must confirm."""
 
 import math
 from collections.abc import Callable, Collection, Mapping
@@ -56,21 +56,21 @@ class Step:
     name: str
     figure: str
     settings: Mapping[str, Value]
-    change: Mapping[str, Value]  # for a challenge, one solution
+    change: Mapping[str, Value]  # For a challenge, this is one solution.
     question: str
-    feedback: str  # with a placeholder for each fact
+    feedback: str  # It has a placeholder for each fact.
     facts: Mapping[str, Fact]
     options: tuple[str, ...] = ()
     right: int = 0
     derivation: str = ""
-    free: tuple[str, ...] = field(default=(), kw_only=True)  # the controls with which a challenge may be solved
-    barred: Collection[str] = field(default=(), kw_only=True)  # options of theirs that would dodge it
+    free: tuple[str, ...] = field(default=(), kw_only=True)  # A challenge may be solved with these controls.
+    barred: Collection[str] = field(default=(), kw_only=True)  # These values would dodge the challenge.
 
     def holds(self, result: Result) -> bool:
         return all(fact.holds(result) for fact in self.facts.values())
 
     def note(self, query: Query, result: Result) -> Note | None:
-        """None while the result is unfinished, or is not the one that a question speaks of."""
+        """Returns the feedback, or None if the result is unfinished or the controls have left a question's settings."""
         moved = self._moved(query)
         if getattr(result, "progress", 1) < 1 or (moved and self.options):
             return None
@@ -87,10 +87,10 @@ class Step:
         return Note(caption=feedback, labels={"outcome": _("Not yet.")})
 
     def _moved(self, query: Query) -> list[str]:
-        """The controls that do not stand where the step needs them. A question's claim holds for any seed."""
+        """Names the controls that differ from what the step needs. A question holds for any seed, so that is exempt."""
         free = {name: getattr(query, name) for name in (("seed",) if self.options else self.free)}
         needed = query.read({**self.settings, **(self.change if self.options else {})})
-        with suppress(Refusal):  # the free settings may be affordable only because others have moved
+        with suppress(Refusal):  # The free settings may cost too much once the others are put back.
             needed = needed.model_copy(update=free).resolved()
         return [
             name

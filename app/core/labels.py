@@ -1,4 +1,4 @@
-"""What the engine's variants are called. A menu's options are these, in the engine's order."""
+"""Holds the labels of the engine's activations, schemes and other variants. Menus use the engine's order."""
 
 from collections.abc import Iterable, Mapping
 

@@ -1,4 +1,4 @@
-"""Translation. Each `locales/<code>.po` adds a language; English is the source text."""
+"""Translates messages. English is the source text, and each app/locales/<code>.po adds a language."""
 
 import io
 from collections.abc import Iterator

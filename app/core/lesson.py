@@ -1,4 +1,4 @@
-"""What a lesson is made of."""
+"""Defines what a lesson is made of: its figures, presets, controls and computation."""
 
 from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import dataclass, field
@@ -25,18 +25,18 @@ class Switch:
 
 @dataclass(frozen=True)
 class Figure:
-    most_controls: ClassVar[int] = 6  # that an embed has room for
+    most_controls: ClassVar[int] = 6  # An embed has room for this many controls.
 
     name: str
     title: str
-    embed_controls: tuple[str, ...]  # what an embed offers unless the lecturer picks others
-    own_controls: tuple[str, ...] = ()  # on the lesson's page these sit with the figure
+    embed_controls: tuple[str, ...]  # An embed offers these unless the lecturer picks others.
+    own_controls: tuple[str, ...] = ()  # On the lesson's page these sit with the figure.
     switches: tuple[Switch, ...] = ()
-    panels: int = 1  # side by side; on a narrow screen they stack, and the figure grows taller
+    panels: int = 1  # Panels stand side by side. On a narrow screen they stack, and the figure grows taller.
     height: int = 340
     shows_progress: bool = False
-    omits: tuple[str, ...] = ()  # fields of the result that it does not draw, which an offline file leaves out
-    ignores: tuple[str, ...] = ()  # controls that do not move it, which the share dialog does not offer
+    omits: tuple[str, ...] = ()  # It does not draw these fields of the result, so an offline file leaves them out.
+    ignores: tuple[str, ...] = ()  # These controls do not affect it, so the share dialog does not offer them.
 
 
 @dataclass(frozen=True)
@@ -44,7 +44,7 @@ class Preset:
     name: str
     label: str
     settings: Mapping[str, Value]
-    figure: str | None = None  # where to look, if not at the first figure
+    figure: str | None = None  # The page scrolls to this figure, or by default to the first.
 
 
 QueryT = TypeVar("QueryT", bound=Query)
@@ -59,21 +59,21 @@ class Lesson(Generic[QueryT]):
     summary: str
     query: type[QueryT]
     result: type[Result]
-    # Takes a resolved query and the names of the figures wanted. It may leave out what the others need.
+    # This takes a resolved query and the names of the figures wanted. It may skip what only other figures need.
     run: Callable[[QueryT, Collection[str], Runtime], Result]
     figures: tuple[Figure, ...]
     front_controls: tuple[str, ...]
-    folded_controls: Mapping[str, tuple[str, ...]]  # by heading
-    presets: tuple[Preset, ...]  # a page with no query opens on the first
-    words: Mapping[str, str] = field(default_factory=dict)  # fixed texts that the drawing code needs
-    # For a lesson that takes seconds: the results on the way. The last is what `run` returns.
+    folded_controls: Mapping[str, tuple[str, ...]]  # These are grouped under headings that the reader can unfold.
+    presets: tuple[Preset, ...]  # A page with no query opens on the first.
+    words: Mapping[str, str] = field(default_factory=dict)  # The drawing code needs these fixed texts.
+    # A lesson that takes seconds yields its partial results here. The last one is what `run` returns.
     stream: Callable[[QueryT, Collection[str], Runtime], Iterator[Result]] | None = None
-    # For a lesson that can be copied as NumPy: the values for its script.py.jinja.
+    # A lesson that can be copied as NumPy gives the values for its script.py.jinja here.
     script_values: Callable[[QueryT, Runtime], dict[str, Any]] | None = None
-    steps: tuple[Step, ...] = ()  # Its guided path.
+    steps: tuple[Step, ...] = ()  # These make up its guided path.
 
     def opening(self, given: Mapping[str, Any]) -> dict[str, Any]:
-        """What a page shows for its query."""
+        """Returns the settings that a page opens on: those given, or the first preset's if there are none."""
         return dict(given) if given.keys() - {"lang"} else {**self.presets[0].settings, **given}
 
     def step_named(self, name: str | None) -> Step | None:

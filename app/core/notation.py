@@ -1,4 +1,4 @@
-"""Numbers and formulas as readers see them."""
+"""Formats numbers and formulas for readers."""
 
 import math
 from decimal import ROUND_DOWN, Context
@@ -18,7 +18,7 @@ def _scientific(log10_size: float, digits: int = 2) -> tuple[str, int]:
 
 
 def magnitude(log10_size: float, digits: int = 3) -> str:
-    """10^log10_size, which may be far outside the float range: 0.71, 32,768 or 1.2×10¹⁷⁶."""
+    """Formats 10^log10_size, which may be far outside the float range, as in 0.71, 32,768 or 1.2×10¹⁷⁶."""
     if log10_size == -math.inf:
         return "0"
     if -4 < log10_size < 7:
@@ -44,7 +44,7 @@ def number(value: float | None, digits: int = 3) -> str:
 
 
 def rounded_down(limit: float) -> str:
-    """An upper limit to three digits. A reader who stays below the printed number is then below the limit too."""
+    """Rounds an upper limit down to three digits, so that whatever is below the printed number is below the limit."""
     return number(float(Context(prec=3, rounding=ROUND_DOWN).create_decimal(repr(limit))), digits=4)
 
 
@@ -57,7 +57,7 @@ def told_apart(first: float, second: float) -> tuple[str, str]:
 
 
 def in_full(value: float | None) -> str:
-    """A count or a ratio of counts, with all its digits up to a trillion, so that a reader can check a division."""
+    """Formats a count or ratio with all its digits up to a trillion, so that a reader can check a division."""
     return f"{value:,.0f}" if value is not None and 100 <= value < 1e12 else number(value, 2)
 
 
@@ -75,7 +75,7 @@ def row_count(count: int) -> str:
 
 
 def multiple(log10_size: float) -> str:
-    """How many times as large: 32,768× or 1/32,768."""
+    """Formats 10^log10_size as a factor, such as 32,768× or 1/32,768."""
     if -7 < log10_size < -1:
         return "1/" + magnitude(-log10_size)
     size = magnitude(log10_size)
@@ -88,5 +88,5 @@ def percent(share: float) -> str:
 
 @lru_cache(maxsize=2048)
 def mathml(tex: str, display: str = "inline") -> str:
-    """For the project's own formulas only: the converter does not escape text."""
+    """Converts TeX to MathML. Use it only for the project's own formulas, because it does not escape text."""
     return str(convert(tex, display=display))

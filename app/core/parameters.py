@@ -1,4 +1,4 @@
-"""Each quantity once: its range, its slider's stops, its label and its help. Defaults are the lessons'."""
+"""Declares each parameter once, with its range, slider stops, label and help. Each lesson sets its own defaults."""
 
 from app.core.controls import Buttons, Choice, Column, Number, Several, Widths, even_stops, log_stops, whole_stops
 from app.core.labels import (

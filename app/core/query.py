@@ -1,4 +1,4 @@
-"""What every query shares: strict reading, and refusals that name the parameter and what is allowed."""
+"""Defines the base of all queries, which reads strictly and refuses a bad parameter by saying what is allowed."""
 
 from collections.abc import Mapping
 from functools import cache
@@ -23,7 +23,7 @@ class ControlState(BaseModel):
     options: dict[str, str] | None = None
     stops: list[float] | None = None
     mark: float | None = None
-    value: float | None = None  # the number that a keyword such as "best" came to
+    value: float | None = None  # This is the number that a keyword such as "best" worked out to.
 
 
 class Query(BaseModel):
@@ -72,7 +72,7 @@ class Query(BaseModel):
         return ", ".join(f"“{_(controls[name].label)}”" for name in names)
 
     def resolved(self) -> Self:
-        """With every default filled in. Refuses settings that do not go together."""
+        """Returns the query with every default filled in, and refuses settings that do not go together."""
         return self
 
     def with_defaults(self, **defaults: Value | None) -> Self:
@@ -82,21 +82,21 @@ class Query(BaseModel):
         return query
 
     def as_chosen(self) -> Self:
-        """Without what `with_defaults` worked out."""
+        """Returns the query as the reader gave it, without the values that `with_defaults` filled in."""
         return self.model_copy(update=dict.fromkeys(self._automatic))
 
     def settings(self) -> dict[str, Value]:
         return self.model_dump(exclude={"lang"}, exclude_none=True)
 
     def link(self, lesson: str, settings: Mapping[str, Value]) -> str:
-        """To another lesson, from the app's root, in the same language."""
+        """Returns a link to another lesson in the same language, relative to the app's root."""
         return address(lesson, {**settings, "lang": self.lang} if self.lang else settings)
 
     def control_states(self) -> dict[str, ControlState]:
         return {}
 
     def milliseconds(self, figures: tuple[str, ...]) -> float:
-        """A rough forecast of the work, which chooses the queue."""
+        """Forecasts roughly how long the answer will take. The server chooses a queue by it."""
         return 0
 
 

@@ -1,4 +1,4 @@
-"""What a lesson may ask of its caller. Apart from this, a lesson is a pure function of its query."""
+"""Defines the services that a lesson gets from its caller. Otherwise a lesson is a pure function of its query."""
 
 from collections.abc import Callable, Hashable
 from typing import Any, TypeVar
@@ -10,15 +10,15 @@ T = TypeVar("T")
 
 
 class Runtime:
-    """This one never interrupts and remembers nothing, which suits a single call. The server has its own."""
+    """This base class never interrupts and caches nothing, which suits a single call. The server has its own."""
 
     def pause(self) -> None:
         """Long work calls this often. A caller can wait here for more urgent work, or raise to end the work."""
 
     def recall(self, key: Hashable, compute: Callable[[], T]) -> T:
-        """What `compute` returns, perhaps from an earlier call with an equal key. Nobody may change the value."""
+        """Returns `compute()`, perhaps cached under `key`. The value may be shared, so callers must not change it."""
         return compute()
 
     def draw(self, *request: Any) -> Array:
-        """`engine.network.draw`, perhaps from an earlier call."""
+        """Returns the result of `engine.network.draw`, perhaps from a cache."""
         return draw(*request)

@@ -1,4 +1,4 @@
-"""Static files: held in memory, compressed once, and served under a name that changes with their content."""
+"""Holds the static files in memory, compresses them once, and names them by a hash of their content."""
 
 import gzip
 import hashlib
@@ -45,7 +45,7 @@ def walk(folder: Traversable, suffixes: tuple[str, ...], prefix: str = "") -> It
 
 @cache
 def bundles() -> list[Bundle]:
-    """Plotly is apart, so that an upgrade of the app does not make browsers fetch it again."""
+    """Plotly has its own bundle, so that an upgrade of the app does not make browsers fetch it again."""
     own = {name: Asset(content) for name, content in walk(files("app.static"), (".js", ".css", ".svg"))}
     plotly = files("plotly").joinpath("package_data/plotly.min.js").read_bytes()
     return [Bundle(own), Bundle({"plotly.js": Asset(plotly)})]
@@ -61,6 +61,6 @@ def asset_path(name: str) -> str:
 
 @cache
 def code_version() -> str:
-    """Changes whenever an answer could."""
+    """Returns a hash of the code, translations, data and NumPy version, which changes whenever an answer could."""
     sources = (content for package in ("app", "engine") for _, content in walk(files(package), (".py", ".po", ".csv")))
     return digest(iter([*sources, np.__version__.encode()]))

@@ -29,7 +29,7 @@ def following(lesson: AnyLesson) -> AnyLesson | None:
 
 
 def carried(before: AnyLesson, after: AnyLesson, given: Mapping[str, str]) -> dict[str, Value]:
-    """The data and the network on screen, chosen or not, as far as the next lesson can take them."""
+    """Returns the data and network settings on screen, even automatic ones, as far as the next lesson takes them."""
     stage = Stage.read(before, given)
     shown = {name: value for name, value in stage.settings.items() if name in CARRIED}
     settings = {**after.presets[0].settings, **shown}
@@ -44,7 +44,7 @@ def carried(before: AnyLesson, after: AnyLesson, given: Mapping[str, str]) -> di
 
 
 def _without_the_automatic(lesson: AnyLesson, given: Mapping[str, Value]) -> dict[str, Value]:
-    """Leaves out each setting that the lesson would arrive at by itself, so that it stays free to follow the others."""
+    """Leaves out each setting that the lesson would choose anyway, so that it still adapts when others change."""
     kept, wanted = dict(given), Stage.read(lesson, given).settings
     for name in given:
         rest = {other: value for other, value in kept.items() if other != name}

@@ -1,4 +1,4 @@
-"""A lesson as one page shows it, and what the page's script is told about it."""
+"""Gathers a lesson's settings for one page, and the configuration that the page's script reads."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -48,8 +48,8 @@ class Stage:
     """A lesson as one page shows it."""
 
     lesson: AnyLesson
-    query: Query  # resolved
-    given: Mapping[str, Value]  # what the URL set; the rest follows the other settings
+    query: Query  # Its defaults are already filled in.
+    given: Mapping[str, Value]  # The URL set these, and the other settings are automatic.
     figures: Sequence[str]
 
     @classmethod
@@ -57,13 +57,13 @@ class Stage:
         given = lesson.opening(given)
         query = lesson.query.read(given)
         typed = {name: value for name, value in query.settings().items() if name in given}
-        if typed.get("dataset") == UPLOAD:  # only the browser has the table
+        if typed.get("dataset") == UPLOAD:  # Only the browser has the table, so its parameters cannot be checked here.
             query = lesson.query.read({name: value for name, value in given.items() if name not in TABLE_PARAMETERS})
         return cls(lesson, query.resolved(), typed, figures or list(lesson.figure_named))
 
     @property
     def settings(self) -> dict[str, Value]:
-        """Every parameter. Those of a visitor's own table are not in `query`, since only the browser has it."""
+        """All the settings. `query` lacks those of a visitor's own table, because only the browser has that table."""
         return {**self.query.settings(), **self.given}
 
     @cached_property
