@@ -8,9 +8,12 @@ import numpy as np
 
 from engine.arrays import Array
 
+# The slope of the leaky ReLU below zero.
 LEAK = 0.01
+# With these two, SELU turns a standard normal z into outputs of mean 0 and variance 1 (Klambauer et al. 2017).
 SELU_ALPHA = 1.6732632423543772
 SELU_LAMBDA = 1.0507009873554805
+# GELU is computed as z · sigmoid(GELU_LINEAR · z + GELU_CUBIC · z³).
 GELU_LINEAR = 2 * math.sqrt(2 / math.pi)
 GELU_CUBIC = 0.044715 * GELU_LINEAR
 
@@ -25,10 +28,15 @@ class Tail:
 
 @dataclass(frozen=True)
 class Activation:
+    """An activation function g, with the facts about it that measuring and the theory need.
+
+    `evaluate` takes z and returns g(z) and g′(z). The two tails take over where those are too small for a float.
+    """
+
     name: str
     evaluate: Callable[[Array], tuple[Array, Array]]
-    is_homogeneous: bool = False  # g(c·z) = c·g(z) for c > 0
-    bounds: tuple[float, float] | None = None
+    is_homogeneous: bool = False  # True if g(c·z) = c·g(z) for every c > 0, as for ReLU.
+    bounds: tuple[float, float] | None = None  # the lowest and the highest value of g
     flat_beyond: float | None = None  # the |z| at which the slope is a tenth of its peak
     value_tail: Tail | None = None
     slope_tail: Tail | None = None
@@ -36,9 +44,13 @@ class Activation:
 
 
 def _decay(t: Array) -> Array:
-    """exp(t) for t <= 0, reaching zero before the subnormal floats, which are slow to multiply."""
+    """exp(t) for t ≤ 0, except that very small results become zero.
+
+    Later products of such results would be subnormal floats: the tiniest ones, on which many processors are slow.
+    """
     floor = t.dtype.type(-66 if t.dtype == np.float32 else -530)
-    if t.min(initial=0) > floor / 2:  # the usual case, where the floor is below the rounding
+    # Usually every result is so far above exp(floor) that subtracting it would change nothing.
+    if t.min(initial=0) > floor / 2:
         return np.asarray(np.exp(t))
     result: Array = np.exp(np.maximum(t, floor))
     result -= np.exp(floor)
@@ -63,7 +75,7 @@ def _tanh(z: Array) -> tuple[Array, Array]:
     value = np.tanh(z)
     slope = np.square(value)
     np.subtract(1, slope, out=slope)
-    # 1 − tanh² loses its digits long before the slope is zero, so there the slope comes from z.
+    # Where tanh is near ±1, the subtraction leaves mostly rounding error, so there the slope is computed from z.
     flat = np.flatnonzero(slope < 0.02)
     if len(flat) > z.size / 4:
         return value, _tanh_slope(z)
@@ -73,6 +85,7 @@ def _tanh(z: Array) -> tuple[Array, Array]:
 
 
 def _tanh_slope(z: Array) -> Array:
+    """tanh′(z) = 4e/(1 + e)² with e = exp(−2|z|), which stays accurate for a large z."""
     e = _decay(-2 * np.abs(z))
     e /= np.square(1 + e)
     e *= 4
@@ -80,10 +93,12 @@ def _tanh_slope(z: Array) -> Array:
 
 
 def _sigmoid(z: Array) -> tuple[Array, Array]:
+    """1/(1 + exp(−z)), computed from exp(−|z|) so that nothing overflows."""
     e = _decay(-np.abs(z))
     larger = 1 / (1 + e)
     smaller = e * larger
-    # Chooses as np.where would, which is several times slower on signs that it cannot foresee.
+    # The value is `larger` where z > 0, and `smaller` elsewhere. np.where would be slower, since the signs are
+    # random.
     return np.maximum(larger * (z > 0), smaller), smaller * larger
 
 
@@ -103,6 +118,7 @@ def _gelu_log_slope(z: Array) -> Array:
 
 
 def _selu(z: Array) -> tuple[Array, Array]:
+    """λ·z above zero, and λ·α·(exp(z) − 1) below it (Klambauer et al. 2017)."""
     negative = np.minimum(z, 0)
     value = np.maximum(z, 0) + SELU_ALPHA * np.expm1(negative)
     is_positive = z > 0
@@ -110,6 +126,7 @@ def _selu(z: Array) -> tuple[Array, Array]:
     return SELU_LAMBDA * value, SELU_LAMBDA * slope
 
 
+# Every activation, by name.
 ACTIVATIONS = {
     activation.name: activation
     for activation in (

@@ -4,4 +4,5 @@ from typing import Any, TypeAlias
 
 from numpy.typing import NDArray
 
+# A NumPy array of any shape and any type of number.
 Array: TypeAlias = NDArray[Any]

@@ -17,10 +17,13 @@ ROWS_AT_ONCE = 400
 
 
 def cross_entropy(logits: Array, labels: Array) -> tuple[float, Array]:
-    """The mean over the rows, and its gradient."""
+    """The cost J, which is the mean of −ln softmax(logits)[label] over the m rows, and its gradient.
+
+    The gradient is ∂J/∂logits = (softmax(logits) − y)/m, where y is 1 at the row's label and 0 elsewhere.
+    """
     rows = np.arange(len(labels))
     shifted = logits - logits.max(axis=1, keepdims=True)
-    # The floor keeps subnormal floats, which are slow, out of the backward pass.
+    # Without the floor of −50, the backward pass would meet subnormal floats, on which many processors are slow.
     gradient = np.exp(np.maximum(shifted, -50))
     totals = gradient.sum(axis=1, keepdims=True)
     cost = float(np.mean(np.log(totals[:, 0]) - shifted[rows, labels]))
@@ -40,7 +43,11 @@ class _GradientWriter(Observer[Array]):
 
 
 class Classifier:
-    """Its layers are views of one flat array, so that an optimizer updates them all in one operation."""
+    """The `hidden` network with one more layer, which has an output for each class.
+
+    All the weights and biases are views of the flat array `parameters`, so that an optimizer updates them in one
+    operation. `gradient` is laid out in the same way.
+    """
 
     def __init__(self, hidden: Network, classes: int, seed: int, precision: type[np.floating] = np.float32) -> None:
         network = replace(hidden, widths=(*hidden.widths, classes))
@@ -62,7 +69,7 @@ class Classifier:
         )
 
     def _split(self, flat: Array) -> list[tuple[Array, Array]]:
-        """Each layer's weights and bias."""
+        """Cuts a flat array into views of each layer's weights and bias."""
         ends = np.cumsum([(fan_in + 1) * fan_out for fan_in, fan_out in self._fans])
         blocks = (
             block.reshape(-1, fan_out)
@@ -83,7 +90,7 @@ class Classifier:
         return cost
 
     def gradient_sizes(self) -> Array:
-        """The RMS of ∂J/∂W in each layer."""
+        """The root mean square (RMS) of ∂J/∂W in each layer, from the latest `backpropagate`."""
         return np.sqrt([np.square(dw, dtype=float).mean() for dw, _ in self.layer_gradients])
 
     def first_overflow(self, inputs: Array) -> int | None:
@@ -92,7 +99,7 @@ class Classifier:
         return next((number for number, a in activations if not np.isfinite(a).all()), None)
 
     def _activations(self, a: Array) -> Iterator[Array]:
-        """Each layer's output. The way back is dropped at once, so only one layer is in memory at a time."""
+        """Each layer's output. Nothing is kept for a backward pass, so only one layer is in memory at a time."""
         for layer in self._chain.parts:
             a = layer.forward(a, self._writer)[0]
             yield a

@@ -15,7 +15,10 @@ from engine.initializers import uniform
 
 @dataclass(frozen=True, eq=False)
 class Table:
-    """Columns of equal length, with NaN for a missing cell. A column of words holds their indices."""
+    """Named columns of equal length, with NaN for a missing cell.
+
+    A column of words is stored as numbers, each an index into that column's list in `words`.
+    """
 
     columns: Mapping[str, Array]
     words: Mapping[str, Sequence[str]] = field(default_factory=dict)
@@ -25,6 +28,7 @@ class Table:
 
     @property
     def numeric(self) -> list[str]:
+        """The names of the columns that hold numbers, not words."""
         return [name for name in self.columns if name not in self.words]
 
     def complete_rows(self, names: Sequence[str]) -> Array:
@@ -35,6 +39,8 @@ class Table:
 
 @dataclass(frozen=True, eq=False)
 class Rows:
+    """Examples for a model: their inputs, and the target that it should predict for each."""
+
     inputs: Array  # one row for each example
     target: Array
 
@@ -42,9 +48,11 @@ class Rows:
         return len(self.target)
 
     def pick(self, indices: Array) -> "Rows":
+        """The examples at these indices."""
         return Rows(self.inputs[indices], self.target[indices])
 
     def sample(self, most: int, seed: int) -> "Rows":
+        """At most `most` of the examples, chosen at random and kept in their order."""
         if len(self) <= most:
             return self
         return self.pick(np.sort(np.random.default_rng([seed, 2]).choice(len(self), most, replace=False)))
@@ -52,17 +60,18 @@ class Rows:
 
 @dataclass(frozen=True)
 class Bundled:
-    """A file, with the columns that suit the lessons."""
+    """A CSV file that comes with the engine, and the columns that the lessons use by default."""
 
     name: str
     x1: str
     x2: str
     target: str
     label: str  # the column of classes
-    ignored: tuple[str, ...] = ()  # numeric columns that are no features
+    ignored: tuple[str, ...] = ()  # numeric columns that a model should not learn from
 
     @cached_property
     def table(self) -> Table:
+        """The file's contents, which are read on first use."""
         text = files("engine").joinpath(f"data/{self.name}.csv").read_text(encoding="utf-8")
         header, *rows = csv.reader(text.splitlines())
         columns, words = {}, {}
@@ -76,9 +85,11 @@ class Bundled:
 
     @property
     def features(self) -> list[str]:
+        """The names of the columns that a model may learn from."""
         return [name for name in self.table.numeric if name not in self.ignored]
 
 
+# Every bundled file, by name.
 BUNDLED = {
     bundled.name: bundled
     for bundled in (
@@ -90,7 +101,12 @@ BUNDLED = {
 
 
 def synthetic(m: int, ratio: float, offset: float, correlation: float, noise: float, seed: int) -> Table:
-    """x2 spreads `ratio` times as far as x1, and both means lie `offset` standard deviations from zero."""
+    """m rows of two normal features with the given correlation, and a target that is linear in them.
+
+    x2 spreads `ratio` times as far as x1, and both means lie `offset` standard deviations from zero. The target is
+    y = 1 + u1 + 0.7·u2 + noise·e, where u1 and u2 are the features at mean 0 and variance 1, and e is standard
+    normal.
+    """
     u1, other, error = np.random.default_rng(seed).standard_normal((m, 3)).T
     u2 = correlation * u1 + math.sqrt(1 - correlation**2) * other
     y = 1 + u1 + 0.7 * u2 + noise * error
@@ -98,7 +114,7 @@ def synthetic(m: int, ratio: float, offset: float, correlation: float, noise: fl
 
 
 def unlike_ranges(m: int, noise: float, seed: int) -> Table:
-    """x1 is uniform from 0 to 1 and x2 from 1 to 1000. They matter to y as much as those of `synthetic` do."""
+    """x1 is uniform from 0 to 1 and x2 from 1 to 1000. y is made as in `synthetic`, but with uniform noise."""
     u1, u2, error = uniform(np.random.default_rng(seed), (m, 3)).astype(float).T
     x1, share = 0.5 + np.array([u1, u2]) / math.sqrt(12)
     return Table({"x1": x1, "x2": 1 + 999 * share, "y": 1 + u1 + 0.7 * u2 + noise * error})
@@ -124,10 +140,11 @@ def split(m: int, test_fraction: float, seed: int, order_by: Array | None = None
 
 
 def two_classes(values: Array, are_words: bool) -> tuple[Array, float]:
-    """A 0/1 target, and the value that defines it.
+    """Turns a column into a target of zeros and ones. Also returns the word's index or the threshold that it used.
 
-    Of words, 1 is the first against the rest, or the second of two. Of numbers, 1 is above the
-    median, or the highest value where that is the median too.
+    With two words, the second is class 1. With more, the first is class 1 and all the others are class 0. Numbers
+    are class 1 if they lie above the median. If there are only two numbers, or if the median is the highest, then
+    the highest is class 1.
     """
     distinct = np.unique(values)
     if are_words:

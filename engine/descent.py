@@ -1,4 +1,7 @@
-"""Gradient descent on a bowl, and what becomes of it."""
+"""Gradient descent on a linear model's cost: its path, the steps that it needs, and whether it converges.
+
+An offset is a point measured from the optimum, and its gap is how far its cost lies above the bowl's floor.
+"""
 
 import math
 from collections.abc import Sequence
@@ -13,36 +16,42 @@ from engine.curvature import TOLERANCE
 from engine.landscape import Bowl
 from engine.leaping import steps_to_reach
 
+# How a descent ends. A slow one is stable but has not arrived, and a bouncing one neither settles nor runs away.
 Status: TypeAlias = Literal["converged", "slow", "bouncing", "diverged"]
 
 # A path ends once its gap has grown this many times over.
 RUNAWAY = 1e12
-# Without a closed form, the best rate is the winner of a short race among these shares of the rate
-# that is best near the optimum.
+# The logistic loss has no formula for the best rate. So these shares of the rate that is best near the optimum race
+# each other for TRIAL_STEPS steps.
 TRIAL_SHARES = np.array([1, 0.9, 0.8, 0.65, 0.5, 0.35, 0.2, 0.1, 0.03, 0.01])
 TRIAL_STEPS = 100
 
 
 @dataclass(frozen=True)
 class Descent:
+    """The path that gradient descent took at one learning rate, and its outcome."""
+
     rate: float
     offsets: Array  # from the optimum, at each step
-    gaps: Array
+    gaps: Array  # the cost above the floor, at each step
     steps_to_converge: int | None  # None if it never does
-    is_estimate: bool  # the count goes on in leaps from the steps that were simulated
+    is_estimate: bool  # True if the count goes beyond the simulated steps, and was estimated by `leaping`.
     status: Status
-    is_lower_bound: bool = False  # the leaps gave out before the finish
+    is_lower_bound: bool = False  # True if that estimate stopped short of the goal, so that more steps are needed.
 
 
 def descend(bowl: Bowl, start: Array, steps: int, rate: float | None = None) -> Descent:
+    """Takes `steps` steps of w ← w − rate·∇J(w) from the offset `start`. With no rate given, it uses the best one."""
     if rate is None:
         rate = best_rate(bowl, start)
     simulated = steps if bowl.loss.is_quadratic else max(steps, TRIAL_STEPS)
     offsets, gaps = _walk(bowl, start, rate, simulated)
-    if gaps[0] == 0:  # only rounding could move it
+    # A start at the optimum stays there. A simulation would show only rounding errors.
+    if gaps[0] == 0:
         return Descent(rate, np.tile(start, (steps + 1, 1)), np.zeros(steps + 1), 0, False, "converged")
 
     needed, is_lower_bound = _steps_needed(bowl, offsets, gaps, rate)
+    # The path ends at the first point that has run away, or just before it if that point has overflowed.
     end = 1 + min(steps, int(np.argmax(np.append(gaps > RUNAWAY * gaps[0], True))))
     end -= not np.isfinite(gaps[end - 1])
     if needed is None:
@@ -85,6 +94,7 @@ def _failure(bowl: Bowl, gaps: Array, rate: float) -> Status:
 
 
 def best_rate(bowl: Bowl, start: Array) -> float:
+    """The learning rate that converges in the fewest steps: from a formula if the cost is quadratic, else by a race."""
     if bowl.loss.is_quadratic:
         return bowl.curvature.best_rate
     rates = bowl.curvature.best_rate * TRIAL_SHARES
@@ -101,7 +111,8 @@ def best_rate(bowl: Bowl, start: Array) -> float:
 
 def _walk(bowl: Bowl, start: Array, rate: Array | float, steps: int) -> tuple[Array, Array]:
     path = [start]
-    with np.errstate(over="ignore", invalid="ignore"):  # the caller cuts a runaway path short
+    # A path may overflow, and the caller then cuts it short.
+    with np.errstate(over="ignore", invalid="ignore"):
         for _ in range(steps):
             path.append(path[-1] - rate * bowl.gradient(path[-1]))
         offsets = np.array(path)
@@ -119,7 +130,8 @@ def _rough_steps(bowl: Bowl, gaps: Array, rate: float) -> int | None:
     more = bowl.curvature.steps_to_converge(rate, float(steep > flat), goal / gaps[-1])
     if more is None:
         return None
-    # Far out the cost is a cone, not a bowl, and progress never gets faster than it now is.
+    # Far from the optimum the cost is a cone, not a bowl. Descent never speeds up, so its present pace sets a least
+    # number of steps.
     progress = (gaps[-3] - gaps[-1]) / 2
     if progress > 0:
         more = max(more, math.ceil((gaps[-1] - goal) / progress))
@@ -127,5 +139,5 @@ def _rough_steps(bowl: Bowl, gaps: Array, rate: float) -> int | None:
 
 
 def has_fallen_back(costs: Sequence[float]) -> bool:
-    """Whether a cost that rose above its start has also fallen since. A quadratic cost that takes off never does."""
+    """Whether the cost rose above its start and then fell at some step. A diverging quadratic cost never does."""
     return any(costs[0] < earlier > later for earlier, later in pairwise(costs))

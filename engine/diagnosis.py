@@ -1,4 +1,7 @@
-"""What a measurement means: its typical curve, its verdict and shape, and where a float format would give out."""
+"""What a measurement means: its typical curve, its verdict and shape, and where a float format would give out.
+
+A curve holds log10 of a signal's size at each layer, so a difference of 1 (a decade) is a factor of ten.
+"""
 
 import math
 from dataclasses import dataclass, replace
@@ -10,20 +13,24 @@ from engine.arrays import Array
 from engine.measurement import Measurement
 from engine.network import Network
 
+# What becomes of a signal. A saturated one sits on the flat ends of the activation, and a dead one is exactly zero.
 Verdict: TypeAlias = Literal["stable", "vanishing", "exploding", "saturated", "dead"]
+# The shape of a curve. A straight one changes by the same factor at every layer.
 Course: TypeAlias = Literal["straight", "levels_off", "uneven"]
 
 # A signal is stable if it ends within this factor of where it began.
 STABLE_FACTOR = 30
+# A stack is saturated if more than this share of its last layer's activations lie on a flat end.
 SATURATED_SHARE = 0.5
-# A curve is straight if it strays from the line between its ends by at most this share of its rise, and a little more.
+# A curve is straight if it stays near the line between its ends: within this share of its whole rise or fall, plus
+# this many decades.
 _STRAY_SHARE, _STRAY_DECADES = 0.1, 0.02
 # A stretch of a curve is level if its sizes stay within this factor.
 _LEVEL_FACTOR = 2
 # The input is lost once the differences between examples are this small a share of what they were.
 _LOST_BELOW = 0.001
 
-# The largest number of each format, and half its smallest, which is where rounding gives zero.
+# For each format, the size that rounds to zero (half its smallest number), and its largest number.
 FLOAT_RANGES = {
     "float16": (2.0**-25, 65504.0),
     "bfloat16": (2.0**-134, (2 - 2.0**-7) * 2.0**127),
@@ -33,17 +40,21 @@ FLOAT_RANGES = {
 
 @dataclass(frozen=True)
 class Trend:
+    """How the size of a signal changes on its way through the stack."""
+
     verdict: Verdict
-    log10_total: float  # from where the signal enters to where it leaves; −inf if it dies
-    log10_per_layer: float  # the mean, which describes the curve only if that is straight
+    log10_total: float  # the change from where the signal enters to where it leaves, or −inf if it dies
+    log10_per_layer: float  # The mean change describes the curve only if that is straight.
     course: Course = "uneven"
-    level_after: int = 0  # for a curve that levels off: the layers that it has passed by then
-    log10_level: float = 0  # and the size at which it then lies
-    is_creeping: bool = False  # Even then it goes steadily on, only much more slowly.
+    level_after: int = 0  # For a curve that levels off, this many layers come before the level stretch.
+    log10_level: float = 0  # the median size on the level stretch
+    is_creeping: bool = False  # True if the level stretch still moves steadily the same way, only much more slowly.
 
 
 @dataclass(frozen=True)
 class FloatLimit:
+    """The place where a signal would become too large or too small for a float format."""
+
     format: str
     event: Literal["overflow", "underflow"]
     layers_passed: int
@@ -51,7 +62,10 @@ class FloatLimit:
 
 
 def percentile(log10_sizes: Array, share: float) -> Array:
-    """Over the trials, interpolating between neighbours. Next to a dead network, the nearer one counts."""
+    """The size below which `share` of the trials lie, interpolated between the two nearest trials.
+
+    A dead network's log10 size is −inf, which cannot be interpolated. Next to one, the nearer trial is taken.
+    """
     ordered = np.sort(log10_sizes, axis=0)
     position = share * (len(ordered) - 1)
     below, above, weight = ordered[math.floor(position)], ordered[math.ceil(position)], position % 1
@@ -63,7 +77,7 @@ def percentile(log10_sizes: Array, share: float) -> Array:
 
 
 def trends(measurement: Measurement) -> tuple[Trend, Trend]:
-    """Of the median network: forward, then backward."""
+    """The trends of the median activations going forward, and of the median gradients going backward."""
     forward = trend(percentile(measurement.activations, 0.5))
     backward = trend(percentile(measurement.gradients, 0.5)[::-1])
     if np.median(measurement.saturated[:, -1]) > SATURATED_SHARE:
@@ -72,10 +86,10 @@ def trends(measurement: Measurement) -> tuple[Trend, Trend]:
 
 
 def trend(curve: Array) -> Trend:
-    """`curve` holds log10 sizes in the order that the signal travels."""
+    """Judges a curve of log10 sizes, given in the order in which the signal travels."""
     if curve[-1] == -np.inf:
         return Trend("dead", -math.inf, -math.inf)
-    # With nothing coming in, what the biases add is measured against 1.
+    # If the input is zero, the signal comes from the biases alone, and its size is compared with 1.
     total = float(curve[-1] - (curve[0] if np.isfinite(curve[0]) else 0))
     verdict: Verdict = "stable"
     if abs(total) > math.log10(STABLE_FACTOR):
@@ -110,7 +124,7 @@ def is_level(curve: Array) -> bool:
 
 
 def levelling_cause(network: Network, forward: Trend) -> Literal["biases", "squashing"] | None:
-    """Why the activations level off where they do, if the reason is plain."""
+    """Why the activations level off: the biases hold them up, or a bounded activation squashes them, or None."""
     bias_size = math.sqrt(network.bias_variance(network.widths[-2]))
     if 10**forward.log10_level / 3 < bias_size and not (network.activation.bounds and forward.log10_level > -0.5):
         return "biases"
@@ -139,11 +153,12 @@ def float_limits(curve: Array) -> list[FloatLimit]:
 
 
 def _rounds_to_zero(log10_halves: Array) -> Array:
-    """For sizes in units of half the format's smallest number. That half is a tie, which rounds to zero.
+    """Which sizes a format would round to zero. They are given as log10, in units of half its smallest number.
 
-    A size near the smallest number has itself been rounded to that number, before the next layer multiplies it.
+    One unit lies midway between zero and the smallest number, and rounds to zero. A size under three units is
+    stored as the smallest number, so it too becomes zero if the next layer multiplies it by a half or less.
     """
-    tie = 1e-9  # the rounding error of the logarithms
+    tie = 1e-9  # This allows for the rounding error of the logarithms.
     with np.errstate(invalid="ignore"):
         factors = np.diff(log10_halves, prepend=log10_halves[0])
         is_halved_from_smallest = (log10_halves - factors < math.log10(3)) & (factors <= tie - math.log10(2))

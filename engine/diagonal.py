@@ -1,7 +1,7 @@
 """All that is needed only for stacks whose weights are multiples of the identity.
 
-Random weights mix a layer's units, which keeps them of like size. The identity never mixes them, so one
-unit can explode while its neighbour fades, and then the power of ten that they share cannot serve both.
+Random weights mix a layer's units, which keeps them of like size. The identity never mixes them, so one unit can
+explode while its neighbour fades. A `Scaled` array has one power of ten for a whole row, and cannot hold both.
 """
 
 import math
@@ -30,7 +30,7 @@ def may_drift_apart(network: Network) -> bool:
 def send_through_identities(
     network: Network, layers: Callable[[], Iterable[Layer]], inputs: Array, entering: Array, gauge: Gauge
 ) -> None:
-    """`send_through` in float64, which gives the units more room. If that fails, it starts again unit by unit."""
+    """`send_through` in float64, which lets units differ more in size. If that is too little, it goes unit by unit."""
     x, da = Scaled.of(inputs, np.float64), Scaled.of(entering, np.float64)
     if not may_drift_apart(network):
         send_through(layers(), x, da, gauge)
@@ -57,7 +57,7 @@ def send_through_identities(
 
 
 def rows_hold_every_unit(visit: Visit[Scaled]) -> bool:
-    """False once some unit has exploded or saturated so far that a smaller one could be rounded to zero beside it."""
+    """False once a unit has exploded or saturated so far that a row's smaller numbers might be rounded to zero."""
     if visit.a_in.exponent.max() + log10(visit.layer.gain) > CURVED_DECADES:
         return False
     return visit.layer.activation.is_homogeneous or bool(np.abs(visit.slope.in_units(0)).min() > 1e-17)
@@ -66,7 +66,10 @@ def rows_hold_every_unit(visit: Visit[Scaled]) -> bool:
 def pass_unit_by_unit(
     layers: Iterable[Layer], inputs: Array, entering: Array, pause: Callable[[], None]
 ) -> tuple[list[Visit[Scaled]], Iterator[tuple[Visit[Scaled], Scaled, Scaled]]]:
-    """Both passes through multiples of I, slowly, with each unit as a network of width 1."""
+    """Does what `forward` and `backward` do, but treats each unit as a network of width 1.
+
+    This is slow, but it gives every unit a power of ten of its own.
+    """
 
     def apart(values: Array) -> Array:
         """From (trials, rows, units) to (trials, units, rows, 1)."""
@@ -91,7 +94,8 @@ def pass_unit_by_unit(
         bias = None if layer.bias is None else apart(layer.bias)
         one_wide = replace(layer, weights=layer.weights[:, :1, :1], bias=bias)
         [narrow] = forward([one_wide], resized(a, layer.weights.shape[-1]))
-        # Going back needs only the slope, and a power for every unit takes much memory.
+        # The backward pass needs only the slope. The signals are left out, since a power for each unit takes much
+        # memory.
         narrow_visits.append(Visit(one_wide, _NOTHING, Scaled(narrow.slope.values, narrow.slope.power), _NOTHING))
         visits.append(Visit(layer, a_in, together(narrow.slope), together(narrow.a)))
         a, a_in = narrow.a, visits[-1].a
@@ -106,9 +110,10 @@ def pass_unit_by_unit(
 
 
 def predict_diagonal(network: Network, batch: int) -> tuple[Array, Array, Array]:
-    """The three curves of a `Flow` for W = c·I, square layers and a scale-free network, in closed form.
+    """The three curves of a `Flow`, from exact formulas, for a scale-free network of square layers with W = c·I.
 
-    Each unit keeps its sign, so half of them meet the slope below zero at every layer, and half the one above.
+    A unit keeps its sign through all the layers. So half of the units always meet the activation's slope below
+    zero, and the other half always meet its slope above zero.
     """
     below, above = log10(network.activation.evaluate(np.array([-1.0, 1.0]))[1])
     layers = np.arange(1, network.depth + 1)

@@ -1,4 +1,7 @@
-"""What infinite width hides: the drift of a narrow network, and the spread of its Jacobian."""
+"""Two things that the theory of mean squares hides: a narrow network's drift, and the spread of the Jacobian.
+
+The Jacobian is the matrix ∂a[L]/∂x. Its singular values say how much the network stretches each direction.
+"""
 
 import math
 from dataclasses import dataclass
@@ -13,7 +16,10 @@ from engine.parts import Chain, Observer
 
 @dataclass(frozen=True)
 class Drift:
-    """Of the change in ln(squared norm) at one layer, among the networks that survive it."""
+    """The mean and variance of the change in ln(squared norm) at one layer, among the networks that survive it.
+
+    `survival` is the chance that at least one of the layer's units is active.
+    """
 
     mean: float
     variance: float
@@ -21,10 +27,10 @@ class Drift:
 
 
 def drift(width: int, active_share: float) -> Drift:
-    """Exact, for one input and Gaussian weights that keep the mean square (Hanin and Nica 2020).
+    """The exact drift for one input and Gaussian weights that keep the mean square (Hanin and Nica 2020).
 
-    A unit passes its input on with probability `active_share`: 1 if linear, ½ for ReLU. With K units
-    active, the squared norm is multiplied by a χ² with K degrees of freedom over width·active_share.
+    A unit passes its input on with probability `active_share`: 1 if linear, ½ for ReLU. With K units active, the
+    squared norm is multiplied by the sum of K squared standard normals, divided by width·active_share.
     """
     counts = np.arange(1, width + 1)
     chances = np.array(
@@ -38,7 +44,10 @@ def drift(width: int, active_share: float) -> Drift:
 
 
 def _polygammas_of_halves(count: int) -> tuple[Array, Array]:
-    """ψ(k/2) and ψ'(k/2) for k = 1 to count, by ψ(x + 1) = ψ(x) + 1/x."""
+    """The digamma function ψ(k/2) and its derivative ψ′(k/2) for k = 1 to count, by ψ(x + 1) = ψ(x) + 1/x.
+
+    The logarithm of a sum of k squared standard normals has the mean ψ(k/2) + ln 2 and the variance ψ′(k/2).
+    """
     digamma = [-np.euler_gamma - 2 * math.log(2), -np.euler_gamma]
     trigamma = [math.pi**2 / 2, math.pi**2 / 6]
     for k in range(1, count - 1):
@@ -48,7 +57,10 @@ def _polygammas_of_halves(count: int) -> tuple[Array, Array]:
 
 
 def jacobian_singular_values(network: Network, seed: int, source: Draw = draw) -> Array:
-    """Of ∂a[L]/∂x at one standard normal input, largest first. Those lost in rounding are zero."""
+    """The singular values of ∂a[L]/∂x at one standard normal input, largest first.
+
+    Those that are too small to tell from rounding error are returned as zero.
+    """
     x = source(normal, (1, network.widths[0]), seed, range(1), 0, Role.INPUT).astype(float)
     _, back = Chain([layer.chain() for layer in build_layers(network, seed, range(1), source)]).forward(x, Observer())
     # Each row of the identity asks for the gradient of one output.
@@ -58,5 +70,9 @@ def jacobian_singular_values(network: Network, seed: int, source: Draw = draw) -
 
 
 def jacobian_spread(depth: int, active_share: float, is_orthogonal: bool) -> float:
-    """The variance of the squared singular values at χ = 1 and infinite width (Pennington et al. 2017)."""
+    """The variance of the squared singular values, for infinitely wide layers that keep the gradient's size.
+
+    With p = `active_share`, it is L/p for Gaussian weights and L·(1/p − 1) for orthogonal ones (Pennington et al.
+    2017).
+    """
     return depth * (1 / active_share - is_orthogonal)

@@ -1,4 +1,7 @@
-"""Initialization schemes. Each is W = √variance(fan_in, fan_out) · sample, of shape (fan_in, fan_out)."""
+"""Initialization schemes. Each is W = √variance(fan_in, fan_out) · sample, of shape (fan_in, fan_out).
+
+A layer's fan_in is its number of inputs, and its fan_out is its number of units.
+"""
 
 import math
 from collections.abc import Callable
@@ -10,6 +13,7 @@ from numpy.random import Generator
 
 from engine.arrays import Array
 
+# The shape of an array, and a function that draws an array of a given shape.
 Shape: TypeAlias = tuple[int, ...]
 Sampler: TypeAlias = Callable[[Generator, Shape], Array]
 
@@ -19,21 +23,24 @@ TRUNCATED_STD = 0.87962566103423978
 
 @dataclass(frozen=True)
 class Initializer:
+    """A way to choose a network's first weights: a sample, and the variance that scales it."""
+
     name: str
     sample: Sampler
     variance: Callable[[int, int], float]
-    has_theory: bool = True  # zero-mean, uncorrelated entries, as the variance recursion assumes
+    has_theory: bool = True  # True if the weights have mean 0 and are uncorrelated, as the theory assumes.
     is_random: bool = True
     is_diagonal: bool = False
-    bias_variance: Callable[[int], float] | None = None  # of uniform biases that the scheme draws too
-    draw_cost: float = 1  # what a weight counts for in a cost limit
+    # Some schemes also draw uniform biases. This gives their variance from the fan_in.
+    bias_variance: Callable[[int], float] | None = None
+    draw_cost: float = 1  # the work of drawing a weight, compared with drawing a normal one
 
 
 def normal(rng: Generator, shape: Shape) -> Array:
-    """Box and Muller (1958): a random radius and angle give two normals.
+    """Standard normal numbers in float32. A random radius and angle give two of them (Box and Muller 1958).
 
-    This is twice as fast as `rng.standard_normal`, and NumPy promises that the raw bits stay the same
-    in later versions, so saved links keep their networks.
+    This is twice as fast as `rng.standard_normal`. NumPy also promises that the raw random bits stay the same in
+    later versions, so saved links keep their networks.
     """
     size = math.prod(shape)
     values = rng.bit_generator.random_raw((size + 1) // 2).view(np.uint32).astype(np.float32)
@@ -46,6 +53,7 @@ def normal(rng: Generator, shape: Shape) -> Array:
 
 
 def uniform(rng: Generator, shape: Shape) -> Array:
+    """Numbers spread evenly between −√3 and √3, which gives them mean 0 and variance 1."""
     return (2 * rng.random(shape, dtype=np.float32) - 1) * math.sqrt(3)
 
 
@@ -57,8 +65,10 @@ def _truncated_normal(rng: Generator, shape: Shape) -> Array:
 
 
 def _orthogonal(rng: Generator, shape: Shape) -> Array:
-    """Saxe et al. (2014). Without the signs of R's diagonal, Q would not be uniformly distributed."""
+    """A random orthogonal matrix (Saxe et al. 2014), scaled so that its entries have a mean square of 1."""
     q, r = np.linalg.qr(normal(rng, (max(shape), min(shape))))
+    # QR favours certain signs. Multiplying by the signs of R's diagonal makes every orthogonal matrix equally
+    # likely.
     q *= np.sign(np.diag(r)) * math.sqrt(max(shape))
     return q if shape[0] >= shape[1] else q.T
 
@@ -76,14 +86,17 @@ def _ones(rng: Generator, shape: Shape) -> Array:
 
 
 def _lecun(fan_in: int, fan_out: int) -> float:
+    """Keeps the mean square of the signal through a linear layer (LeCun et al. 1998)."""
     return 1 / fan_in
 
 
 def _he(fan_in: int, fan_out: int) -> float:
+    """Twice LeCun's variance, because ReLU removes half of the mean square (He et al. 2015)."""
     return 2 / fan_in
 
 
 def _glorot(fan_in: int, fan_out: int) -> float:
+    """A compromise between 1/fan_in for the signal and 1/fan_out for the gradient (Glorot and Bengio 2010)."""
     return 2 / (fan_in + fan_out)
 
 
@@ -91,6 +104,7 @@ def _one(fan_in: int, fan_out: int) -> float:
     return 1
 
 
+# Every scheme, by name. Some are common mistakes, which are here to show what goes wrong.
 INITIALIZERS = {
     initializer.name: initializer
     for initializer in (

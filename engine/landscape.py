@@ -10,22 +10,26 @@ from engine.curvature import SINGULAR_BELOW, Curvature
 from engine.losses import Loss
 from engine.scalers import DEPENDENT_BELOW, Scaling, is_constant, standardize
 
-# Which of (w1, w2, b) move. The third stays at its optimum.
+# Each plane names the two of (w1, w2, b) that move. The third stays at its optimum.
 PLANES = {"weights": (0, 1), "bias": (0, 2)}
-# Separable classes have no optimum, so the fit with this L2 penalty stands in for one.
+# If a line separates the classes, larger weights always lower the cost, and there is no optimum. The best fit with
+# this L2 penalty then stands in for one.
 SEPARABLE_PENALTY = 1e-3
+# Newton's method gives up the search for an optimum after this many steps.
 NEWTON_STEPS = 50
-# A gap this small is lost in the rounding of the cost, but the bowl is quadratic there.
+# A gap this small would be lost in the cost's rounding error, so it is computed from the curvature instead.
 QUADRATIC_BELOW = 1e-10
+# A drawn surface is this many times as wide as it is high.
 WINDOW_ASPECT = 1.5
 # A bowl this many times longer than wide is drawn with an axis stretched.
 THINNEST_DRAWN = 12
+# Where descent starts by default, as an offset from the optimum in standardized units.
 USUAL_START = (-1.0, -0.5)
 
 
 @dataclass(frozen=True, eq=False)
 class Fit:
-    """The best model. It is one function of the data, whatever coordinates it is written in."""
+    """The best model for the data. Scaling the inputs changes its parameters, but never its predictions."""
 
     standard: Scaling
     parameters: Array  # (w1, w2, b) on standardized inputs
@@ -35,7 +39,10 @@ class Fit:
 
 @dataclass(frozen=True, eq=False)
 class Bowl:
-    """The cost as a function of an offset from the optimum, in one scaling's coordinates."""
+    """The cost as a function of two parameters, for inputs that are scaled in one way.
+
+    A point is given as an offset from the optimum. Its gap is how far its cost lies above the floor.
+    """
 
     loss: Loss
     columns: Array  # the inputs of the two moving parameters, (m, 2)
@@ -45,8 +52,8 @@ class Bowl:
     centre: Array  # the two of them that move
     lowest_cost: float
     curvature: Curvature  # of the plane, at the optimum
-    full_curvature: Curvature
-    start_matrix: Array  # turns a start in standardized units into an offset
+    full_curvature: Curvature  # of all three parameters, at the optimum
+    start_matrix: Array  # This turns a start in standardized units into an offset.
 
     @property
     def floor(self) -> float:
@@ -58,14 +65,15 @@ class Bowl:
         quadratic = np.asarray(np.sum((offsets @ self.curvature.root.T) ** 2, axis=-1) / 2)
         if self.loss.is_quadratic:
             return quadratic
-        if self.fit.is_separable:  # the cost can be far below the rounding error of `cost`
+        # Here the cost can be far smaller than the rounding error of `cost`, so each row's loss is computed.
+        if self.fit.is_separable:
             z = self.fit.outputs + offsets @ self.columns.T
             return np.asarray(self.loss.value(z, self.target).mean(axis=-1))
         gaps = self.cost(offsets) - self.floor
         return np.where(gaps < QUADRATIC_BELOW, quadratic, gaps)
 
     def cost(self, offsets: Array, precision: type[np.floating] = np.float64) -> Array:
-        """For offsets of shape (..., 2)."""
+        """The mean loss J, for offsets of shape (..., 2). `precision` is passed to the loss's `mean_at`, if any."""
         if self.loss.is_quadratic:
             return self.floor + self.gap(offsets)
         design = np.column_stack([self.columns, self.fit.outputs])
@@ -77,6 +85,7 @@ class Bowl:
         return costs.reshape(offsets.shape[:-1])
 
     def gradient(self, offsets: Array) -> Array:
+        """∇J = Aᵀ·(∂loss/∂z)/m, where A is `columns`, for offsets of shape (..., 2)."""
         if self.loss.is_quadratic:
             return np.asarray(offsets @ self.curvature.root.T @ self.curvature.root)
         slopes = self.loss.slope(self.fit.outputs + offsets @ self.columns.T, self.target)
@@ -90,22 +99,27 @@ class Bowl:
 
 @dataclass(frozen=True)
 class Surface:
+    """The cost on a grid of points, ready to be drawn."""
+
     x: Array
     y: Array
-    cost: Array  # [iy][ix]
+    cost: Array  # one row for each y, and one column for each x
     stretch: float  # how many times longer a unit of x is drawn than a unit of y
-    finest_gap: float  # contours nearer the floor than this fall between the grid's points
+    finest_gap: float  # Contours nearer to the floor than this would fall between the grid's points.
 
 
 def with_ones(rows: Array) -> Array:
+    """The rows with a column of ones added, so that the bias can be treated as one more weight."""
     return np.column_stack([rows, np.ones(len(rows))])
 
 
 def fit_model(rows: Array, target: Array, loss: Loss) -> Fit:
+    """Finds the w and b with the lowest cost: by least squares if the loss is quadratic, else by Newton's method."""
     standard = standardize(rows)
     varies = np.append(~is_constant(rows), True)
     design = with_ones(standard.transform(rows)) * varies
-    # Fit on uncorrelated mixes of the columns, leaving out any mix that is always zero.
+    # The fit uses uncorrelated mixes of the columns, and leaves out any mix that is always zero. So it also works
+    # when one column repeats another.
     _, sizes, directions = np.linalg.svd(design / math.sqrt(len(design)), full_matrices=False)
     kept = sizes > SINGULAR_BELOW * sizes[0]
     mixes = directions[kept].T / sizes[kept]
@@ -118,10 +132,11 @@ def fit_model(rows: Array, target: Array, loss: Loss) -> Fit:
 
 
 def _newton(design: Array, target: Array, loss: Loss, penalty: float) -> tuple[Array, bool]:
-    """The parameters reached, and whether they are an optimum.
+    """Newton's method. Returns the parameters that it reached, and whether they are an optimum.
 
-    Where a line separates the classes, even with some rows on it, every step moves some output by
-    at least 1 while the curvature across the line fades away. So a small step proves an optimum.
+    If a line separates the classes, even with some rows lying on it, there is no optimum. Every step then moves
+    some output by at least 1, while the curvature across the line fades away. So a small step proves that there is
+    an optimum.
     """
 
     def cost(parameters: Array) -> float:
@@ -145,6 +160,7 @@ def _newton(design: Array, target: Array, loss: Loss, penalty: float) -> tuple[A
 
 
 def make_bowl(rows: Array, target: Array, loss: Loss, fit: Fit, scaling: Scaling, plane: str) -> Bowl:
+    """The cost around `fit` as gradient descent sees it when the rows are scaled by `scaling`."""
     # `rewrite` turns (w1, w2, b) on standardized inputs into the same model on this scaling's inputs.
     rewrite = np.eye(3)
     rewrite[:2, :2] = np.diag(scaling.scale / fit.standard.scale)
@@ -154,9 +170,10 @@ def make_bowl(rows: Array, target: Array, loss: Loss, fit: Fit, scaling: Scaling
 
     moving = list(PLANES[plane])
     design = with_ones(scaling.transform(rows))
-    # Rounding leaves a centred constant column not quite zero.
+    # A constant column should be zero after centring, but rounding can leave a trace, which is removed here.
     design[:, :2] *= ~(is_constant(rows) & (scaling.shift != 0))
-    if scaling.matrix is not None:  # and likewise a column that whitening has explained away
+    # The same holds after whitening for a column that only repeats the other one.
+    if scaling.matrix is not None:
         design[:, :2] *= design[:, :2].std(axis=0) > DEPENDENT_BELOW
     weighted = design * np.sqrt(loss.curvature(fit.outputs))[:, None]
     parameters = rewrite @ fit.parameters
@@ -181,14 +198,20 @@ def _spread(target: Array) -> float:
 
 
 def surface(bowl: Bowl, start: Array, points: int = 61) -> Surface:
-    """A window on the optimum. It holds the usual start's zigzag, and grows only to take in `start`."""
+    """The cost on a grid of `points` by `points` around the optimum.
+
+    The window holds the zigzag from the usual start. It grows only if `start` lies beyond that, so that it stays
+    still while the start is moved.
+    """
     usual = bowl.start_matrix @ USUAL_START
     mirrored = usual - 2 * (usual @ bowl.curvature.steepest) * bowl.curvature.steepest
     reach = np.max([1.3 * np.abs(usual), 1.3 * np.abs(mirrored), 1.2 * np.abs(start)], axis=0)
     steepness = np.linalg.norm(bowl.curvature.root, axis=0)
     if steepness.all():
         stretch = _stretch(float(steepness[0] / steepness[1]), bowl.curvature.condition_number)
-    else:  # a trough has no proportions, so the parameters' own units set them
+    else:
+        # The cost is level along one axis, so its shape cannot set the window's proportions. The parameters' units
+        # do.
         units = np.abs(np.diag(bowl.start_matrix))
         stretch = _stretch(float(units[1] / units[0]))
     half_height = max(reach[1], reach[0] * stretch / WINDOW_ASPECT)
@@ -200,10 +223,10 @@ def surface(bowl: Bowl, start: Array, points: int = 61) -> Surface:
 
 
 def _stretch(thinness: float, condition_number: float | None = None) -> float:
-    """A round factor that leaves the bowl visibly long, or 1 if it can be drawn as it is.
+    """A round factor by which to stretch the x axis so that a very thin bowl can be seen, or 1 if none is needed.
 
-    `thinness` is the ratio of the axes' steepness. A stretch can remove that much, but not the
-    part of the condition number that comes from a diagonal valley.
+    The stretched bowl still looks long. `thinness` says how many times steeper it is along x than along y. A
+    stretch can undo that much, but it cannot widen a valley that runs diagonally.
     """
     if thinness < 1:
         return 1 / _stretch(1 / thinness, condition_number)

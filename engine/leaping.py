@@ -1,8 +1,8 @@
-"""Counts the steps of a descent that is too long to simulate, on a cost that has no closed form.
+"""Counts the steps of a descent that is too long to simulate, on a cost that has no formula for them.
 
-Near any point the cost is almost a quadratic bowl, on which any number of steps can be added up at
-once. So the descent is followed in leaps, each as long as that approximation holds (an exponential
-integrator). The unit is a pair of steps, because a zigzag comes back to its own side after two.
+Near any point the cost is almost a quadratic bowl, on which any number of steps can be added up at once. So the
+descent is followed in leaps, each as long as that approximation holds. (The method is known as an exponential
+integrator.) A leap is made of pairs of steps, because a zigzag comes back to its own side after two.
 """
 
 import numpy as np
@@ -18,10 +18,14 @@ _RESOLUTION = 0.005
 
 
 def steps_to_reach(bowl: Bowl, point: Array, rate: float, goal: float) -> tuple[int, bool]:
-    """The steps from `point` that could be followed, and whether the gap had fallen to `goal` by then."""
+    """Estimates the steps from `point` until the gap falls to `goal`, and says whether it got there.
+
+    If it did not, the count covers only the part of the descent that could be followed.
+    """
     steps, doublings = 0, 0
     move, damping = _pair_of_steps(bowl, point, rate)
-    with np.errstate(all="ignore"):  # a leap that overflows is rejected like any other poor one
+    # A leap that overflows needs no warning, because it is rejected like any other poor one.
+    with np.errstate(all="ignore"):
         for _ in range(_MOST_LEAPS):
             total = _sum_of_powers(damping, doublings)
             leap, length = total @ move, 2 * 2**doublings
@@ -36,7 +40,8 @@ def steps_to_reach(bowl: Bowl, point: Array, rate: float, goal: float) -> tuple[
                 doublings -= 1
                 continue
             if doublings and np.linalg.eigvals(next_damping).real.min() < 0:
-                break  # here a zigzag grows, and it would grow from the errors of the leaps
+                # Here any zigzag grows, so the small errors of the leaps would grow too and spoil the count.
+                break
             point, move, damping, steps = point + leap, next_move, next_damping, steps + length
             doublings += 2 if error <= _LEAP_ERROR / 8 else 0
     return steps, False
@@ -51,7 +56,10 @@ def _pair_of_steps(bowl: Bowl, point: Array, rate: float) -> tuple[Array, Array]
 
 
 def _sum_of_powers(damping: Array, doublings: int) -> Array:
-    """I + (I − D) + (I − D)² + …, with 2^doublings terms. I − D is never formed, since it would round a tiny D away."""
+    """I + (I − D) + (I − D)² + …, with 2^doublings terms. It turns one pair's move into that of a whole leap.
+
+    I − D itself is never computed, because a tiny D would be lost in rounding.
+    """
     total = np.eye(len(damping))
     for _ in range(doublings):
         total = 2 * total - total @ damping @ total

@@ -7,33 +7,43 @@ import numpy as np
 
 from engine.arrays import Array
 
-# A block this size stays in the processor's cache, and a product of this many twos fits in float32.
+# The logistic cost is computed in blocks that fit in the processor's cache. It multiplies one factor of at most 2
+# for each example of a block, so 2^BLOCK_EXAMPLES must also fit in float32.
 BLOCK_EXAMPLES = 100
 BLOCK_POINTS = 512
 
 
 @dataclass(frozen=True)
 class Loss:
+    """A loss with its first two derivatives. `value` and `slope` take z and y, and `curvature` takes z alone."""
+
     name: str
     value: Callable[[Array, Array], Array]
     slope: Callable[[Array, Array], Array]  # ∂loss/∂z
     curvature: Callable[[Array], Array]  # ∂²loss/∂z²
-    error: Callable[[Array, Array], float]  # a figure that people can read, over many examples
+    error: Callable[[Array, Array], float]  # the RMS error, or the share of wrong answers, over many examples
     is_quadratic: bool = False
     needs_classes: bool = False
-    # A quick mean of `value` over the examples, for each column of z = design @ points. Its error is
-    # absolute, about the epsilon of the float type given.
+    # A quicker way to get the mean of `value` over the examples, for each column of z = design @ points. Its
+    # rounding error, about the epsilon of the given float type, does not shrink with the mean, so a tiny mean is
+    # inaccurate.
     mean_at: Callable[[Array, Array, Array, type[np.floating]], Array] | None = None
 
 
 def _logistic_value(z: Array, y: Array) -> Array:
+    """−y·ln σ(z) − (1 − y)·ln(1 − σ(z)), where σ is the sigmoid, written so that nothing overflows."""
     against = z * (1 - 2 * y)
     return np.asarray(np.maximum(against, 0) + np.log1p(np.exp(-np.minimum(np.abs(z), 60))))
 
 
 def _logistic_mean_at(design: Array, points: Array, y: Array, precision: type[np.floating]) -> Array:
-    """Logarithms are slow, so take one of the product of (1 + e^−|z|) over a block of examples."""
-    # The data's units cancel between the two factors, and either alone may be too much for float32.
+    """The mean logistic loss at many points.
+
+    Logarithms are slow. So the terms ln(1 + exp(−|z|)) of a block of examples are summed as the logarithm of one
+    product.
+    """
+    # Huge inputs go with tiny weights, and either may be outside float32's range. Moving the inputs' scale over to
+    # the weights brings both near 1, and leaves z as it was.
     reach = np.abs(design).max(axis=0)
     signed = design * (1 - 2 * y)[:, None] / np.where(reach > 0, reach, 1)
     points = points * reach[:, None]
@@ -45,7 +55,7 @@ def _logistic_mean_at(design: Array, points: Array, y: Array, precision: type[np
         for start in range(0, len(y), BLOCK_EXAMPLES):
             against = signed[start : start + BLOCK_EXAMPLES] @ points[:, some]
             e = np.abs(against)
-            against += e  # twice the positive part
+            against += e  # x + |x| is 2·max(x, 0).
             np.exp(np.negative(e, out=e), out=e)
             e += 1
             total[some] += against.sum(axis=0) / 2 + np.log(e.prod(axis=0))
@@ -63,6 +73,7 @@ def _logistic_curvature(z: Array) -> Array:
     return np.asarray(e / (1 + e) ** 2)
 
 
+# Every loss, by name.
 LOSSES = {
     loss.name: loss
     for loss in (

@@ -17,19 +17,23 @@ from engine.network import Draw, Network, Role, build_layers, draw
 from engine.parts import Dense
 from engine.scaled import Scaled, largest
 
-# These three are released under this module's name.
+# Programs may import GROUP_SIZE, LEAST_REMAINDER and Squares from this module too.
 from engine.shortcuts import GROUP_SIZE as GROUP_SIZE
 from engine.shortcuts import LEAST_REMAINDER as LEAST_REMAINDER
 from engine.shortcuts import trial_groups
 from engine.sizes import Squares as Squares
 
+# Up to this many evenly spaced layers get a histogram, each with this many bins.
 HISTOGRAM_LAYERS = 6
 HISTOGRAM_BINS = 41
 
 
 @dataclass(frozen=True)
 class Flow:
-    """log10 of the RMS by layer, along the last axis. −inf is exactly zero."""
+    """The size of each signal at every layer, as log10 of its root mean square (RMS).
+
+    Layers run along the last axis. A size of −inf means that the signal is exactly zero.
+    """
 
     activations: Array  # a[0] to a[L]
     gradients: Array  # ∂J/∂a[0] to ∂J/∂a[L]
@@ -38,21 +42,23 @@ class Flow:
 
 @dataclass(frozen=True)
 class Histogram:
+    """How one layer's activations are distributed: the centre of each bin, and the share of them in it."""
+
     layer: int
-    log10_unit: float  # the centres are in units of 10^this
+    log10_unit: float  # Multiply the centres by 10^log10_unit to get the true values.
     centres: Array
     shares: Array
 
 
 @dataclass(frozen=True)
 class Measurement(Flow):
-    """Every array has one row for each trial.
+    """What `measure` found. A trial is one random network, and every array has one row for each trial.
 
-    A brief measurement has `activations`, `gradients`, `distinct_units`, `variety` and the last layer of `saturated`.
-    Its other parts are empty.
+    A brief measurement has `activations`, `gradients`, `distinct_units`, `variety` and the last layer of
+    `saturated`. Its other parts are empty.
     """
 
-    activation_std: Array  # log10, a[0] to a[L]
+    activation_std: Array  # log10 of the standard deviation, a[0] to a[L]
     dead: Array  # the share of units with no slope for any example, layers 1 to L
     saturated: Array  # the share of activations on a flat end, layers 1 to L
     distinct_units: int  # at the last layer of the first network

@@ -10,7 +10,7 @@ from engine.arrays import Array
 from engine.scaled import CURVED_DECADES, log10
 
 _NODES, _WEIGHTS = np.polynomial.legendre.leggauss(16)
-# The integral is cut into panels at these distances from zero. The first set follows the bend of an
+# The integral is cut into stretches (panels) at these distances from zero. The first set follows the bend of an
 # activation, and the second, which counts in standard deviations, follows the bell curve.
 _BENDS = np.array([0, 1, 2.5, 6, 15, 40])
 _BELL = np.array([2, 4.5, 9])
@@ -21,8 +21,8 @@ _DEGREE = 16
 def gaussian_moments(activation: Activation, q: Array | float) -> tuple[Array, Array]:
     """E[g(z)²] and E[g′(z)²] for a normal z with mean 0 and variance q > 0, for each q.
 
-    The integrals use Gauss-Legendre panels. The more usual Gauss-Hermite nodes would miss the narrow
-    peak that the slope has when the activation saturates.
+    Each integral is a weighted sum over 16 points in every panel (Gauss-Legendre quadrature). The more usual
+    Gauss-Hermite points would miss the narrow peak that the slope has when the activation saturates.
     """
     std = np.sqrt(np.asarray(q, dtype=float))[..., None]
     bell = np.broadcast_to(_BELL, (*std.shape[:-1], len(_BELL)))
@@ -57,7 +57,7 @@ def log10_sum(first: Array | float, second: Array | float) -> Array:
 
 @lru_cache(maxsize=64)
 def _interpolated(activation: Activation, log_q: float) -> tuple[float, float]:
-    """Layers must be worked out one at a time, and an integration for each would be slow."""
+    """log10 of both moments, read from polynomials, because integrating afresh for every layer would be slow."""
     decade = math.floor(log_q)
     x, value, slope = 2 * (log_q - decade) - 1, 0.0, 0.0
     for value_term, slope_term in _decade_polynomials(activation, decade):
@@ -67,7 +67,10 @@ def _interpolated(activation: Activation, log_q: float) -> tuple[float, float]:
 
 @cache
 def _decade_polynomials(activation: Activation, decade: int) -> list[list[float]]:
-    """Coefficients for the value and the slope, highest power first, with the decade mapped onto −1 to 1."""
+    """Fits the two log10 moments with polynomials in x, which runs from −1 to 1 over one power of ten of q.
+
+    Each row holds a coefficient for the value and one for the slope, and the highest power comes first.
+    """
     x = np.polynomial.chebyshev.chebpts2(_DEGREE + 1)
     moments = np.column_stack(gaussian_moments(activation, 10.0 ** (decade + (x + 1) / 2)))
     coefficients: list[list[float]] = np.linalg.solve(np.vander(x), np.log10(moments)).tolist()

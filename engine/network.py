@@ -18,7 +18,7 @@ from engine.stack import Layer
 
 
 class Role(IntEnum):
-    """Keeps the random streams of one layer apart. Saved links depend on these numbers."""
+    """What a random draw is for. Each role has its own random stream, and saved links depend on these numbers."""
 
     WEIGHTS = 0
     BIAS = 1
@@ -30,6 +30,8 @@ class Role(IntEnum):
 
 @dataclass(frozen=True)
 class Network:
+    """The description of a stack of layers. It holds no weights: `build_layers` draws them."""
+
     widths: tuple[int, ...]  # n^[0], the input, to n^[L]
     activation: Activation
     initializer: Initializer
@@ -38,10 +40,12 @@ class Network:
 
     @property
     def depth(self) -> int:
+        """L, the number of layers. The input does not count as one."""
         return len(self.widths) - 1
 
     @property
     def fans(self) -> list[tuple[int, int]]:
+        """Each layer's number of inputs and number of units: (fan_in, fan_out)."""
         return list(pairwise(self.widths))
 
     @property
@@ -51,21 +55,22 @@ class Network:
         return self.activation.is_homogeneous and not has_bias
 
     def gain(self, fan_in: int, fan_out: int) -> float:
-        """What the scheme's sample is multiplied by: for a zero-mean scheme, the weights' std."""
+        """The factor that turns the scheme's sample into weights. For a scheme with mean 0, it is their std."""
         return self.weight_scale * math.sqrt(self.initializer.variance(fan_in, fan_out))
 
     def bias_variance(self, fan_in: int) -> float:
+        """Var(b): the square of `bias_std`, plus the variance of any biases that the scheme draws itself."""
         own = self.initializer.bias_variance
         return self.bias_std**2 + (own(fan_in) if own else 0)
 
 
 def draw(sample: Sampler, shape: Shape, seed: int, trials: range, layer: int, role: Role) -> Array:
-    """One sample for each trial. A layer has its own stream, so a deeper stack extends a shallower one."""
+    """One sample for each trial. Each layer has its own random stream, so adding layers leaves the others alone."""
     samples = [sample(np.random.default_rng([seed, trial, layer, role]), shape) for trial in trials]
     return samples[0][None] if len(samples) == 1 else np.stack(samples)
 
 
-# `draw`, or a caching wrapper of it. What it returns is never written to.
+# `draw`, or a function that caches its results. The engine never writes to the arrays that it returns.
 Draw: TypeAlias = Callable[[Sampler, Shape, int, range, int, Role], Array]
 
 
@@ -80,7 +85,7 @@ def build_layers(network: Network, seed: int, trials: range, source: Draw = draw
         biases = []
         if network.bias_std > 0:
             sample = source(normal, (1, fan_out), seed, trials, index, Role.BIAS)
-            biases.append(network.bias_std * sample.astype(float))  # float32 would lose a tiny bias
+            biases.append(network.bias_std * sample.astype(float))  # In float32 a tiny bias would become zero.
         if scheme.bias_variance:
             sample = source(uniform, (1, fan_out), seed, trials, index, Role.SCHEME_BIAS)
             biases.append(math.sqrt(scheme.bias_variance(fan_in)) * sample)

@@ -8,6 +8,7 @@ import numpy as np
 
 from engine.arrays import Array
 
+# The arrays that an optimizer carries from one step to the next.
 State: TypeAlias = tuple[Array, ...]
 
 # The usual settings, which are PyTorch's too.
@@ -18,7 +19,11 @@ ADAM_EPSILON = 1e-8
 
 @dataclass(frozen=True)
 class Optimizer:
-    """`step` takes the gradient, the state and the step's number, counted from 1. It changes none of them."""
+    """A rule that turns gradients into steps.
+
+    `step` takes the gradient, the state and the step's number, counted from 1. It returns the direction and the new
+    state, and changes none of its arguments.
+    """
 
     name: str
     step: Callable[[Array, State, int], tuple[Array, State]]
@@ -55,4 +60,5 @@ def adam(beta1: float = ADAM_DECAYS[0], beta2: float = ADAM_DECAYS[1], epsilon: 
     return Optimizer("adam", step, 2)
 
 
+# Every optimizer with its usual settings, by name.
 OPTIMIZERS = {optimizer.name: optimizer for optimizer in (sgd(), momentum(), adam())}

@@ -20,8 +20,10 @@ from engine.arrays import Array
 from engine.moments import log10_sum, log_moments
 from engine.scaled import Scaled
 
+# What flows through a network, forward or backward.
 Signal = TypeVar("Signal", Array, Scaled)
-# log10 of the output's mean square, and the function that takes a gradient's back to the input.
+# log10 of the output's mean square, and the way back: a function that turns log10 of the gradient's mean square at
+# the output into that at the input.
 Prediction: TypeAlias = tuple[float, Callable[[float], float]]
 
 

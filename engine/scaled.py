@@ -1,6 +1,7 @@
-"""Arrays whose size can leave the float range: well-scaled values, and a log10 factor for each row.
+"""Arrays whose numbers may be far too large or too small for a float.
 
-A row is one example's vector in one network, so shapes are (networks, batch, units).
+As in scientific notation, each is kept as values of ordinary size and a power of ten. Every row can have its own
+power. A row is one example's vector in one network, so shapes are (networks, batch, units).
 """
 
 from __future__ import annotations
@@ -13,11 +14,12 @@ import numpy as np
 from engine.activations import Activation, Tail
 from engine.arrays import Array
 
-# Beyond 1e±12 every activation is linear or flat to within rounding.
+# For |z| above 10^12 or below 10^−12, every activation is a straight line, to within rounding.
 CURVED_DECADES = 12
-# A row whose squared norm is below this lies wholly in an activation's tail.
+# If a row of g(z) or g′(z) has a squared norm below this, it may have underflowed, and the activation's `Tail` is
+# used.
 TAIL_SQUARE = 1e-34
-# Sizes below exp(this) count as zero.
+# A size whose natural logarithm is below this counts as zero.
 LOWEST_LOG = -1e9
 
 
@@ -35,9 +37,10 @@ def largest(log10_sizes: Array, axis: int) -> Array:
 
 @final
 class Scaled:
-    """values · 10^power, with the operators that a forward and a backward pass need.
+    """The numbers values · 10^power, with the operators that a forward and a backward pass need.
 
-    While the rows are of like size, one float is the power of them all, which spares most of the bookkeeping.
+    While the rows are of like size, `power` is a single float, which is quicker. Otherwise it is an array with one
+    power for each row.
     """
 
     __slots__ = ("_squares", "power", "values")
@@ -49,32 +52,39 @@ class Scaled:
 
     @staticmethod
     def of(values: Array, precision: type[np.floating] = np.float32) -> Scaled:
-        """Plain numbers of any size, balanced before they are rounded to this precision."""
+        """Converts plain numbers of any size. They are balanced first, so that they fit in `precision`."""
         balanced = Scaled(values.astype(np.float64)).balanced()
         return Scaled(balanced.values.astype(precision), balanced.power)
 
     @property
     def exponent(self) -> Array:
-        """The power of each row."""
+        """The power as an array with an entry for each row, even where the rows share one."""
         return self.power if isinstance(self.power, np.ndarray) else np.full((*self.values.shape[:-1], 1), self.power)
 
     @property
     def squares(self) -> Array:
-        """The squared norm of each row of `values`."""
+        """The squared norm of each row of `values`. It is computed once, since balancing and measuring both need it."""
         if self._squares is None:
             self._squares = np.vecdot(self.values, self.values)[..., None]
         return self._squares
 
     def balanced(self) -> Scaled:
-        """The same numbers, with rows of `values` near unit length, and exponent −inf on zero rows."""
+        """The same numbers, with their size moved into the power so that the rows of `values` are of moderate length.
+
+        A row of zeros gets the power −inf.
+        """
         squares = self.squares
+        # On small arrays, argmin and argmax are quicker than min and max.
         least, most = squares.item(squares.argmin()), squares.item(squares.argmax())
         if least > 1e-4 and most < 1e6:
             return self
         if least > 1e-20 and most < 1e8 * least:
-            factor = 2.0 ** round(-math.log2(most / 10 * least / 10) / 4)  # a power of two rounds nothing
+            # The rows are of like size, so one factor serves them all. Multiplying by a power of two adds no
+            # rounding error.
+            factor = 2.0 ** round(-math.log2(most / 10 * least / 10) / 4)
             return Scaled(self.values * factor, self.power - math.log10(factor))
-        # The peak is slower to find than the norm, but cannot underflow.
+        # Each row is divided by its own norm. The squares of tiny values can underflow to zero, so if a row is
+        # tiny, each row's largest entry is used instead, although it is slower to find.
         size = np.sqrt(squares) if least > 1e-20 else np.abs(self.values).max(axis=-1, keepdims=True)
         return Scaled(self.values / np.where(size > 0, size, 1), self.power + log10(size))
 
@@ -89,7 +99,7 @@ class Scaled:
         return np.asarray(self.values * factor.astype(self.values.dtype))
 
     def levelled(self) -> Scaled:
-        """With one power for all the rows of a network."""
+        """The same numbers with one power for all the rows of a network, so that rows can be added or compared."""
         if not isinstance(self.power, np.ndarray):
             return self
         unit = largest(self.power, axis=-2)
@@ -110,6 +120,7 @@ class Scaled:
     def __add__(self, bias: Array) -> Scaled:
         peak = np.abs(bias).max(axis=-1, keepdims=True)
         top = peak.item(peak.argmax())
+        # If the networks' biases are of like size, the sum can keep a single power.
         if not isinstance(self.power, np.ndarray) and peak.item(peak.argmin()) > top / 1000:
             shared = max(self.power, math.log10(top))
             added = Scaled(bias / top, math.log10(top)).in_units(shared).astype(self.values.dtype)
@@ -120,7 +131,7 @@ class Scaled:
         return Scaled(self.in_units(unit) + other.in_units(unit), unit).balanced()
 
     def activate(self, activation: Activation) -> tuple[Scaled, Scaled]:
-        """g(z) and g'(z)."""
+        """g(z) and g′(z), where z is this array."""
         if activation.is_homogeneous:
             value, slope = activation.evaluate(self.values)
             return Scaled(value, self.power).balanced(), Scaled(slope)
@@ -129,7 +140,8 @@ class Scaled:
         within = self.exponent.clip(-CURVED_DECADES, CURVED_DECADES)
         a, slopes = _through_curve(activation, self.values * (10.0**within).astype(self.values.dtype))
         if (within != self.exponent).any():
-            # A row that g scales in proportion at the clipped size is scaled in proportion beyond it.
+            # z was clipped to the range in which g curves. If a row of g(z) is about as large as the clipped z,
+            # then g is proportional to z there, and the powers of ten that were clipped off are put back.
             proportional = np.abs(a.power + log10(a.squares) / 2 - within) < CURVED_DECADES / 2
             a = Scaled(a.values, a.power + np.where(proportional, self.exponent - within, 0))
         return a, slopes
@@ -144,7 +156,7 @@ def _through_curve(activation: Activation, z: Array) -> tuple[Scaled, Scaled]:
 
 
 def _with_tail(plain: Scaled, z: Array, tail: Tail | None) -> Scaled:
-    """Recompute, through logarithms, the rows that underflowed far out on an activation's tail."""
+    """Recomputes from their logarithms the rows of g(z) or g′(z) that were too small for a float."""
     if tail is None or plain.squares.min() >= TAIL_SQUARE:
         return plain
     rows = (plain.squares[..., 0] < TAIL_SQUARE) & (np.abs(z).min(axis=-1) > 1)

@@ -7,39 +7,48 @@ import numpy as np
 
 from engine.arrays import Array
 
+# The gap between 1 and the next float64, which sets the size of rounding errors.
 EPSILON = float(np.finfo(float).eps)
-# A standardized column is a mix of earlier ones if less than this much of it is left over.
+# Take out of a standardized column what the earlier columns explain. If its standard deviation is then below this,
+# it counts as a mix of them.
 DEPENDENT_BELOW = 1e-10
 
 
 @dataclass(frozen=True)
 class Scaling:
-    """x' = (x − shift)/scale, and then times `matrix` if there is one."""
+    """A fitted scaler: x′ = (x − shift)/scale, and then x′ @ matrix if there is a matrix."""
 
     shift: Array
     scale: Array
     matrix: Array | None = None
 
     def transform(self, rows: Array) -> Array:
+        """Scales the rows."""
         scaled = (rows - self.shift) / self.scale
         return np.asarray(scaled if self.matrix is None else scaled @ self.matrix)
 
     def inverse(self, rows: Array) -> Array:
+        """Turns scaled rows back into the original units."""
         scaled = rows if self.matrix is None else np.linalg.solve(self.matrix.T, rows.T).T
         return np.asarray(scaled * self.scale + self.shift)
 
 
 @dataclass(frozen=True)
 class Scaler:
+    """A way to scale inputs. `fit` takes the training rows, and returns the `Scaling` to use on all rows."""
+
     name: str
     fit: Callable[[Array], Scaling]
-    is_mistake: bool = False
+    is_mistake: bool = False  # True if it is offered only to show a common slip.
     mixes_columns: bool = False
     plain: str = ""  # The scaled rows X in one line of plain NumPy, which scripts show.
 
 
 def is_constant(rows: Array) -> Array:
-    """Which columns vary by no more than the rounding error of their mean (Chan, Golub and LeVeque)."""
+    """Which columns vary by no more than the rounding error of their mean.
+
+    As in scikit-learn, the bound on that error comes from Chan, Golub and LeVeque (1983).
+    """
     m, variance = len(rows), rows.var(axis=0)
     return np.asarray(variance <= m * EPSILON * variance + (m * rows.mean(axis=0) * EPSILON) ** 2)
 
@@ -53,6 +62,7 @@ def _center(rows: Array) -> Scaling:
 
 
 def standardize(rows: Array) -> Scaling:
+    """x′ = (x − μ)/σ for each column, with the variance taken over m rows, not m − 1. A constant is only centred."""
     return Scaling(rows.mean(axis=0), np.where(is_constant(rows), 1, rows.std(axis=0)))
 
 
@@ -71,13 +81,15 @@ def _robust(rows: Array) -> Scaling:
 
 
 def _whiten(rows: Array) -> Scaling:
-    """Standardize, then take out of each column what the earlier ones explain (Gram-Schmidt).
+    """Standardizes, and then takes out of each column what the earlier ones explain (the Gram-Schmidt process).
 
-    Unlike a rotation to principal axes this leaves the first column itself, so w1 keeps its meaning.
+    The columns end up uncorrelated. Rotating them to their principal axes would do that too, but this way leaves
+    the first column unmixed, so that w1 keeps its meaning.
     """
     standard = standardize(rows)
     varying = standard.transform(rows) * ~is_constant(rows)
-    # R has the same inner products between columns as the rows do, and is small.
+    # The R of a QR decomposition is a small matrix whose columns have the same dot products as the data's columns,
+    # so it can stand in for the data.
     columns = np.asarray(np.linalg.qr(varying / np.sqrt(len(rows)), mode="r"))
     matrix = np.eye(rows.shape[1])
     for index in range(len(matrix)):
@@ -90,6 +102,7 @@ def _whiten(rows: Array) -> Scaling:
     return Scaling(standard.shift, standard.scale, matrix)
 
 
+# Every scaler, by name.
 SCALERS = {
     scaler.name: scaler
     for scaler in (

@@ -11,12 +11,12 @@ from engine.arrays import Array
 from engine.scaled import Scaled, largest, log10
 from engine.shortcuts import quick_product_squares, quick_variance
 
-# Mean squares of shape (trials, rows, 1), and the power of ten by which each one's root must still be multiplied.
+# Mean squares of shape (trials, rows, 1), and a power. The true RMS of a row is √(its mean square) · 10^power.
 Squares: TypeAlias = tuple[Array, Array | float]
 
 
 def log10_rms(layers: list[Squares]) -> Array:
-    """log10 of the root of the mean over the rows, of shape (trials, layers)."""
+    """log10 of the root mean square (RMS) over all the rows, with the shape (trials, layers)."""
     squares = np.array([each for each, _ in layers])
     exponents = np.empty(squares.shape)
     for layer, (_, power) in enumerate(layers):
@@ -51,7 +51,7 @@ def weight_gradient_squares(a_in: Scaled, dz: Scaled) -> Squares:
 def variety(a: Scaled) -> Array:
     """The RMS of the differences between examples, as a share of the signal's RMS."""
     values = a.levelled().values
-    # Where the examples agree, their differences from the first are exactly zero. Those from their mean are not.
+    # Examples are compared with the first, not with their mean, whose rounding error would make equal ones differ.
     differing, whole = (np.einsum("tru,tru->t", part, part) for part in (values - values[:, :1], values))
     return np.asarray(np.sqrt(differing / np.where(whole > 0, whole, 1)))
 
@@ -81,7 +81,7 @@ def _flat_slope(activation: Activation) -> float:
 def distinct_units(a: Scaled) -> int:
     """How many units of the first network have outputs that differ by more than rounding."""
     values = a.values[0]
-    # Sorting by any mix of the rows brings equal units side by side.
+    # Equal units get the same weighted sum over the examples, so sorting by such a sum brings them side by side.
     units = values[:, np.argsort(np.cos(np.arange(len(values))) @ values)]
     rounding = 100 * np.finfo(values.dtype).eps * np.abs(values).max(axis=1, keepdims=True)
     return 1 + int((np.abs(np.diff(units)) > rounding).any(axis=0).sum())

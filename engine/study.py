@@ -10,12 +10,15 @@ from engine.landscape import Bowl, fit_model, make_bowl, with_ones
 from engine.losses import Loss
 from engine.scalers import SCALERS, Scaler, Scaling
 
-# A loss with no closed form visits every row at every point of the surface, so it gets a sample.
+# A loss that is not quadratic must be computed for every row at every point of the surface. To keep that quick, it
+# uses a sample of at most this many rows.
 MOST_SAMPLED_ROWS = 2000
 
 
 @dataclass(frozen=True, eq=False)
 class Side:
+    """One side of the comparison: a scaling of the inputs, and the cost surface that it gives."""
+
     scaling: Scaling
     bowl: Bowl
 
@@ -26,12 +29,15 @@ class Side:
 
 @dataclass(frozen=True, eq=False)
 class Study:
+    """The same model with raw inputs, with the chosen scaler's inputs, and with standardized ones."""
+
     raw: Side
     normalized: Side
-    standardized: Side  # the yardstick for any other scaler
+    standardized: Side  # Other scalers are judged against this one.
 
 
 def study(train: Rows, loss: Loss, scaler: Scaler, plane: str, seed: int) -> Study:
+    """Fits the model once, and builds its cost surface over `plane` for each of the three scalings."""
     used = train if loss.is_quadratic else train.sample(MOST_SAMPLED_ROWS, seed)
     fit = fit_model(used.inputs, used.target, loss)
     wanted = (SCALERS["none"], scaler, SCALERS["standard"])

@@ -25,7 +25,10 @@ def predict(network: Network, batch: int, rows: Array | None = None) -> Flow | N
 
 
 def _walk(network: Network, batch: int, input_square: float) -> Flow:
-    """Every number here is log10 of a mean square, so half of it is log10 of the RMS."""
+    """Passes the prediction through the layers and back.
+
+    Every number here is log10 of a mean square, so half of it is log10 of the RMS.
+    """
     activations, ways_back = [float(log10(input_square))], []
     of_one_example: list[float] = []
     for layer in outline(network):

@@ -14,25 +14,30 @@ from engine.datasets import Rows
 from engine.network import Network, Role
 from engine.optimizers import Optimizer
 
+# Where a run stands. A stalled run reached its last step without diverging, but learnt too little.
 Status: TypeAlias = Literal["running", "trained", "stalled", "diverged"]
 
+# By default a run reports at its start, and then up to this many times.
 REPORTS = 40
 # A run has diverged once its cost is this many times what it began with.
 RUNAWAY = 1000
-# So has one whose cost ends this many times higher, or was once this many times higher and never recovers.
+# A run has also diverged if its cost ends _RISE times higher than it began, or was once _SPIKE times higher and
+# never recovers.
 _RISE, _SPIKE = 2, 10
-# A run has stalled if it closes less than this share of the way from guessing the commonest class to no errors.
+# Always guessing the commonest class makes some errors. A run has stalled if it removes less than this share of
+# them.
 LEAST_GAIN = 0.3
+# The search for the best learning rate tries each of these for up to TRIAL_STEPS steps.
 TRIAL_RATES = (1e-6, 3e-6, 1e-5, 3e-5, 1e-4, 3e-4, 1e-3, 3e-3, 0.01, 0.03, 0.1, 0.3, 1.0)
 TRIAL_STEPS = 100
-# The training rows on which a trial's cost, and a run's accuracy, are taken.
+# A trial's cost, and a run's training accuracy, are computed on samples of at most this many rows.
 MOST_TRIAL_ROWS = 400
 MOST_JUDGED_ROWS = 2000
 
 
 @dataclass(frozen=True, eq=False)
 class Task:
-    """float32 inputs, already scaled, and classes numbered from 0."""
+    """The data to learn from and to be tested on. Inputs are float32 and already scaled, and classes count from 0."""
 
     train: Rows
     test: Rows
@@ -41,9 +46,11 @@ class Task:
 
 @dataclass(frozen=True)
 class Recipe:
+    """The network to train, and the settings to train it with."""
+
     hidden: Network
     optimizer: Optimizer
-    rate: float | None  # None: the best of TRIAL_RATES
+    rate: float | None  # None asks for the best of TRIAL_RATES.
     batch: int
     steps: int
     seed: int
@@ -51,21 +58,27 @@ class Recipe:
 
 @dataclass(frozen=True)
 class Report:
+    """How a run is doing at one step."""
+
     step: int  # updates made so far
     cost: float  # the mean over the batches since the last report
     test_accuracy: float
-    gradient_sizes: Array
+    gradient_sizes: Array  # the RMS of ∂J/∂W in each layer
 
 
 @dataclass(frozen=True)
 class Divergence:
+    """When and where a run blew up."""
+
     step: int
-    layer: int  # the first to overflow, or else the one with the largest gradient
+    layer: int  # the first to overflow, or else the one with the largest gradient, counted from 1
     is_overflow: bool
 
 
 @dataclass
 class Run:
+    """A model in training, and all that is known about the run so far."""
+
     model: Classifier
     rate: float | None
     status: Status = "running"
@@ -77,12 +90,16 @@ class Run:
 
 
 def predict(model: Classifier, inputs: Array) -> Array:
+    """The class with the largest output, for each row of the inputs."""
     with np.errstate(all="ignore"):
         return np.asarray(model.logits(inputs).argmax(axis=1))
 
 
 def batches(count: int, size: int, seed: int) -> Iterator[Array]:
-    """Row indices, shuffled anew for each pass over the data."""
+    """Yields the row indices of one batch after another, without end.
+
+    The rows are shuffled anew for each pass over the data, and those that do not fill a batch sit that pass out.
+    """
     rng = np.random.default_rng([seed, 0, 0, Role.BATCHES])
     size = min(size, count)
     while True:
@@ -92,9 +109,10 @@ def batches(count: int, size: int, seed: int) -> Iterator[Array]:
 def train(
     task: Task, recipe: Recipe, pause: Callable[[], None] = lambda: None, reports: int = REPORTS
 ) -> Iterator[Run]:
-    """Yields the same Run after each report and each trial of a rate.
+    """Trains a classifier by mini-batch descent, and yields after each report and each trial of a rate.
 
-    `pause` is called at every step, and may raise to end the run.
+    It yields the same `Run` every time, brought up to date. `pause` is called at every step, and may raise to end
+    the run.
     """
     model = Classifier(recipe.hidden, task.classes, recipe.seed)
     run = Run(model, recipe.rate)
@@ -105,7 +123,8 @@ def train(
         pause()
         batch = task.train.pick(rows)
         is_reported = step % interval == 0 or step == recipe.steps
-        with np.errstate(all="ignore"):  # overflow is an outcome here
+        # An overflow needs no warning, because it is reported as a divergence.
+        with np.errstate(all="ignore"):
             costs.append(model.backpropagate(batch.inputs, batch.target))
             ceiling = RUNAWAY * max(1, run.reports[0].cost) if run.reports else math.inf
             if not costs[-1] < ceiling or (is_reported and not np.isfinite(model.gradient).all()):
@@ -121,7 +140,9 @@ def train(
                 break
             run.progress = 1 - (recipe.steps - step) / total if step else 0
             yield run
-            for array in state:  # the state of a dead unit decays into subnormal floats, which are slow
+            # A dead unit gets no gradient, so its state decays towards zero. It is cleared before it reaches the
+            # subnormal floats, on which many processors are slow.
+            for array in state:
                 array[np.abs(array) < 1e-30] = 0
         if run.rate is None:
             trial_costs = {}
@@ -133,7 +154,9 @@ def train(
         with np.errstate(all="ignore"):
             direction, state = recipe.optimizer.step(model.gradient, state, step + 1)
             model.parameters -= run.rate * direction
-        del direction  # as large as the model, and other runs take their turns while this one waits
+        # This array is as large as the model, so it is freed before the run waits for other runs to take their
+        # turns.
+        del direction
 
     judged = task.train.sample(MOST_JUDGED_ROWS, recipe.seed)
     run.train_accuracy = float(np.mean(predict(model, judged.inputs) == judged.target))
@@ -146,7 +169,7 @@ def train(
 
 
 def search_steps(steps: int) -> int:
-    """What the search for the best rate adds to a run of this length."""
+    """The number of steps that the search for the best rate adds to a run of this length."""
     return len(TRIAL_RATES) * min(steps, TRIAL_STEPS)
 
 
@@ -191,8 +214,8 @@ def is_still_learning(costs: Sequence[float]) -> bool:
 
 
 def _find_rise(reports: Sequence[Report], classes: int, has_learnt: bool) -> Divergence | None:
-    """Where the cost took off, in a run that reached its last step all the same."""
-    # One lucky batch can cost less than guessing, so the start counts as at least that.
+    """Finds where the cost took off in a run that diverged but still reached its last step. None if it did not."""
+    # Guessing evenly costs ln(classes). A lucky first batch can cost less, so the start counts as at least that.
     rise = np.array([report.cost for report in reports]) / max(reports[0].cost, math.log(classes))
     ends_high = min(rise[-1], np.median(rise[3 * len(rise) // 4 :])) > _RISE
     never_recovers = rise.max() > _SPIKE and rise[-1] > (1 if has_learnt else 1 / _RISE)
@@ -208,6 +231,7 @@ def _locate_divergence(model: Classifier, inputs: Array, step: int) -> Divergenc
         return Divergence(step, layer, is_overflow=True)
     sizes = model.gradient_sizes()
     overflowed = np.flatnonzero(~np.isfinite(sizes))
-    if overflowed.size:  # on the way back, which begins at the last layer
+    # The gradient travels from the last layer to the first, so the highest of these layers overflowed first.
+    if overflowed.size:
         return Divergence(step, 1 + int(overflowed[-1]), is_overflow=True)
     return Divergence(step, 1 + int(np.argmax(sizes)), is_overflow=False)
