@@ -10,7 +10,7 @@ from benchmarks.report import Row, judged, mb, ms
 from benchmarks.server import Server, serving
 from benchmarks.timing import seconds
 
-MOST_RACE_BYTES = 512e6
+MOST_BYTES = 512e6
 MOST_SECONDS = 5
 SOAK_STAGES = 5
 # The most weights that a race may have, with the optimizer that keeps the most for each.
@@ -18,7 +18,7 @@ LARGEST_RACE = "/api/training/stream?depth=2&width=1024&batch=512&optimizer=adam
 
 
 def _peak(case: str, server: Server) -> Row:
-    return judged(case, "512 MB", mb(server.memory()), server.memory() <= MOST_RACE_BYTES)
+    return judged(case, "512 MB", mb(server.memory()), server.memory() <= MOST_BYTES)
 
 
 def _timed(case: str, took: float) -> Row:

@@ -1,4 +1,4 @@
-"""The JSON routes. Those that can work on a visitor's table take it by POST, or by its key on a GET."""
+"""The JSON routes. A route that can work on a visitor's table takes the file by POST, or its key by GET."""
 
 from collections.abc import Awaitable, Callable
 from typing import Annotated, Any
@@ -14,10 +14,10 @@ from app.lessons import all_lessons
 from app.lessons.normalization.query import NormalizationQuery
 from app.lessons.question import Question
 from app.server.delivery import answer, event_stream
-from app.server.http import departure
+from app.server.http import PRIVATE, unless_departed
 from app.server.openapi import REFUSALS, lesson_parameters, media, operation, query_parameters
 from app.server.runtime import RUNTIME
-from app.server.uploads import carries_table, receive_upload
+from app.server.uploads import carries_table, forget_upload, receive_upload
 from app.server.workload import SLOW, lane_for
 from app.share.scripts import write_script
 from app.share.takeaway import FittedScaler, Normalized, csv_chunks, normalize
@@ -25,7 +25,6 @@ from app.tables.report import TableDescription, describe
 from app.tables.upload import Upload, split_options
 
 CELLS_PER_MILLISECOND = 3000
-PRIVATE = {"Cache-Control": "no-store"}
 
 Endpoint = Callable[[Request], Awaitable[Response]]
 
@@ -117,16 +116,15 @@ async def _table_of(request: Request) -> tuple[Upload, dict[str, str], float]:
 async def _normalized(request: Request) -> Normalized:
     upload, rest, milliseconds = await _table_of(request)
     query = NormalizationQuery.read(rest).with_upload(upload.source()).resolved()
-    return await lane_for(milliseconds).run(lambda: normalize(query), lambda: departure(request))
+    return await unless_departed(request, lane_for(milliseconds).run(lambda: normalize(query)))
 
 
 def _add_table_routes(router: APIRouter) -> None:
     async def table(request: Request) -> Response:
         upload, rest, milliseconds = await _table_of(request)
         target = ReportQuery.read(rest).target
-        description = await lane_for(milliseconds).run(
-            lambda: describe(upload, target, RUNTIME), lambda: departure(request)
-        )
+        describing = lane_for(milliseconds).run(lambda: describe(upload, target, RUNTIME))
+        description = await unless_departed(request, describing)
         return Response(description.model_dump_json(), headers=PRIVATE, media_type="application/json")
 
     async def normalized(request: Request) -> Response:
@@ -136,6 +134,11 @@ def _add_table_routes(router: APIRouter) -> None:
     async def scaling(request: Request) -> Response:
         fitted = (await _normalized(request)).fitted
         return Response(fitted.model_dump_json(indent=2), 200, attachment("scaling.json"), "application/json")
+
+    @router.delete("/api/table", status_code=204, include_in_schema=False)
+    async def forget(request: Request) -> None:
+        """The page's Remove button calls this."""
+        forget_upload(request)
 
     summary = "How a table was read, and whether it needs normalizing"
     add_route(

@@ -1,11 +1,12 @@
-"""Computes a question's answer in the right queue and sends it: whole, or as a stream of events."""
+"""Sends a question's answer, whole or as a stream of events. It is computed once, however many ask for it."""
 
 import asyncio
 import gzip
 import hashlib
 import zlib
-from collections.abc import AsyncGenerator, AsyncIterator
-from contextlib import aclosing, suppress
+from collections.abc import AsyncGenerator, AsyncIterator, Iterator
+from contextlib import aclosing
+from typing import NamedTuple
 
 from fastapi import Request, Response
 from fastapi.responses import StreamingResponse
@@ -14,22 +15,33 @@ from app.core.language import current_language
 from app.core.result import Record
 from app.lessons.question import Question
 from app.pages.assets import code_version
-from app.server.http import accepts_gzip, departure
+from app.server.flights import follow, shared
+from app.server.http import accepts_gzip, compressed_response, unless_departed
 from app.server.memory import ANSWERS
 from app.server.runtime import RUNTIME
-from app.server.workload import TRAINING, VisitorLeft, busy, lane_for
+from app.server.workload import TRAINING, busy, lane_for
 
-# A race that is already known is played back at this pace, so that a hall opening one link costs one run.
+# A race that has already been run is played back at this pace, so that a latecomer still sees it unfold.
 REPLAY_SECONDS = 0.06
+_GZIP_FORMAT = 31  # This is zlib's `wbits` for gzip.
 
 _races = asyncio.Semaphore(TRAINING.places)
 
 
+class _Frame(NamedTuple):
+    """One event of a race. The events make up a single gzip stream, so it is compressed once for all its viewers."""
+
+    event: bytes
+    answer: bytes = b""  # The last frame also holds the finished answer, packed.
+
+
 def packed(record: Record) -> bytes:
+    """As gzipped JSON, which is how answers are kept and sent."""
     return gzip.compress(record.model_dump_json().encode(), compresslevel=1, mtime=0)
 
 
 def _tag(question: Question) -> str:
+    """Stands for all that an answer depends on. That includes a hash of the table, so no two tables share a tag."""
     asked = (question.lesson.slug, question.query.model_dump(), question.figures, question.step and question.step.name)
     identity = (code_version(), asked, question.upload and question.upload.key, current_language.get())
     return f'W/"{hashlib.sha256(repr(identity).encode()).hexdigest()[:32]}"'
@@ -37,66 +49,75 @@ def _tag(question: Question) -> str:
 
 async def answer(question: Question, request: Request) -> Response:
     tag = _tag(question)
-    # Browsers keep the answer but ask each time whether it still holds, which costs no computation.
+    # A browser keeps the answer, and asks each time whether it still holds. Saying yes costs no computation.
     headers = {"ETag": tag, "Cache-Control": "public, no-cache", "Vary": "Accept-Encoding"}
     if question.upload:
         headers = {"Cache-Control": "no-store"}
     elif tag in request.headers.get("if-none-match", ""):
         return Response(status_code=304, headers=headers)
     if question.lesson.stream:
-        body = (ANSWERS.get(tag) or [each async for each in _race(question, request)])[-1]
-    elif (body := ANSWERS.get(tag)) is None:
-        lane = lane_for(question.query.milliseconds(question.figures))
-        body = await lane.run(lambda: packed(question.answer(RUNTIME)), lambda: departure(request))
-        ANSWERS.put(tag, body)
-    return json_response(request, body, headers)
+        body = await unless_departed(request, _end_of_race(question, tag))
+    else:
+        body = ANSWERS.get(tag) or await unless_departed(request, shared(tag, lambda: _compute(question, tag)))
+    return compressed_response(request, body, "application/json", headers)
 
 
-def json_response(request: Request, body: bytes, headers: dict[str, str]) -> Response:
-    if accepts_gzip(request):
-        return Response(body, media_type="application/json", headers=headers | {"Content-Encoding": "gzip"})
-    return Response(gzip.decompress(body), media_type="application/json", headers=headers)
-
-
-async def _race(question: Question, request: Request) -> AsyncGenerator[bytes]:
-    """The packed answers on the way. Nothing is computed unless the last one has been taken."""
-    if _races.locked():
-        raise busy()
-    async with _races:
-        answers, frames = map(packed, question.answers_so_far(RUNTIME)), []
-        while frame := await TRAINING.run(lambda: next(answers, b""), lambda: departure(request)):
-            frames.append(frame)
-            yield frame
-    ANSWERS.put(_tag(question), frames)
-
-
-async def _replay(frames: list[bytes]) -> AsyncGenerator[bytes]:
-    for frame in frames:
-        yield frame
-        await asyncio.sleep(REPLAY_SECONDS)
+async def _compute(question: Question, tag: str) -> bytes:
+    lane = lane_for(question.query.milliseconds(question.figures))
+    # An earlier flight may have landed since this request looked in the cache.
+    return await lane.run(lambda: ANSWERS.recall(tag, lambda: packed(question.answer(RUNTIME))))
 
 
 async def event_stream(question: Question, request: Request) -> Response:
-    known = ANSWERS.get(_tag(question))
-    frames = _replay(known) if known else _race(question, request)
-    first = await anext(frames)  # while a refusal can still have its own status
-    # Each event repeats most of the one before, which one compressor for the whole stream removes.
-    compressor = zlib.compressobj(level=4, wbits=31) if accepts_gzip(request) else None
-
-    def event(frame: bytes) -> bytes:
-        plain = b"data: " + gzip.decompress(frame) + b"\n\n"
-        return compressor.compress(plain) + compressor.flush(zlib.Z_SYNC_FLUSH) if compressor else plain
+    tag = _tag(question)
+    frames = _watch(question, tag, REPLAY_SECONDS)
+    # The first frame is awaited before anything is sent, so that a refusal can still have its own status.
+    first = await unless_departed(request, anext(frames))
+    headers = {"Cache-Control": "no-store", "X-Accel-Buffering": "no"}
+    if accepts_gzip(request):
+        headers["Content-Encoding"] = "gzip"
+    encoded = bytes if accepts_gzip(request) else zlib.decompressobj(_GZIP_FORMAT).decompress
 
     async def events() -> AsyncIterator[bytes]:
         async with aclosing(frames):
-            yield event(first)
-            with suppress(VisitorLeft):
-                async for frame in frames:
-                    yield event(frame)
-        if compressor:
-            yield compressor.flush()
+            yield encoded(first.event)
+            async for frame in frames:
+                yield encoded(frame.event)
 
-    headers = {"Cache-Control": "no-store", "X-Accel-Buffering": "no"}
-    if compressor:
-        headers["Content-Encoding"] = "gzip"
     return StreamingResponse(events(), media_type="text/event-stream", headers=headers)
+
+
+async def _end_of_race(question: Question, tag: str) -> bytes:
+    return [frame async for frame in _watch(question, tag, replay_seconds=0)][-1].answer
+
+
+async def _watch(question: Question, tag: str, replay_seconds: float) -> AsyncGenerator[_Frame]:
+    """The frames of a race, whether it is over, under way or yet to start."""
+    if known := ANSWERS.get(tag):
+        for frame in known:
+            yield frame
+            await asyncio.sleep(replay_seconds)
+    else:
+        async with aclosing(follow(tag, lambda: _race(question, tag))) as frames:
+            async for frame in frames:
+                yield frame
+
+
+async def _race(question: Question, tag: str) -> AsyncIterator[_Frame]:
+    """Each frame is a job of its own in the training lane, so that several races take turns."""
+    if _races.locked():
+        raise busy()
+    async with _races:
+        coming, frames = _frames(question), []
+        while frame := await TRAINING.run(lambda: next(coming, None)):
+            frames.append(frame)
+            yield frame
+    ANSWERS.put(tag, frames)
+
+
+def _frames(question: Question) -> Iterator[_Frame]:
+    compressor = zlib.compressobj(level=4, wbits=_GZIP_FORMAT)
+    for result in question.answers_so_far(RUNTIME):
+        event = f"data: {result.model_dump_json()}\n\n".encode()
+        yield _Frame(compressor.compress(event) + compressor.flush(zlib.Z_SYNC_FLUSH))
+    yield _Frame(compressor.flush(), packed(result))

@@ -9,7 +9,7 @@ from app.core.language import _
 from app.core.refusal import Problems, Refusal
 from app.lessons import all_lessons
 from app.server.http import is_api, own_path
-from app.server.page_routes import page
+from app.server.page_routes import page, page_response
 from app.server.workload import VisitorLeft
 
 
@@ -41,12 +41,12 @@ def _error_page(request: Request, refusal: Refusal) -> Response:
     sound = {name: value for name, value in given.items() if name not in at_fault}
     if refusal.remedy:
         sound = given | refusal.remedy.settings
-    return page(
+    body = page(
         request,
         "share/embed_error.html" if path.startswith("embed/") else "pages/error.html",
-        refusal.status,
         messages=[problem.msg for problem in refusal.problems],
         lesson=all_lessons().get(path.rstrip("/")),
         sound=sound if sound != given else None,
         remedy=refusal.remedy,
     )
+    return page_response(request, body, refusal.status)

@@ -1,10 +1,21 @@
-"""Small questions about a request that several routes ask."""
+"""What several routes need to know about a request, or to do with one."""
 
-from fastapi import Request
+import asyncio
+import gzip
+from collections.abc import Awaitable
+from typing import Any, TypeVar
+
+from fastapi import Request, Response
+
+from app.server.workload import VisitorLeft
+
+T = TypeVar("T")
+
+PRIVATE = {"Cache-Control": "no-store"}
 
 
 def own_path(request: Request) -> str:
-    """Without the leading slash, and without the prefix that a proxy serves the app under."""
+    """The path without its leading slash, and without the prefix that a proxy serves the app under."""
     return str(request.scope["path"]).removeprefix(request.scope.get("root_path", "")).lstrip("/")
 
 
@@ -16,6 +27,29 @@ def accepts_gzip(request: Request) -> bool:
     return "gzip" in request.headers.get("accept-encoding", "")
 
 
-async def departure(request: Request) -> None:
+def compressed_response(
+    request: Request, body: bytes, media_type: str, headers: dict[str, str], status: int = 200
+) -> Response:
+    """`body` is gzipped already, and is unpacked for the rare client that cannot take that."""
+    if accepts_gzip(request):
+        return Response(body, status, headers | {"Content-Encoding": "gzip"}, media_type)
+    return Response(gzip.decompress(body), status, headers, media_type)
+
+
+async def unless_departed(request: Request, work: Awaitable[T]) -> T:
+    """Awaits the work, and cancels it if the visitor leaves first. The request's body must have been read."""
+    done = asyncio.ensure_future(work)
+    either: list[asyncio.Future[Any]] = [done, asyncio.ensure_future(_departure(request))]
+    try:
+        await asyncio.wait(either, return_when=asyncio.FIRST_COMPLETED)
+        if not done.done():
+            raise VisitorLeft
+        return done.result()
+    finally:
+        for task in either:
+            task.cancel()
+
+
+async def _departure(request: Request) -> None:
     while (await request.receive())["type"] != "http.disconnect":
         pass

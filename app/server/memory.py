@@ -1,8 +1,9 @@
-"""Caches, each bounded in bytes. Nothing depends on a hit, so workers need share nothing."""
+"""The caches, each bounded in bytes. No answer depends on a hit, so workers need not share them."""
 
 import asyncio
 import threading
 from collections.abc import Callable, Hashable
+from contextlib import suppress
 from dataclasses import is_dataclass
 from typing import Any, TypeVar
 
@@ -11,21 +12,24 @@ from cachetools import TTLCache
 from pydantic import BaseModel
 
 MEGABYTE = 2**20
-# A visitor's table is promised to be gone in half an hour, and so is what was computed from it in its last moment.
+# All trace of a visitor's table must be gone in half an hour. A result can be cached just before its table
+# expires, so twice this time and a sweep must fit in that half hour.
 KEPT_SECONDS = 14 * 60
 SWEEP_SECONDS = 30
-# A key, an object's header and the cache's own links.
+# Every entry costs about this many bytes more, for its key and the cache's bookkeeping.
 OVERHEAD = 600
 
 T = TypeVar("T")
 
 
 def size_of(value: Any) -> int:
-    """Roughly, counting arrays, bytes and text wherever records and containers hold them."""
+    """A rough count of the bytes in a value and in all that it holds."""
     if isinstance(value, np.ndarray):
         return 120 + value.nbytes
     if isinstance(value, bytes | str):
         return 60 + len(value)
+    if isinstance(value, list) and value and isinstance(value[0], float):
+        return 60 + 30 * len(value)
     if is_dataclass(value) or isinstance(value, BaseModel):
         value = vars(value)
     if isinstance(value, dict):
@@ -34,6 +38,8 @@ def size_of(value: Any) -> int:
 
 
 class Memory:
+    """A cache that any thread may use. It drops what is old, and when it is full, what was used least lately."""
+
     def __init__(self, megabytes: int) -> None:
         self._entries: TTLCache[Hashable, Any] = TTLCache(
             megabytes * MEGABYTE, KEPT_SECONDS, getsizeof=lambda value: OVERHEAD + size_of(value)
@@ -45,9 +51,13 @@ class Memory:
             return self._entries.get(key)
 
     def put(self, key: Hashable, value: Any) -> None:
-        if self._entries.getsizeof(value) <= self._entries.maxsize:
-            with self._lock:
-                self._entries[key] = value
+        with self._lock, suppress(ValueError):  # A value that is larger than the whole cache is not kept.
+            self._entries[key] = value
+
+    def discard(self, is_unwanted: Callable[[Any], bool]) -> None:
+        with self._lock:
+            for key in list(filter(is_unwanted, self._entries)):
+                self._entries.pop(key, None)
 
     def recall(self, key: Hashable, compute: Callable[[], T]) -> T:
         value: T | None = self.get(key)

@@ -1,4 +1,4 @@
-"""What every request gets: its language, and the security headers."""
+"""Sets the language of every request, and adds the security headers to every response."""
 
 from starlette.datastructures import MutableHeaders
 from starlette.requests import Request

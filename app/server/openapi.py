@@ -1,4 +1,4 @@
-"""The routes' OpenAPI descriptions. The routes read their queries themselves, so that refusals are translated."""
+"""The routes' OpenAPI descriptions. They are built here, since routes read their own queries to translate refusals."""
 
 from typing import Any
 
@@ -32,6 +32,7 @@ doubles the cost of any other scheme. One network may have {MOST_WEIGHTS:,} weig
 may add up to {MOST_ACTIVATIONS:,} over its layers, with the widest counted {WORKING_LAYERS} more times.
 """
 REFUSALS: Responses = {
+    408: {"model": Problems, "description": "The file stopped arriving."},
     409: {"model": Problems, "description": "This worker has no table under X-Table-Key. POST the file."},
     413: {"model": Problems, "description": "The file is too large."},
     422: {

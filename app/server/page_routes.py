@@ -1,14 +1,15 @@
 """The HTML routes. Every link is relative, so the app works under any path behind a proxy."""
 
 import gzip
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from functools import partial
 from typing import Any
 
-from fastapi import APIRouter, HTTPException, Request, Response
+from fastapi import APIRouter, Request, Response
 from fastapi.responses import RedirectResponse
 
 from app.core.address import address, untagged
-from app.core.language import CATALOGUES
+from app.core.language import CATALOGUES, current_language
 from app.core.lesson import AnyLesson
 from app.core.query import Query
 from app.lessons import all_lessons
@@ -16,13 +17,15 @@ from app.pages.onward import carried, following
 from app.pages.reference import reference_sections
 from app.pages.rendering import render
 from app.pages.stage import Stage
-from app.server.http import accepts_gzip, own_path
+from app.server.http import compressed_response, own_path
+from app.server.memory import ANSWERS
 from app.share.embedding import SNIPPETS, THEME, Embed
 
 PAGE_METHODS = ["GET", "HEAD"]
 
 
-def page(request: Request, template: str, status: int = 200, **context: Any) -> Response:
+def page(request: Request, template: str, **context: Any) -> bytes:
+    """The filled template, gzipped."""
     root = "../" * own_path(request).count("/") or "./"
     language = request.query_params.get("lang")
     kept = {"lang": language} if language in CATALOGUES else {}
@@ -34,62 +37,78 @@ def page(request: Request, template: str, status: int = 200, **context: Any) -> 
         return address("", {**untagged(request.query_params), "lang": code})
 
     html = render(template, root=root, link=link, in_language=in_language, **context).encode()
+    return gzip.compress(html, compresslevel=4)
+
+
+def page_response(request: Request, body: bytes, status: int = 200) -> Response:
     headers = {"Cache-Control": "no-cache", "Vary": "Accept-Language, Accept-Encoding"}
-    if accepts_gzip(request):
-        html, headers["Content-Encoding"] = gzip.compress(html, compresslevel=4), "gzip"
-    return Response(html, status, headers, "text/html")
+    return compressed_response(request, body, "text/html", headers, status)
+
+
+def _add_page(router: APIRouter, path: str, make: Callable[[Request], bytes]) -> None:
+    """A page depends only on its address and its language, so a class that opens one link has it made once."""
+
+    @router.api_route(path, methods=PAGE_METHODS)
+    async def show(request: Request) -> Response:
+        key = (own_path(request), request.url.query, current_language.get())
+        # The key can be long, and the cache counts only the value, so the value holds the key too.
+        return page_response(request, ANSWERS.recall(key, lambda: (make(request), key))[0])
 
 
 def page_router() -> APIRouter:
     router = APIRouter(include_in_schema=False)
-
-    @router.api_route("/", methods=PAGE_METHODS)
-    async def home(request: Request) -> Response:
-        Query.read({name: value for name, value in request.query_params.items() if name == "lang"})
-        first = next(iter(all_lessons().values()))
-        return page(request, "pages/home.html", stage=Stage.read(first, {}, [first.figures[0].name]))
-
-    @router.api_route("/docs", methods=PAGE_METHODS)
-    async def reference(request: Request) -> Response:
-        document = request.app.openapi()
-        return page(request, "pages/reference.html", document=document, sections=reference_sections(document))
-
-    @router.api_route("/embed/{slug}/{figure}", methods=PAGE_METHODS)
-    async def embedded(slug: str, figure: str, request: Request) -> Response:
-        embed = Embed.read(slug, figure, untagged(request.query_params))
-        return page(request, "share/embed.html", embed=embed, stage=Stage.read(embed.lesson, embed.given, [figure]))
-
+    _add_page(router, "/", _home)
+    _add_page(router, "/docs", _reference)
+    _add_page(router, "/embed/{slug}/{figure}", _embed)
     for lesson in all_lessons().values():
-        _add_lesson(router, lesson)
+        _add_page(router, f"/{lesson.slug}", partial(_lesson, lesson))
+        if after := following(lesson):
+            _add_way_on(router, lesson, after)
     return router
 
 
-def _add_lesson(router: APIRouter, lesson: AnyLesson) -> None:
-    after = following(lesson)
+def _home(request: Request) -> bytes:
+    Query.read(_language_in(request))
+    first = next(iter(all_lessons().values()))
+    return page(request, "pages/home.html", stage=Stage.read(first, {}, [first.figures[0].name]))
 
-    @router.api_route(f"/{lesson.slug}", methods=PAGE_METHODS)
-    async def show(request: Request) -> Response:
-        given = untagged(request.query_params)
-        given.pop("figures", None)  # a page shows them all
-        step = lesson.step_named(given.pop("guide", None))
-        if step and not given.keys() - {"lang"}:
-            given |= {name: str(value) for name, value in step.settings.items()}
-        return page(
-            request,
-            "pages/lesson.html",
-            stage=Stage.read(lesson, given),
-            guide=step.name if step else "",
-            steps=[each.describe() for each in lesson.steps],
-            after=after,
-            theme=THEME,
-            snippets=SNIPPETS,
-        )
 
+def _reference(request: Request) -> bytes:
+    document = request.app.openapi()
+    return page(request, "pages/reference.html", document=document, sections=reference_sections(document))
+
+
+def _embed(request: Request) -> bytes:
+    embed = Embed.read(request.path_params["slug"], request.path_params["figure"], untagged(request.query_params))
+    return page(
+        request, "share/embed.html", embed=embed, stage=Stage.read(embed.lesson, embed.given, [embed.figure.name])
+    )
+
+
+def _lesson(lesson: AnyLesson, request: Request) -> bytes:
+    given = untagged(request.query_params)
+    given.pop("figures", None)  # A page shows them all.
+    step = lesson.step_named(given.pop("guide", None))
+    if step and not given.keys() - {"lang"}:
+        given |= {name: str(value) for name, value in step.settings.items()}
+    return page(
+        request,
+        "pages/lesson.html",
+        stage=Stage.read(lesson, given),
+        guide=step.name if step else "",
+        steps=[each.describe() for each in lesson.steps],
+        after=following(lesson),
+        theme=THEME,
+        snippets=SNIPPETS,
+    )
+
+
+def _add_way_on(router: APIRouter, lesson: AnyLesson, after: AnyLesson) -> None:
     @router.api_route(f"/{lesson.slug}/next", methods=PAGE_METHODS)
     async def go_on(request: Request) -> Response:
-        if after is None:
-            raise HTTPException(404)
-        kept = {name: value for name, value in request.query_params.items() if name == "lang"}
-        return RedirectResponse(
-            address(f"../{after.slug}", carried(lesson, after, untagged(request.query_params)) | kept)
-        )
+        settings = carried(lesson, after, untagged(request.query_params))
+        return RedirectResponse(address(f"../{after.slug}", settings | _language_in(request)))
+
+
+def _language_in(request: Request) -> dict[str, str]:
+    return {name: value for name, value in request.query_params.items() if name == "lang"}

@@ -7,12 +7,12 @@ from fastapi import APIRouter, Request, Response
 
 from app.core.language import _
 from app.core.refusal import Refusal
-from app.server.api import PRIVATE
-from app.server.delivery import json_response, packed
-from app.server.http import departure
+from app.server.delivery import packed
+from app.server.flights import shared
+from app.server.http import PRIVATE, compressed_response, unless_departed
 from app.server.runtime import RUNTIME
 from app.server.uploads import carries_table, receive_upload, received_file
-from app.server.workload import SLOW
+from app.server.workload import MEDIUM, SLOW
 from app.share.animation import MOST_FRAMES, encode_gif
 from app.share.embedding import Embed, file_snippet
 from app.share.export import Export, ExportPlan
@@ -34,21 +34,22 @@ async def qr_code(text: str = "") -> Response:
         return svg.getvalue()
 
     return Response(
-        await SLOW.run(draw), media_type="image/svg+xml", headers={"Cache-Control": "private, max-age=3600"}
+        await shared(("qr", text), lambda: MEDIUM.run(draw)),
+        media_type="image/svg+xml",
+        headers={"Cache-Control": "private, max-age=3600"},
     )
 
 
 @router.post("/animation")
 async def animation(request: Request) -> Response:
     async with received_file(request) as strip:
-        return Response(
-            await SLOW.run(lambda: encode_gif(strip, RUNTIME), lambda: departure(request)), 200, PRIVATE, "image/gif"
-        )
+        gif = await unless_departed(request, SLOW.run(lambda: encode_gif(strip, RUNTIME)))
+    return Response(gif, 200, PRIVATE, "image/gif")
 
 
 @router.api_route("/{purpose}/{slug}/{figure}", methods=["GET", "POST"])
 async def plan(purpose: str, slug: str, figure: str, request: Request) -> Response:
-    """The browser then asks for each position in the ordinary way, so no one request runs for long."""
+    """Says which positions to hold. The browser then asks for each in the usual way, so that no request runs long."""
     options, given = split_options(request.query_params)
     embed = Embed.read(slug, figure, given)
     upload = (await receive_upload(request, options)).source() if carries_table(request) else None
@@ -64,4 +65,4 @@ async def plan(purpose: str, slug: str, figure: str, request: Request) -> Respon
         page = export.page(as_srcdoc)
         return packed(ExportPlan(positions=export.grid.positions(), omits=omits, page=page, snippet=snippet))
 
-    return json_response(request, await SLOW.run(make, lambda: departure(request)), PRIVATE)
+    return compressed_response(request, await unless_departed(request, SLOW.run(make)), "application/json", PRIVATE)

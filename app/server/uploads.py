@@ -1,9 +1,11 @@
 """Receives a visitor's table, and keeps it in memory for the requests that follow.
 
 The browser makes up a secret key for its file. A request with that key and no file is answered if this
-worker still has the table, and otherwise gets a 409, upon which the browser sends the file again.
+worker still has the table. Otherwise it gets a 409, and the browser sends the file again.
 """
 
+import asyncio
+import hashlib
 import re
 from collections.abc import AsyncGenerator, AsyncIterator
 from contextlib import asynccontextmanager
@@ -13,25 +15,32 @@ from starlette.datastructures import UploadFile
 from starlette.formparsers import MultiPartException, MultiPartParser
 from starlette.requests import ClientDisconnect
 
-from app.core.language import _
+from app.core.language import _, current_language
 from app.core.refusal import Refusal
+from app.server.flights import shared
+from app.server.http import unless_departed
 from app.server.memory import TABLES
-from app.server.workload import VisitorLeft, busy, lane_for
+from app.server.workload import Room, VisitorLeft, lane_for
 from app.tables.records import MOST_BYTES
 from app.tables.source import no_table
 from app.tables.upload import ReadingOptions, Upload, read_upload, too_large
 
 KEY_HEADER = "X-Table-Key"
-# Room for the multipart wrapping of a file of the largest size.
+# A request is a little larger than its file, because of the multipart wrapping.
 MOST_REQUEST_BYTES = MOST_BYTES + 10_000
-MOST_ARRIVING_BYTES = 3 * MOST_REQUEST_BYTES
 BYTES_PER_MILLISECOND = 5000
+# An upload is given up if it falls silent for this long, or falls this far behind the slowest pace allowed.
+STALL_SECONDS = 15
+SLOWEST_BYTES_PER_SECOND = 20_000
 
-_arriving: dict[int, int] = {}  # bytes held, by request
+# Files that do not fit wait unread in the network's buffers. Two of the largest leave room for small ones.
+_arriving = Room(capacity=5 * MOST_REQUEST_BYTES // 2)
+# Reading takes many times a file's size in memory, so the files take turns.
+_reading = Room(capacity=1)
 
 
 class _InMemoryParser(MultiPartParser):
-    spool_max_size = 2 * MOST_REQUEST_BYTES
+    spool_max_size = 2 * MOST_REQUEST_BYTES  # Starlette would write a larger file to disk.
 
 
 def carries_table(request: Request) -> bool:
@@ -39,43 +48,64 @@ def carries_table(request: Request) -> bool:
 
 
 async def receive_upload(request: Request, options: ReadingOptions) -> Upload:
-    key = request.headers.get(KEY_HEADER)
-    if key is not None and not re.fullmatch("[0-9a-fA-F]{32,128}", key):
-        raise Refusal(KEY_HEADER, _("X-Table-Key must be 32 to 128 random hexadecimal digits."))
-    place = (key, repr(options.settings()))
+    """The table that the request holds, or that its key stands for."""
+    key, manner = _key_of(request), (repr(options.settings()), current_language.get())
     if request.method != "POST":
-        known: Upload | None = TABLES.get(place) if key else None
+        known: Upload | None = TABLES.get((key, manner))
         if known is None:
             raise no_table(status=409 if key else 422)
         return known
     async with received_file(request) as data:
-        upload = await lane_for(len(data) / BYTES_PER_MILLISECOND).run(lambda: read_upload(data, options))
+        # A class often sends the same file, and then it is read only once.
+        reading = shared((hashlib.sha256(data).digest(), manner), lambda: _read(data, options))
+        upload = await unless_departed(request, reading)
     if key:
-        TABLES.put(place, upload)
+        TABLES.put((key, manner), upload)
     return upload
+
+
+def forget_upload(request: Request) -> None:
+    """Drops the table under the request's key, in every way in which it has been read."""
+    key = _key_of(request)
+    TABLES.discard(lambda place: place[0] == key)
+
+
+def _key_of(request: Request) -> str | None:
+    key = request.headers.get(KEY_HEADER)
+    if key is not None and not re.fullmatch("[0-9a-fA-F]{32,128}", key):
+        raise Refusal(KEY_HEADER, _("X-Table-Key must be 32 to 128 random hexadecimal digits."))
+    return key
+
+
+async def _read(data: bytes, options: ReadingOptions) -> Upload:
+    async with _reading.holding(1):
+        lane = lane_for(len(data) / BYTES_PER_MILLISECOND)
+        return await lane.run(lambda: read_upload(data, options), has_waited=True)
 
 
 @asynccontextmanager
 async def received_file(request: Request) -> AsyncIterator[bytes]:
-    """The multipart field "file". While it is in use it counts against what may be arriving at once."""
-    try:
+    """The multipart field "file". It takes up room among the arriving files for as long as it is in use."""
+    size = int(request.headers.get("content-length", MOST_REQUEST_BYTES))
+    if size > MOST_REQUEST_BYTES:
+        raise too_large()
+    async with _arriving.holding(size):
         yield await _file_of(request)
-    finally:
-        _arriving.pop(id(request), None)
 
 
 async def _file_of(request: Request) -> bytes:
-    if int(request.headers.get("content-length", 0)) > MOST_REQUEST_BYTES:
-        raise too_large()
     missing = Refusal("file", _("Send the table as the multipart field “file”."))
     if not request.headers.get("content-type", "").startswith("multipart/form-data"):
         raise missing
     try:
-        form = await _InMemoryParser(request.headers, _counted(request), max_files=1, max_fields=4).parse()
+        async with asyncio.timeout(STALL_SECONDS) as deadline:
+            form = await _InMemoryParser(request.headers, _chunks(request, deadline), max_files=1, max_fields=4).parse()
     except MultiPartException:
         raise missing from None
     except ClientDisconnect:
         raise VisitorLeft from None
+    except TimeoutError:
+        raise Refusal("file", _("The file stopped arriving. Check your connection, and try again."), 408) from None
     try:
         file = form.get("file")
         if not isinstance(file, UploadFile):
@@ -85,11 +115,12 @@ async def _file_of(request: Request) -> bytes:
         await form.close()
 
 
-async def _counted(request: Request) -> AsyncGenerator[bytes]:
+async def _chunks(request: Request, deadline: asyncio.Timeout) -> AsyncGenerator[bytes]:
+    clock = asyncio.get_running_loop().time
+    started, received = clock(), 0
     async for chunk in request.stream():
-        held = _arriving[id(request)] = _arriving.get(id(request), 0) + len(chunk)
-        if held > MOST_REQUEST_BYTES:
+        received += len(chunk)
+        if received > MOST_REQUEST_BYTES:
             raise too_large()
-        if sum(_arriving.values()) > MOST_ARRIVING_BYTES:
-            raise busy()
+        deadline.reschedule(min(clock(), started + received / SLOWEST_BYTES_PER_SECOND) + STALL_SECONDS)
         yield chunk

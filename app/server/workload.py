@@ -1,15 +1,15 @@
-"""Who computes when. Sliders come first, queues are bounded, and work for a visitor who left is dropped."""
+"""Decides whose work runs when. Sliders come first, every queue is bounded, and unwanted work is dropped."""
 
 import asyncio
 import contextvars
 import math
 import threading
 import time
-from collections.abc import Awaitable, Callable
+from collections.abc import AsyncIterator, Callable
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
+from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from app.core.language import _
 from app.core.refusal import Refusal
@@ -17,7 +17,8 @@ from app.server.process import return_freed_memory
 
 T = TypeVar("T")
 
-# The longest forecasts that the quick and the medium lane take. Work that then needs twice that moves down a lane.
+# These are the longest forecasts that the quick and the medium lane take. Work that turns out to need twice as
+# long starts again in the next lane.
 QUICK_MILLISECONDS = 70
 MEDIUM_MILLISECONDS = 400
 # While sliders are waiting, background work gets one turn of this length after each pause.
@@ -31,11 +32,11 @@ _no_slider_waits.set()
 
 
 class VisitorLeft(Exception):
-    pass
+    """Nobody is waiting for this work any more."""
 
 
 class _Overrun(Exception):
-    pass
+    """The work has used up the processor time that its lane allows."""
 
 
 @dataclass
@@ -43,7 +44,7 @@ class _Job:
     is_background: bool
     is_abandoned: bool = False
     turn_ends: float = 0
-    # In its thread's CPU time.
+    # These two count in the processor time of the job's thread.
     deadline: float = math.inf
     tidies_at: float = math.inf
 
@@ -74,7 +75,7 @@ def busy() -> Refusal:
 
 
 class Lane:
-    """One thread and its queue. More threads would only contend for the interpreter; add workers instead."""
+    """One thread and its queue. More threads would only compete for the interpreter, so to scale, add workers."""
 
     def __init__(
         self, name: str, places: int, is_background: bool, seconds: float = math.inf, overflow: "Lane | None" = None
@@ -87,17 +88,20 @@ class Lane:
         self._seconds = seconds if overflow else math.inf
         self._overflow = overflow
 
-    async def run(self, work: Callable[[], T], departure: Callable[[], Awaitable[None]] | None = None) -> T:
-        """`departure` returns when the visitor leaves."""
-        if self._overflow is None:
-            return await self._attempt(work, departure)
-        with suppress(_Overrun):
-            return await self._attempt(work, departure)
-        return await self._overflow.run(work, departure)
+    async def run(self, work: Callable[[], T], has_waited: bool = False) -> T:
+        """Cancelling this stops the work at its next checkpoint.
 
-    async def _attempt(self, work: Callable[[], T], departure: Callable[[], Awaitable[None]] | None) -> T:
-        if self.taken >= self.places:
+        Work that `has_waited` for its turn in a `Room` is let in even if the lane is full.
+        """
+        if self.taken >= self.places and not has_waited:
             raise busy()
+        if self._overflow is None:
+            return await self._attempt(work)
+        with suppress(_Overrun):
+            return await self._attempt(work)
+        return await self._overflow.run(work, has_waited)
+
+    async def _attempt(self, work: Callable[[], T]) -> T:
         job = _Job(self._is_background)
 
         def perform() -> T:
@@ -109,22 +113,14 @@ class Lane:
                 return work()
             except (_Overrun, VisitorLeft) as stop:
                 reason = type(stop)
-            # A new exception: the first one's traceback would hold the work's arrays until a full garbage collection.
+            # This raises a new exception, because the first one's traceback would keep the work's arrays in memory.
             raise reason
 
         self._count(+1)
-        done = asyncio.wrap_future(self._thread.submit(contextvars.copy_context().run, perform))
-        gone = asyncio.ensure_future(departure() if departure else asyncio.Future[None]())
         try:
-            either: list[asyncio.Future[Any]] = [done, gone]
-            await asyncio.wait(either, return_when=asyncio.FIRST_COMPLETED)
-            if not done.done():
-                raise VisitorLeft
-            return done.result()
+            return await asyncio.wrap_future(self._thread.submit(contextvars.copy_context().run, perform))
         finally:
             job.is_abandoned = True
-            done.cancel()
-            gone.cancel()
             self._count(-1)
 
     def _count(self, change: int) -> None:
@@ -133,8 +129,31 @@ class Lane:
             (_no_slider_waits.clear if self.taken else _no_slider_waits.set)()
 
 
+class Room:
+    """Lets in as many as fit in its capacity. The others wait, and are refused only if very many are waiting."""
+
+    def __init__(self, capacity: int, most_waiting: int = 400) -> None:
+        self._free, self._most_waiting = capacity, most_waiting
+        self._waiting: list[asyncio.Event] = []
+
+    @asynccontextmanager
+    async def holding(self, size: int) -> AsyncIterator[None]:
+        if size > self._free and len(self._waiting) >= self._most_waiting:
+            raise busy()
+        while size > self._free:
+            self._waiting.append(freed := asyncio.Event())
+            await freed.wait()
+        self._free -= size
+        try:
+            yield
+        finally:
+            self._free += size
+            while self._waiting:
+                self._waiting.pop(0).set()
+
+
 SLOW = Lane("slow", places=6, is_background=True)
-# Keeps the heavier figures and small uploads from waiting behind work that takes seconds.
+# This lane keeps the heavier figures and small uploads from waiting behind work that takes seconds.
 MEDIUM = Lane("medium", places=16, is_background=True, seconds=2 * MEDIUM_MILLISECONDS / 1000, overflow=SLOW)
 # A full queue is about half a second of ordinary slider moves.
 QUICK = Lane("quick", places=64, is_background=False, seconds=2 * QUICK_MILLISECONDS / 1000, overflow=MEDIUM)

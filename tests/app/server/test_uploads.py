@@ -7,8 +7,6 @@ import pytest
 from sklearn.linear_model import LinearRegression
 from sklearn.preprocessing import StandardScaler
 
-from app.server import memory
-
 KEY = {"X-Table-Key": "ab" * 16}
 
 
@@ -64,7 +62,9 @@ def test_a_key_spares_the_file_and_opens_nothing_else(client, houses):
     assert client.get("/api/normalization?dataset=upload", headers={"X-Table-Key": "cd" * 16}).status_code == 409
     assert client.get("/api/normalization?dataset=upload", headers={"X-Table-Key": "1"}).status_code == 422
     assert "does not carry the data" in client.get("/api/normalization?dataset=upload").text
-    memory.TABLES.clear()
+    client.delete("/api/table", headers={"X-Table-Key": "cd" * 16})
+    assert client.get("/api/normalization?dataset=upload", headers=KEY).status_code == 200
+    client.delete("/api/table", headers=KEY)
     assert client.get("/api/normalization?dataset=upload", headers=KEY).status_code == 409
 
 

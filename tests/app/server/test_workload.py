@@ -2,16 +2,20 @@ import asyncio
 import threading
 import weakref
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 import numpy as np
 import pytest
+from fastapi import Request
 from fastapi.testclient import TestClient
 
 from app.core.refusal import Refusal
+from app.lessons.question import Question
 from app.main import create_app
-from app.server import memory, workload
+from app.server import delivery, memory, uploads, workload
+from app.server.flights import follow, shared
 from app.server.memory import MEGABYTE, Memory
-from app.server.workload import Lane, VisitorLeft, checkpoint
+from app.server.workload import Lane, Room, busy, checkpoint
 
 
 def run(coroutine):
@@ -44,8 +48,9 @@ def test_work_stops_when_its_visitor_leaves():
 
     async def scenario():
         lane = Lane("test", places=2, is_background=True)
-        with pytest.raises(VisitorLeft):
-            await lane.run(endless, lambda: asyncio.to_thread(started.wait))
+        running = asyncio.ensure_future(lane.run(endless))
+        await asyncio.to_thread(started.wait)
+        running.cancel()
         return await lane.run(lambda: "the thread is free again")
 
     assert run(scenario())
@@ -84,6 +89,84 @@ def test_costly_requests_fill_their_own_queue_and_no_other(client, monkeypatch):
     monkeypatch.setattr(workload.QUICK, "taken", workload.QUICK.places)
     assert client.get("/api/depth?depth=28&seed=77").status_code == 503
     assert client.get("/health").status_code == 200
+
+
+def test_a_flight_outlives_its_first_follower_and_ends_with_its_last():
+    async def scenario():
+        started, ended, gate = [], asyncio.Event(), asyncio.Queue()
+
+        async def source():
+            started.append(None)
+            try:
+                while True:
+                    yield await gate.get()
+            finally:
+                ended.set()
+
+        first, second = follow("key", source), follow("key", source)
+        gate.put_nowait("a")
+        seen = [await anext(first), await anext(second)]
+        await first.aclose()
+        gate.put_nowait("b")
+        seen.append(await anext(second))
+        await second.aclose()
+        await ended.wait()
+        return seen, len(started)
+
+    assert run(scenario()) == (["a", "a", "b"], 1)
+
+
+def test_everyone_in_a_flight_gets_its_refusal_and_the_next_flight_starts_afresh():
+    async def refuse():
+        raise busy()
+
+    async def scenario():
+        outcomes = await asyncio.gather(*(shared("key", refuse) for _ in range(3)), return_exceptions=True)
+        return [each.status for each in outcomes], await shared("key", lambda: asyncio.sleep(0, "served"))
+
+    assert run(scenario()) == ([503] * 3, "served")
+
+
+def at_once(requests):
+    with ThreadPoolExecutor(len(requests)) as threads:
+        return list(threads.map(lambda send: send(), requests))
+
+
+@pytest.mark.parametrize("path", ["initialization?seed=8101", "training/stream?seed=8101&steps=40&depth=4"])
+def test_a_class_that_opens_one_link_costs_one_computation(client, monkeypatch, path):
+    begun, answers_so_far, answer = [], Question.answers_so_far, Question.answer
+    monkeypatch.setattr(Question, "answers_so_far", lambda *asked: begun.append(1) or answers_so_far(*asked))
+    monkeypatch.setattr(Question, "answer", lambda *asked: begun.append(1) or answer(*asked))
+    monkeypatch.setattr(delivery, "REPLAY_SECONDS", 0)
+    encodings = ["gzip", "identity"] * 30
+    responses = at_once([partial(client.get, f"/api/{path}", headers={"Accept-Encoding": each}) for each in encodings])
+    assert {(response.status_code, response.text) for response in responses} == {(200, responses[0].text)}
+    assert len(begun) == 1
+
+
+def test_a_class_that_uploads_at_once_is_served_and_each_gets_their_own_table(client, monkeypatch):
+    monkeypatch.setattr(uploads, "_arriving", Room(capacity=3000))  # A few of the files fit at a time.
+    files = ["a,b,y\n" + "".join(f"{i % 7 + each},{i * i % 11},{i % 5}\n" for i in range(35)) for each in range(30)]
+    post = partial(client.post, "/api/normalization?test_fraction=0&x1=a")
+    responses = at_once([partial(post, files={"file": ("t.csv", file)}) for file in files])
+    assert [response.json()["normalized"]["shift"][0] for response in responses] == pytest.approx(np.arange(30) + 3)
+
+
+def test_a_stalled_upload_is_given_up_and_frees_its_room(monkeypatch):
+    monkeypatch.setattr(uploads, "STALL_SECONDS", 0.05)
+    monkeypatch.setattr(uploads, "_arriving", Room(capacity=100))
+
+    async def upload_nothing():
+        headers = [(b"content-length", b"100"), (b"content-type", b"multipart/form-data; boundary=x")]
+        with pytest.raises(Refusal) as refused:
+            async with uploads.received_file(Request({"type": "http", "headers": headers}, asyncio.Future)):
+                pass
+        return refused.value.status
+
+    async def scenario():
+        return await asyncio.gather(upload_nothing(), upload_nothing())
+
+    assert run(scenario()) == [408, 408]
 
 
 def test_a_cache_is_bounded_in_bytes():
