@@ -49,9 +49,6 @@ def _decay(t: Array) -> Array:
     Later products of such results would be subnormal floats: the tiniest ones, on which many processors are slow.
     """
     floor = t.dtype.type(-66 if t.dtype == np.float32 else -530)
-    # Usually every result is so far above exp(floor) that subtracting it would change nothing.
-    if t.min(initial=0) > floor / 2:
-        return np.asarray(np.exp(t))
     result: Array = np.exp(np.maximum(t, floor))
     result -= np.exp(floor)
     return result

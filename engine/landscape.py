@@ -210,8 +210,7 @@ def surface(bowl: Bowl, start: Array, points: int = 61) -> Surface:
     if steepness.all():
         stretch = _stretch(float(steepness[0] / steepness[1]), bowl.curvature.condition_number)
     else:
-        # The cost is level along one axis, so its shape cannot set the window's proportions. The parameters' units
-        # do.
+        # The cost is level along one axis, so the parameters' units set the window's proportions instead.
         units = np.abs(np.diag(bowl.start_matrix))
         stretch = _stretch(float(units[1] / units[0]))
     half_height = max(reach[1], reach[0] * stretch / WINDOW_ASPECT)

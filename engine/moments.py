@@ -1,7 +1,7 @@
 """The mean squares of an activation and of its slope for a normal input, on which the whole theory rests."""
 
 import math
-from functools import cache, lru_cache
+from functools import cache
 
 import numpy as np
 
@@ -55,7 +55,6 @@ def log10_sum(first: Array | float, second: Array | float) -> Array:
     return np.asarray(np.logaddexp(first * ln10, second * ln10) / ln10)
 
 
-@lru_cache(maxsize=64)
 def _interpolated(activation: Activation, log_q: float) -> tuple[float, float]:
     """log10 of both moments, read from polynomials, because integrating afresh for every layer would be slow."""
     decade = math.floor(log_q)

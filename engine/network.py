@@ -66,8 +66,7 @@ class Network:
 
 def draw(sample: Sampler, shape: Shape, seed: int, trials: range, layer: int, role: Role) -> Array:
     """One sample for each trial. Each layer has its own random stream, so adding layers leaves the others alone."""
-    samples = [sample(np.random.default_rng([seed, trial, layer, role]), shape) for trial in trials]
-    return samples[0][None] if len(samples) == 1 else np.stack(samples)
+    return np.stack([sample(np.random.default_rng([seed, trial, layer, role]), shape) for trial in trials])
 
 
 # `draw`, or a function that caches its results. The engine never writes to the arrays that it returns.

@@ -93,8 +93,6 @@ class Scaled:
         relative = self.power - exponent
         if not isinstance(relative, np.ndarray):
             return self.values * (math.pow(10, relative) if relative > -20 else 0) if relative else self.values
-        if not relative.any():
-            return self.values
         factor = np.exp(math.log(10) * np.maximum(relative, -20)) * (relative > -20)
         return np.asarray(self.values * factor.astype(self.values.dtype))
 
@@ -113,9 +111,7 @@ class Scaled:
             return Scaled(self.values * other.values, self.power + other.power).balanced()
         if not other:
             return Scaled(np.zeros_like(self.values), self.exponent - math.inf)
-        product = Scaled(self.values, self.power + math.log10(other))
-        product._squares = self._squares
-        return product
+        return Scaled(self.values, self.power + math.log10(other))
 
     def __add__(self, bias: Array) -> Scaled:
         peak = np.abs(bias).max(axis=-1, keepdims=True)

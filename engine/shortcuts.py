@@ -19,14 +19,6 @@ def trial_groups(network: Network, batch: int, trials: int) -> list[range]:
     return [range(first, min(first + size, trials)) for first in range(0, trials, size)]
 
 
-def quick_variance(values: Array) -> Array | None:
-    """E[x²] − E[x]² along the last axis, which needs no centred copy. None if too many digits would cancel."""
-    mean = np.einsum("tri->tr", values)[..., None] / values.shape[-1]
-    square = np.vecdot(values, values)[..., None] / values.shape[-1]
-    variance = square - mean * mean
-    return variance if (variance >= LEAST_REMAINDER * square).all() else None
-
-
 def quick_product_squares(a: Array, d: Array) -> Array | None:
     """The mean square of the entries of aᵀd without forming it. None if that is no quicker, or not accurate.
 

@@ -9,7 +9,7 @@ import numpy as np
 from engine.activations import Activation
 from engine.arrays import Array
 from engine.scaled import Scaled, largest, log10
-from engine.shortcuts import quick_product_squares, quick_variance
+from engine.shortcuts import quick_product_squares
 
 # Mean squares of shape (trials, rows, 1), and a power. The true RMS of a row is √(its mean square) · 10^power.
 Squares: TypeAlias = tuple[Array, Array | float]
@@ -35,8 +35,6 @@ def centred_squares(a: Scaled) -> Squares:
     """The variance of all of a network's values in this layer."""
     level = a.levelled()
     values = level.values.reshape(len(a.values), 1, -1)
-    if (variance := quick_variance(values)) is not None:
-        return variance, level.power
     return row_squares(Scaled(values - values.sum(axis=-1, keepdims=True) / values.shape[-1], level.power))
 
 
@@ -61,8 +59,7 @@ def dead_share(activation: Activation, slope: Scaled) -> Array:
     slopes = slope.values
     if not activation.is_homogeneous:
         return np.zeros(len(slopes))
-    # These slopes are never negative, so a sum of zero means that all of them are zero.
-    return np.asarray((np.ones(slopes.shape[1], slopes.dtype) @ slopes == 0).sum(axis=-1) / slopes.shape[-1])
+    return np.asarray((~slopes.any(axis=1)).mean(axis=-1))
 
 
 def saturated_share(activation: Activation, slope: Scaled) -> Array:
