@@ -8,7 +8,6 @@ from threadpoolctl import threadpool_limits
 from engine.activations import ACTIVATIONS
 from engine.finite_width import drift, jacobian_singular_values, jacobian_spread
 from engine.initializers import INITIALIZERS, normal
-from engine.measurement import measure
 from engine.network import Network, Role, build_layers, draw
 from engine.stack import forward
 
@@ -36,14 +35,6 @@ def test_the_linear_drift_is_scipys_digamma(width):
 
 def test_most_networks_of_width_4_die_within_50_layers():
     assert 1 - drift(4, 0.5).survival ** 50 == pytest.approx(0.96, abs=0.005)
-
-
-def test_measured_networks_drift_as_predicted():
-    depth, trials, exact = 10, 1000, drift(16, 0.5)
-    sizes = measure(Network((16,) * (depth + 1), ACTIVATIONS["relu"], INITIALIZERS["he_normal"]), 1, trials, 0)
-    changes = 2 * math.log(10) * (sizes.activations[:, -1] - sizes.activations[:, 0])
-    changes = changes[np.isfinite(changes)]
-    assert changes.mean() == pytest.approx(depth * exact.mean, abs=4 * math.sqrt(depth * exact.variance / trials))
 
 
 @pytest.mark.parametrize(

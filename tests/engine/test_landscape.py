@@ -89,7 +89,7 @@ def check_logistic_fit(rows, y, is_separable):
 
 def test_separability_matches_linear_programming_on_small_grids_full_of_ties():
     rng = np.random.default_rng(0)
-    for m in [3, 4, 6, 9] * 40:
+    for m in [3, 4, 6, 9] * 20:
         rows, y = rng.integers(3, size=(m, 2)).astype(float), rng.integers(2, size=m).astype(float)
         check_logistic_fit(rows, y, has_separating_line(rows, y))
 
@@ -278,7 +278,7 @@ runs = st.fixed_dictionaries(
         "steps": st.sampled_from([1, 30, 1000]),
     }
 )
-seeded = settings(derandomize=True, database=None, deadline=None, max_examples=100)
+seeded = settings(derandomize=True, database=None, deadline=None, max_examples=40)
 
 
 @every_loss

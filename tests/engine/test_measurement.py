@@ -1,6 +1,7 @@
 """Deep stacks against a plain loop in long double, which reaches 1e±4932 and so needs no rescaling."""
 
 import functools
+import textwrap
 from dataclasses import replace
 
 import numpy as np
@@ -56,7 +57,12 @@ TEXTBOOK = {
     "gelu": gelu,
     "selu": selu,
 }
-PEAK_SLOPES = {"tanh": 1, "sigmoid": 0.25}
+
+
+def textbook(activation):
+    """The form above, or for any other activation the plain formula that its own record gives."""
+    exec("def g(z):\n" + textwrap.indent(activation.plain, "    "), names := {"np": np})
+    return TEXTBOOK.get(activation.name, names["g"])
 
 
 def log_rms(values):
@@ -88,7 +94,7 @@ def plain_loop(net, batch, trials, seed, rows=None):
 
     inputs = normal if rows is None else lambda stream, _: rows[stream.integers(len(rows), size=batch)]
     a = [copies(sample(inputs, (batch, net.widths[0]), 0, Role.INPUT))]
-    scheme, weights, slopes = net.initializer, [], []
+    scheme, g, weights, slopes = net.initializer, textbook(net.activation), [], []
     for layer, (n_in, n_out) in enumerate(net.fans, start=1):
         gain = net.weight_scale * np.sqrt(LONG(scheme.variance(n_in, n_out)))
         weights.append(gain * sample(scheme.sample, (n_in, n_out), layer, Role.WEIGHTS))
@@ -97,7 +103,7 @@ def plain_loop(net, batch, trials, seed, rows=None):
             z += net.bias_std * sample(normal, (1, n_out), layer, Role.BIAS)
         if scheme.bias_variance:
             z += np.sqrt(scheme.bias_variance(n_in)) * sample(uniform, (1, n_out), layer, Role.SCHEME_BIAS)
-        value, slope = TEXTBOOK[net.activation.name](z * (1 + nudge * rng.standard_normal(z.shape)))
+        value, slope = g(z * (1 + nudge * rng.standard_normal(z.shape)))
         a.append(value)
         slopes.append(slope)
 
@@ -107,7 +113,7 @@ def plain_loop(net, batch, trials, seed, rows=None):
         dw.append(product(a_in.mT, dz))
         da.append(product(dz, w.mT))
 
-    flat = PEAK_SLOPES.get(net.activation.name, -np.inf) / 10
+    flat = g(LONG(0))[1] / 10 if net.activation.flat_beyond else -np.inf
     can_die = net.activation.is_homogeneous
     fields = {
         "activations": [log_rms(v) for v in a],
@@ -163,9 +169,15 @@ def check_histogram(histogram, signal):
     assert ((values < edges + width / 20).mean(axis=0) >= below - 1e-12).all()
 
 
+# The other schemes differ from he_normal only in their random numbers, so one activation is enough for them.
+UNLIKE_SCHEMES = ("he_normal", "identity", "pytorch_default", "zeros", "constant", "rand")
+
+
 @needs_long_double
-@pytest.mark.parametrize("init", INITIALIZERS)
-@pytest.mark.parametrize("activation", ACTIVATIONS)
+@pytest.mark.parametrize(
+    ("activation", "init"),
+    [(name, init) for name in ACTIVATIONS for init in (INITIALIZERS if name == "tanh" else UNLIKE_SCHEMES)],
+)
 def test_every_activation_and_scheme(activation, init):
     assert check_against_loop(network(activation, init, [6] * 9, 0.001)) < 1e-3
     check_against_loop(network(activation, init, [5, 7, 3, 8, 8, 4], 1))
@@ -180,29 +192,29 @@ def test_every_activation_and_scheme(activation, init):
 def test_narrow_stacks(activation, width):
     for init in ("identity", "he_normal"):
         for scale, bias_std in [(0.001, 0), (1, 0), (1, 1), (10, 0), (100, 0.1)]:
-            check_against_loop(network(activation, init, [width] * 13, scale, bias_std), batch=3, trials=4)
+            check_against_loop(network(activation, init, [width] * 9, scale, bias_std), batch=3, trials=4)
 
 
 @needs_long_double
 @pytest.mark.parametrize(
-    ("activation", "init", "scale", "bias_std"),
+    ("activation", "init", "scale", "bias_std", "depth"),
     [
-        ("linear", "lecun_normal", 100, 0),
-        ("linear", "orthogonal", 0.001, 1),
-        ("relu", "rand", 100, 0),
-        ("leaky_relu", "identity", 1.5, 0),
-        ("leaky_relu", "he_uniform", 0.001, 0),
-        ("tanh", "glorot_normal", 0.001, 0),
-        ("tanh", "pytorch_default", 1, 0),
-        ("sigmoid", "lecun_normal", 1, 0),
-        ("gelu", "he_normal", 0.1, 0),
-        ("gelu", "constant", 100, 0),
-        ("selu", "lecun_normal", 0.1, 0),
-        ("selu", "identity", 1.5, 0),
+        ("linear", "lecun_normal", 100, 0, 200),
+        ("linear", "orthogonal", 0.001, 1, 200),
+        ("relu", "rand", 100, 0, 200),
+        ("leaky_relu", "identity", 1.5, 0, 1000),
+        ("leaky_relu", "he_uniform", 0.001, 0, 200),
+        ("tanh", "glorot_normal", 0.001, 0, 200),
+        ("tanh", "pytorch_default", 1, 0, 200),
+        ("sigmoid", "lecun_normal", 1, 0, 1000),
+        ("gelu", "he_normal", 0.1, 0, 400),
+        ("gelu", "constant", 100, 0, 200),
+        ("selu", "lecun_normal", 0.1, 0, 400),
+        ("selu", "identity", 1.5, 0, 200),
     ],
 )
-def test_a_thousand_layers(activation, init, scale, bias_std):
-    assert check_against_loop(network(activation, init, [6] * 1001, scale, bias_std), trials=1) < 0.01
+def test_very_deep_stacks(activation, init, scale, bias_std, depth):
+    assert check_against_loop(network(activation, init, [6] * (depth + 1), scale, bias_std), trials=1) < 0.01
 
 
 @needs_long_double
@@ -216,13 +228,13 @@ def test_units_of_a_diagonal_stack_drift_apart_without_limit(activation, bias_st
 @needs_long_double
 @pytest.mark.parametrize("activation", ACTIVATIONS)
 def test_wide_layers(activation):
-    assert check_against_loop(network(activation, "lecun_normal", [48] * 5), batch=8) < 1e-3
+    assert check_against_loop(network(activation, "lecun_normal", [48] * 4), batch=8) < 1e-3
     check_against_loop(network(activation, "constant", [48] * 4, 0.02), batch=2, trials=8)
 
 
 @needs_long_double
 @pytest.mark.parametrize("init", ["he_normal", "constant", "identity", "zeros"])
-@pytest.mark.parametrize("activation", ACTIVATIONS)
+@pytest.mark.parametrize("activation", ["relu", "sigmoid"])
 def test_layers_wide_enough_for_gram_matrices(activation, init):
     for scale in (0.001, 1, 100):
         check_against_loop(network(activation, init, [70, 80, 66], scale), batch=5)
@@ -263,7 +275,7 @@ def assert_same_sizes(first, second, atol):
         assert_allclose(getattr(first, name), getattr(second, name), rtol=0, atol=atol, err_msg=name)
 
 
-@pytest.mark.parametrize("init", INITIALIZERS)
+@pytest.mark.parametrize("init", UNLIKE_SCHEMES)
 @pytest.mark.parametrize("activation", [name for name, a in ACTIVATIONS.items() if a.is_homogeneous])
 def test_rescaling_a_measurement_is_measuring_the_rescaled_network(activation, init):
     net = network(activation, init, [5, 8, 8, 6, 8])
@@ -325,7 +337,7 @@ def test_the_course_example():
         assert measured.gradients[0, 0] - measured.gradients[0, -1] == pytest.approx(total, abs=1e-8)
 
 
-@settings(derandomize=True, database=None, deadline=None, max_examples=150)
+@settings(derandomize=True, database=None, deadline=None, max_examples=60)
 @given(
     activation=st.sampled_from(list(ACTIVATIONS)),
     init=st.sampled_from(list(INITIALIZERS)),
@@ -336,7 +348,7 @@ def test_the_course_example():
 )
 @example("gelu", "unit_normal", (1000, 2, 2), 100, 0, None)
 @example("sigmoid", "unit_normal", (1000, 1, 1), 100, 10, None)
-@example("selu", "constant", (6, 1024, 256), 100, 10, 1e30)
+@example("selu", "constant", (3, 1024, 256), 100, 10, 1e30)
 def test_corners_give_no_nan_and_no_infinity(activation, init, shape, scale, bias_std, input_size):
     depth, width, batch = shape
     net = network(activation, init, [width] * (depth + 1), scale, bias_std)

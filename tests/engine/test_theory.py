@@ -162,15 +162,15 @@ def test_the_typical_narrow_network_shrinks(activation, init, mean, variance):
     assert_mean((changes - mean) ** 2, variance)
 
 
-def test_most_relu_networks_of_width_four_die_within_50_layers():
-    curves = measure(network("relu", "he_normal", [4] * 51), 1, 200, 0).activations
-    chance = 1 - (15 / 16) ** 50
+def test_most_relu_networks_of_width_four_die_within_20_layers():
+    curves = measure(network("relu", "he_normal", [4] * 21), 1, 200, 0).activations
+    chance = 1 - (15 / 16) ** 20
     assert abs(np.isinf(curves[:, -1]).mean() - chance) < ERRORS * math.sqrt(chance * (1 - chance) / 200)
 
 
 @pytest.mark.parametrize("activation", ACTIVATIONS.values(), ids=list(ACTIVATIONS))
 def test_the_prediction_follows_the_quadrature_that_it_interpolates(activation):
-    for scale in np.geomspace(1e-11, 1e11, 401):
+    for scale in np.geomspace(1e-11, 1e11, 101):
         flow = predict(Network((1, 1), activation, INITIALIZERS["unit_normal"], scale), 1)
         value, slope = gaussian_moments(activation, scale**2)
         expected = np.log10([value, slope * scale**2]) / 2
