@@ -2,7 +2,10 @@
 
 import argparse
 import os
+import re
+import socket
 import threading
+import time
 import webbrowser
 from collections.abc import Callable, Sequence
 from importlib.metadata import version
@@ -12,6 +15,13 @@ import uvicorn
 
 # After SIGTERM, answers under way get this long to finish. A training stream that is still running is then cut.
 SHUTDOWN_SECONDS = 5
+# conda's compilers set HOST to the platform that they build for, such as x86_64-conda-linux-gnu. That is no address.
+_COMPILER_TARGET = re.compile(r"\w+-(conda\w*-linux-gnu\w*|apple-darwin[\d.]*|w64-mingw32)")
+
+
+def _default_host() -> str:
+    host = os.environ.get("HOST")
+    return host if host and not _COMPILER_TARGET.fullmatch(host) else "127.0.0.1"
 
 
 def _whole_number(low: int, high: int) -> Callable[[str], int]:
@@ -26,7 +36,7 @@ def _whole_number(low: int, high: int) -> Callable[[str], int]:
 def make_parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(prog="slopelab", description="Serve the Slopelab lessons.")
     parser.add_argument("--version", action="version", version=f"%(prog)s {version('slopelab')}")
-    parser.add_argument("--host", default=os.environ.get("HOST") or "127.0.0.1", help="default: $HOST, or 127.0.0.1")
+    parser.add_argument("--host", default=_default_host(), help="default: $HOST, or 127.0.0.1")
     parser.add_argument(
         "--port",
         type=_whole_number(1, 65535),
@@ -53,14 +63,27 @@ def make_parser() -> argparse.ArgumentParser:
     return parser
 
 
+def _is_listening(host: str, port: int) -> bool:
+    try:
+        socket.create_connection((host, port), timeout=1).close()
+    except OSError:
+        return False
+    return True
+
+
+def _open_once_listening(host: str, port: int, url: str) -> None:
+    while not _is_listening(host, port):
+        time.sleep(0.1)
+    webbrowser.open(url)
+
+
 def serve(host: str, port: int, workers: int, open_browser: bool) -> None:
-    shown_host = "localhost" if host in ("0.0.0.0", "::") else f"[{host}]" if ":" in host else host
-    url = f"http://{shown_host}:{port}/"
+    reached_at = "localhost" if host in ("0.0.0.0", "::") else host
+    url = f"http://[{reached_at}]:{port}/" if ":" in reached_at else f"http://{reached_at}:{port}/"
     print(f"Slopelab is starting at {url} (Ctrl+C stops it)", flush=True)
-    if open_browser:
-        opener = threading.Timer(1.5, webbrowser.open, [url])
-        opener.daemon = True
-        opener.start()
+    # If the port answers already, it belongs to another program, and Uvicorn is about to say so.
+    if open_browser and not _is_listening(reached_at, port):
+        threading.Thread(target=_open_once_listening, args=(reached_at, port, url), daemon=True).start()
     uvicorn.run(
         "app.main:create_app",
         factory=True,

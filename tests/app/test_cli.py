@@ -1,3 +1,4 @@
+import queue
 import socket
 import subprocess
 import sys
@@ -7,7 +8,7 @@ from urllib.request import urlopen
 
 import pytest
 
-from app.cli import make_parser
+from app.cli import main, make_parser
 
 
 def test_the_environment_sets_the_defaults_and_flags_win(monkeypatch):
@@ -16,6 +17,40 @@ def test_the_environment_sets_the_defaults_and_flags_win(monkeypatch):
     arguments = make_parser().parse_args([])
     assert (arguments.host, arguments.port, arguments.workers) == ("0.0.0.0", 7860, 1)
     assert make_parser().parse_args(["--port", "9000"]).port == 9000
+
+
+@pytest.mark.parametrize(
+    "target", ["x86_64-conda-linux-gnu", "aarch64-conda_cos7-linux-gnu", "arm64-apple-darwin20.0.0"]
+)
+def test_the_host_that_conda_sets_is_not_taken_for_an_address(monkeypatch, target):
+    monkeypatch.setenv("HOST", target)
+    assert make_parser().parse_args([]).host == "127.0.0.1"
+
+
+@pytest.mark.parametrize("host", ["::", "192.0.2.7", "arm64-lab-linux-3", "my-conda-box", "slopelab.example.edu"])
+def test_addresses_and_host_names_are_kept(monkeypatch, host):
+    monkeypatch.setenv("HOST", host)
+    assert make_parser().parse_args([]).host == host
+
+
+@pytest.mark.parametrize("is_taken", [False, True])
+def test_the_browser_opens_only_once_our_own_server_listens(monkeypatch, is_taken):
+    opened = queue.Queue()
+
+    def start_slowly(app, host, port, **options):
+        with pytest.raises(queue.Empty):
+            opened.get(timeout=0.3)
+        if not is_taken:
+            listener.listen()
+            assert opened.get(timeout=20) == f"http://127.0.0.1:{port}/"
+
+    monkeypatch.setattr("webbrowser.open", opened.put)
+    monkeypatch.setattr("uvicorn.run", start_slowly)
+    with socket.socket() as listener:
+        listener.bind(("127.0.0.1", 0))
+        if is_taken:
+            listener.listen()
+        main(["--open", "--host", "127.0.0.1", "--port", str(listener.getsockname()[1])])
 
 
 def test_a_bad_port_is_refused_in_words(monkeypatch, capsys):
