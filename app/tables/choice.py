@@ -6,39 +6,40 @@ import numpy as np
 
 from app.core.language import N_
 from app.core.refusal import Refusal
+from app.tables.columns import name_as_words
 from app.tables.records import Reading, listed, refusal
 from app.tables.source import FEWEST_ROWS
-from engine.arrays import Array
 from engine.scalers import is_constant
 
 MANY_MISSING = 0.2
-_DUPLICATE = 32  # outweighs all other flaws together
+_DUPLICATE = 32  # This flaw outweighs all the others together.
 
-# Best first.
+# These names suggest a target, and the earlier patterns do so more strongly.
 _TARGET_NAMES = (
     re.compile(r"\b(target|label|outcome|response|타깃|타겟|레이블)\b"),
     re.compile(r"^(y|class|survived|diagnosis|결과)$"),
-    re.compile(r"\b(class|price|가격)\b"),
+    re.compile(r"\b(class|price|가격)\b|\b(house value|medv|species)$"),
 )
 _IDENTIFIER = re.compile(r"\b(id|index|zip|zipcode|postcode|phone|code|번호|학번)$|^id\b")
 _CALENDAR = re.compile(r"year|month|day|date|timestamp|연도|년도")
 
 
 def suggest(reading: Reading) -> tuple[str, str, str]:
-    """x1, x2 and the target."""
+    """Chooses x1, x2 and the target. If the table has only one feature, x2 is the same as x1."""
     table = reading.table
     if not reading.columns:
         raise refusal(N_("This sheet is empty. Choose another."))
     if reading.rows < FEWEST_ROWS:
         message = N_("The table has too few rows of data: {count}. At least {fewest} are needed.")
         raise refusal(message, count=reading.rows, fewest=FEWEST_ROWS)
-    present = {name: ~np.isnan(values) for name, values in table.columns.items()}
-    usable = [name for name, values in table.columns.items() if _varies(values[present[name]])]
+    varying = [name for name, values in table.columns.items() if np.fmin.reduce(values) < np.fmax.reduce(values)]
+    usable = [name for name in varying if not is_constant(table.complete_rows([name]))[0]]
     flaws = _flaws(reading, usable)
 
     def target_rank(name: str) -> tuple[int, int, int]:
-        named = next((at for at, pattern in enumerate(_TARGET_NAMES) if pattern.search(_words(name))), 9)
-        many_words = len(table.words.get(name, ())) > 2
+        named = next((at for at, pattern in enumerate(_TARGET_NAMES) if pattern.search(name_as_words(name))), 9)
+        # Several classes make a poorer target than numbers, unless they come last, where tables keep their labels.
+        many_words = len(table.words.get(name, ())) > 2 and name != reading.columns[-1].name
         return named, flaws[name] + many_words, -usable.index(name)
 
     features = sorted((name for name in usable if name not in table.words), key=flaws.__getitem__)
@@ -58,43 +59,29 @@ def suggest(reading: Reading) -> tuple[str, str, str]:
 
 
 def _flaws(reading: Reading, names: list[str]) -> dict[str, int]:
-    """How poor a choice each column is."""
-    flaws, seen = {}, set()
+    """A score for each column, which is higher the poorer a choice it is."""
+    flaws, seen, misread = {}, set(), {column.name for column in reading.columns if column.problem}
     for name in names:
         values = reading.table.columns[name]
         fingerprint = hash(values.tobytes())
-        is_identifier = bool(_IDENTIFIER.search(_words(name)))
+        is_identifier = bool(_IDENTIFIER.search(name_as_words(name)))
         names_rows = 2 * len(reading.table.words.get(name, ())) > reading.rows
         flaws[name] = (
             _DUPLICATE * (fingerprint in seen)
-            + 8 * (is_identifier or names_rows)
+            + 8 * (is_identifier or names_rows or name in misread)
             + 4 * bool((np.diff(values) == 1).all())
             + 2 * bool(np.isnan(values).mean() > MANY_MISSING)
-            + 2 * bool(_CALENDAR.fullmatch(_words(name)))
+            + 2 * bool(_CALENDAR.fullmatch(name_as_words(name)))
         )
         seen.add(fingerprint)
     return flaws
-
-
-def _words(name: str) -> str:
-    """SalePrice and sale_price both become "sale price"."""
-    return re.sub(r"(?<=[a-z])(?=[A-Z])|_", " ", name).lower()
-
-
-def _varies(values: Array) -> bool:
-    return len(values) > 1 and not is_constant(values[:, None])[0]
 
 
 def _no_choice(reading: Reading, usable: list[str]) -> Refusal:
     if problems := [column.problem for column in reading.columns if column.problem]:
         return Refusal("file", " ".join(problem.text() for problem in problems[:3]))
     if len(reading.columns) == 1:
-        return refusal(
-            N_(
-                "Only one column was found, and a feature and a target need two. "
-                "Cells must be separated by commas, semicolons or tabs."
-            )
-        )
+        return refusal(N_("Only one column was found, and a feature and a target need two. Choose the separator."))
     if not reading.table.numeric:
         return refusal(N_("The table has no numeric column to use as a feature."))
     if constant := [name for name in reading.table.numeric if name not in usable]:

@@ -3,24 +3,27 @@
 import math
 import re
 import unicodedata
-from dataclasses import dataclass, field, replace
-from itertools import combinations, islice
+from collections import Counter, defaultdict
+from collections.abc import Collection
+from itertools import combinations
 
 import numpy as np
 
 from app.core.language import N_
-from app.tables.cells import Cells, Numeral, as_python, as_word, is_currency, is_missing, shown
-from app.tables.layout import Grid
-from app.tables.records import LONGEST_NAME, MOST_WORDS, PREVIEW_ROWS, ColumnInfo, Kind, Remark, excerpt, listed
+from app.tables.cells import CURRENCY, Numeral, as_python, as_word, is_date, is_missing, numeral, shape_of, shown
+from app.tables.layout import SEPARATOR, Grid
+from app.tables.records import LONGEST_NAME, MOST_WORDS, PREVIEW_ROWS, Column, Kind, Log, Remark, excerpt, listed
 from engine.arrays import Array
+from engine.datasets import Table
 
-SMALLEST, LARGEST = 1e-30, 1e30  # the lessons take fourth powers and their ratios
-STRAY_SHARE = 0.2  # of a column's cells may be words, and it is still one of numbers
-MARKS = {"point": ".", "comma": ","}
+SMALLEST, LARGEST = 1e-30, 1e30  # Beyond these the lessons overflow, since they take fourth powers and their ratios.
+STRAY_SHARE = 0.2  # This share of a column's cells may be words, and it is still a column of numbers.
 
 # No group of thousands starts with 0, so 0,125 settles what 1,125 leaves open.
-_LEADING_ZERO = re.compile(rb"(?<![\d.,])0([.,])\d")
-_INDEX_NAME = re.compile(r"unnamed: 0|index|idx|id|no\.?|nr\.?|#|row|rownames|번호|순번|연번", re.IGNORECASE)
+_LEADING_ZERO = re.compile(r"(?<![\d.,])0([.,])\d")
+_POINT_CURRENCY = re.compile(r"(US)?[$£¥₩₹￦￥원円元\\]")  # The countries of these currencies write a decimal point.
+_INDEX_NAME = re.compile(r"unnamed: 0|index|idx|no\.?|nr\.?|#|row ?(names|number)?|(.* |p)?id|번호|순번|연번|학번")
+_DATE_NAME = re.compile(r"\b(date|datum|fecha)\b|날짜|일자|일시")
 _AMBIGUOUS = N_("In column “{name}”, “{cell}” in row {row} could be {point} or {comma}. Choose the decimal mark.")
 _TWO_MARKS = N_(
     "Column “{name}” has both “{point}” (row {point_row}) and “{comma}” (row {comma_row}). "
@@ -37,171 +40,199 @@ _EXTREME = N_(
 _STRAYS = N_("Cells of “{name}” that are not numbers count as missing: {count}, first “{cell}” in row {row}.")
 _ALIKE = N_("In column “{name}”, “{word}” and “{other}” count as different categories.")
 _SETTLED = N_("In column “{name}”, “{cell}” was read as {value}. If that is wrong, choose the other decimal mark.")
+_UNIT = N_("“{text}” was dropped from the cells of {names}, and the numbers kept as written.")
+_MAYBE_DATES = N_("{names} may hold dates that the workbook stores as numbers of days. They were read as numbers.")
 
 
-@dataclass(frozen=True)
-class Column:
-    info: ColumnInfo
-    preview: list[str]
-    values: Array | None = None
-    words: list[str] | None = None
-    unit: str = ""
-    mark: str = ""  # the decimal mark, where it made a difference
-    notes: list[Remark] = field(default_factory=list)
+def name_as_words(name: str) -> str:
+    """SalePrice and sale_price both become "sale price"."""
+    return re.sub(r"(?<=[a-z])(?=[A-Z])|_", " ", name).lower()
 
 
-def read_columns(grid: Grid, names: list[str], decimal: str, delimiter: str, notes: list[Remark]) -> list[Column]:
-    def read(index: int, mark: str) -> Column:
-        column = _read(Cells(names[index], grid.runs[index], grid.row_numbers), mark, decimal != "auto")
-        if _is_index(column, index, grid):
-            column = replace(column, info=replace(column.info, kind="index"), values=None)
-        if column.info.kind != "ambiguous":
-            grid.runs[index].clear()  # makes room for the values
-        return column
-
-    columns = [read(index, MARKS.get(decimal, "")) for index in range(len(names))]
-    marks = {column.mark for column in columns} - {""}
-    for index, column in enumerate(columns):
-        if column.info.problem and column.info.problem.template == _AMBIGUOUS:
-            # The other columns settle it if they agree. Between commas, a point is a decimal point.
-            if delimiter == "," and marks != {","} and not any(b"," in run for run in grid.runs[index]):
-                settled = read(index, ".")
-                columns[index] = replace(settled, notes=[note for note in settled.notes if note.template != _SETTLED])
-            elif len(marks) == 1:
-                columns[index] = read(index, *marks)
-    notes += _summary(columns)
-    return columns
-
-
-def _unusable(cells: Cells, kind: Kind, problem: Remark | None = None) -> Column:
-    first = islice(cells.texts(), PREVIEW_ROWS)
-    preview = ["" if is_missing(cell) else excerpt(shown(cell), LONGEST_NAME) for cell in first]
-    return Column(ColumnInfo(cells.name, kind, cells.missing, problem), preview)
+def read_columns(grid: Grid, names: list[str], decimal: str, log: Log) -> tuple[Table, list[Column]]:
+    mark = {"point": ".", "comma": ","}.get(decimal, "")
+    readers = [_ColumnReader(grid, index, name).read(mark, is_chosen=bool(mark)) for index, name in enumerate(names)]
+    # A column that leaves its decimal mark open follows the others. Failing that, files with commas or spaces
+    # between their cells come from programs that write a decimal point.
+    marks = {reader.mark for reader in readers} - {""}
+    mark = marks.pop() if len(marks) == 1 else "." * (grid.delimiter in ("comma", "space"))
+    for index, reader in enumerate(readers):
+        if reader.column.kind == "ambiguous" and mark:
+            reader = readers[index] = _ColumnReader(grid, index, names[index]).read(mark, is_chosen=False)
+        if reader.column.kind == "ambiguous" and reader.column.problem:
+            point, comma = Remark(N_("Point: 1,234.5")), Remark(N_("Comma: 1.234,5"))
+            log.doubt("decimal", reader.column.problem, point=point, comma=comma)
+    shared = defaultdict(list)
+    for reader in readers:
+        for note in reader.shared_notes:
+            shared[note].append(reader.name)
+    log.notes += [Remark(template, text=text, names=listed(names)) for (template, text), names in shared.items()]
+    log.notes += [note for reader in readers for note in reader.notes]
+    values = {reader.name: reader.values for reader in readers if reader.values is not None}
+    words = {reader.name: reader.words for reader in readers if reader.words}
+    return Table(values, words), [reader.column for reader in readers]
 
 
-def _summary(columns: list[Column]) -> list[Remark]:
-    notes = []
-    if names := [column.info.name for column in columns if column.mark == ","]:
-        notes.append(Remark(N_("The comma is the decimal mark in {names}."), names=listed(names)))
-    for unit in dict.fromkeys(column.unit for column in columns if column.unit):
-        names = [column.info.name for column in columns if column.unit == unit]
-        message = N_("“{unit}” was dropped from the cells of {names}, and the numbers kept as written.")
-        notes.append(Remark(message, unit=unit, names=listed(names)))
-    if names := [column.info.name for column in columns if column.info.kind == "index"]:
-        notes.append(Remark(N_("Columns that only number the rows are left out: {names}."), names=listed(names)))
-    return notes + [note for column in columns for note in column.notes]
+class _ColumnReader:
+    """Reads one column, and then lets go of its text so that a large table is never in memory twice."""
 
+    def __init__(self, grid: Grid, index: int, name: str) -> None:
+        self.grid, self.index, self.name, self.mark = grid, index, name, ""
+        self.values: Array | None = None
+        self.words: list[str] = []
+        self.notes: list[Remark] = []
+        self.shared_notes: list[tuple[str, str]] = []  # Each is said once, with the names of all its columns.
+        self.text = grid.cells[index].decode()[:-1]
+        self.cells, self.shapes = self.text.split(SEPARATOR), shape_of(self.text).split(SEPARATOR)
+        self.counts = Counter(self.shapes)
 
-def _read(cells: Cells, mark: str, is_chosen: bool) -> Column:
-    """`mark` settles what the column itself leaves open."""
-    if not cells.numerals:
-        return _read_words(cells)
-    by_unit: dict[str, list[str]] = {}
-    for shape, found in cells.numerals.items():
-        by_unit.setdefault(found.unit, []).append(shape)
-    unit, *others = sorted(by_unit, key=lambda unit: -cells.count(by_unit[unit]))
-    if len(by_unit) == 2 and "" in by_unit and is_currency(unit + others[0]):
-        unit, others = unit + others[0], []  # spreadsheets often sign only the first amount
-    kept = {shape: found for shape, found in cells.numerals.items() if found.unit not in others}
-    strays = cells.strays(kept)
-    too_many = cells.count(strays) > max(1, STRAY_SHARE * cells.count([*kept, *strays]))
-    if others and (too_many or (unit and any(others))):
-        (cell, _), (other, row) = cells.example(by_unit[unit][0]), cells.example(by_unit[others[0]][0])
-        return _read_words(cells, Remark(_TWO_UNITS, name=cells.name, cell=cell, other=other, row=row))
-    if too_many or cells.count(strays) >= cells.count(kept):
-        cell, row = cells.example(strays[0])
-        return _read_words(cells, Remark(_MANY_WORDS, name=cells.name, cell=cell, row=row))
-    column = _read_marked(cells, kept, mark, is_chosen)
-    return column if column.values is None else replace(column, unit=unit)
+    def read(self, mark: str, is_chosen: bool) -> "_ColumnReader":
+        """`mark` is the decimal mark to take if the column leaves it open. `is_chosen` says that the user set it."""
+        self.column = self._classify(mark, is_chosen)
+        if self.column.kind != "ambiguous":
+            self.grid.cells[self.index] = bytearray()
+        del self.text, self.cells, self.shapes, self.counts
+        return self
 
+    def _count(self, shapes: Collection[str]) -> int:
+        return sum(self.counts[shape] for shape in shapes)
 
-def _read_marked(cells: Cells, kept: dict[str, Numeral], mark: str, is_chosen: bool) -> Column:
-    proofs = {found.marks: shape for shape, found in reversed(kept.items()) if found.has_mark}
-    open_shape = proofs.pop(".,", None)
-    if len(proofs) == 2 and not is_chosen:
-        (point, point_row), (comma, comma_row) = cells.example(proofs["."]), cells.example(proofs[","])
-        problem = Remark(
-            _TWO_MARKS, name=cells.name, point=point, point_row=point_row, comma=comma, comma_row=comma_row
-        )
-        return _unusable(cells, "ambiguous", problem)
-    if proofs:
-        return _read_numbers(cells, kept, mark if len(proofs) == 2 else next(iter(proofs)))
-    if open_shape is None:
-        return _read_numbers(cells, kept, "")
-    for run in cells.runs:
-        if zero := _LEADING_ZERO.search(run):
-            return _read_numbers(cells, kept, zero[1].decode())
-    cell, row = cells.example(open_shape)
-    digits = cells.cell(cells.shapes.index(open_shape))[kept[open_shape].cut]
-    sign = -1 if kept[open_shape].is_negative else 1
-    readings = {each: _written(sign * float(as_python(digits, each))) for each in ".,"}
-    if not mark:
-        problem = Remark(_AMBIGUOUS, name=cells.name, cell=cell, row=row, point=readings["."], comma=readings[","])
-        return _unusable(cells, "ambiguous", problem)
-    column = _read_numbers(cells, kept, mark)
-    return replace(column, notes=[Remark(_SETTLED, name=cells.name, cell=cell, value=readings[mark]), *column.notes])
+    def _example(self, shape: str) -> tuple[str, int]:
+        index = self.shapes.index(shape)
+        return excerpt(shown(self.cells[index])), self.grid.row_numbers[index]
 
+    def _gaps(self, among_numbers: bool = False) -> set[str]:
+        return {shape for shape in self.counts if is_missing(shape.replace("9", "0"), among_numbers)}
 
-def _read_numbers(cells: Cells, numerals: dict[str, Numeral], mark: str) -> Column:
-    cuts = {shape: found.cut for shape, found in numerals.items() if mark in found.marks}
-    texts = cells.texts(lambda run: as_python(run, mark or "."))
-    pairs = zip(texts, map(cuts.get, cells.shapes), strict=True)
-    values = np.array([float(text[cut]) if cut else math.nan for text, cut in pairs])
+    def _note_gaps(self, gaps: set[str]) -> None:
+        markers = dict.fromkeys(self._example(shape)[0] for shape in sorted(gaps) if shape.strip())
+        self.shared_notes += [(N_("“{text}” counts as a missing value in {names}."), text) for text in markers]
 
-    def among(shapes: set[str]) -> Array:
-        return np.fromiter(map(shapes.__contains__, cells.shapes if shapes else [""]), bool)
+    def _as_written(self, kind: Kind, problem: Remark | None = None) -> Column:
+        preview = ["" if is_missing(cell) else excerpt(shown(cell), LONGEST_NAME) for cell in self.cells[:PREVIEW_ROWS]]
+        return Column(self.name, kind, self._count(self._gaps()), preview, problem)
 
-    sizes = values
-    values = np.where(among({shape for shape in cuts if numerals[shape].is_negative}), 0 - sizes, sizes)
-    underflows = among({shape for shape in cuts if "e-999" in shape.lower()})
-    extreme = (sizes > LARGEST) | ((sizes < SMALLEST) & ((sizes > 0) | underflows))
-    if extreme.any():
-        index = int(extreme.argmax())
-        cell = excerpt(shown(cells.cell(index)))
-        return _unusable(cells, "extreme", Remark(_EXTREME, name=cells.name, cell=cell, row=cells.row_numbers[index]))
-    notes = []
-    if strays := cells.strays(cuts):
-        cell, row = cells.example(strays[0])
-        notes.append(Remark(_STRAYS, name=cells.name, count=cells.count(strays), cell=cell, row=row))
-    info = ColumnInfo(cells.name, "number", int(np.isnan(values).sum()))
-    return Column(info, [_written(value) for value in values[:PREVIEW_ROWS].tolist()], values, mark=mark, notes=notes)
+    def _classify(self, mark: str, is_chosen: bool) -> Column:
+        numerals = {shape: found for shape in self.counts if "9" in shape and (found := numeral(shape))}
+        gaps = self._gaps(among_numbers=True)
+        present = len(self.cells) - self._count(gaps)
+        if not numerals or 2 * self._count(numerals) < present:
+            return self._read_words()
+        by_unit = defaultdict(list)
+        for shape, found in numerals.items():
+            by_unit[found.unit].append(shape)
+        unit, *others = sorted(by_unit, key=lambda unit: -self._count(by_unit[unit]))
+        if len(by_unit) == 2 and "" in by_unit and re.fullmatch(CURRENCY, unit + others[0]):
+            unit, others = unit + others[0], []  # Spreadsheets often give only the first amount its currency sign.
+        kept = {shape: found for shape, found in numerals.items() if found.unit not in others}
+        strays = [shape for shape in self.counts if shape not in kept and shape not in gaps]
+        # A few labels that repeat, such as 1Fam and Duplex, are categories even if most begin with a digit.
+        if unit.isalpha() and strays and len(set(self.cells)) <= min(MOST_WORDS, present / 2):
+            return self._read_words()
+        too_many = self._count(strays) > max(1, STRAY_SHARE * present)
+        if others and (too_many or (unit and any(others))):
+            (cell, _), (other, row) = self._example(by_unit[unit][0]), self._example(by_unit[others[0]][0])
+            return self._read_words(Remark(_TWO_UNITS, name=self.name, cell=cell, other=other, row=row))
+        if too_many or self._count(strays) >= self._count(kept):
+            cell, row = self._example(strays[0])
+            return self._read_words(Remark(_MANY_WORDS, name=self.name, cell=cell, row=row))
+        if problem := self._settle_mark(kept, mark or "." * bool(_POINT_CURRENCY.fullmatch(unit)), is_chosen):
+            return self._as_written("ambiguous", problem)
+        self.shared_notes += [(_UNIT, unit)] if unit else []
+        return self._read_numbers({shape: found for shape, found in kept.items() if self.mark in found.marks}, gaps)
+
+    def _settle_mark(self, numerals: dict[str, Numeral], mark: str, is_chosen: bool) -> Remark | None:
+        """Sets the column's decimal mark, or says why it cannot."""
+        proofs = {found.marks: shape for shape, found in reversed(numerals.items()) if found.has_mark}
+        open_shape = proofs.pop(".,", None)
+        if len(proofs) == 2 and not is_chosen:
+            (point, row), (comma, comma_row) = self._example(proofs["."]), self._example(proofs[","])
+            return Remark(_TWO_MARKS, name=self.name, point=point, point_row=row, comma=comma, comma_row=comma_row)
+        if proofs or not open_shape:
+            self.mark = mark if len(proofs) == 2 else "".join(proofs)
+        elif zero := _LEADING_ZERO.search(self.text):
+            self.mark = zero[1]
+        else:
+            (cell, row), found = self._example(open_shape), numerals[open_shape]
+            digits = "-" * found.is_negative + self.cells[self.shapes.index(open_shape)][found.cut]
+            value = {each: _written(float(as_python(digits, each))) for each in ".,"}
+            if not mark:
+                return Remark(_AMBIGUOUS, name=self.name, cell=cell, row=row, point=value["."], comma=value[","])
+            self.mark = mark
+            if mark == "," or "," in digits:
+                self.notes.append(Remark(_SETTLED, name=self.name, cell=cell, value=value[mark]))
+        return None
+
+    def _read_numbers(self, numerals: dict[str, Numeral], gaps: set[str]) -> Column:
+        cuts = {shape: found.cut for shape, found in numerals.items()}
+        pairs = zip(as_python(self.text, self.mark or ".").split(SEPARATOR), map(cuts.get, self.shapes), strict=True)
+        sizes = np.array([float(text[cut]) if cut else math.nan for text, cut in pairs])
+
+        def among(shapes: set[str]) -> Array:
+            return np.fromiter(map(shapes.__contains__, self.shapes if shapes else [""]), bool)
+
+        underflows = among({shape for shape in cuts if "e-999" in shape.lower()})
+        if (extreme := (sizes > LARGEST) | ((sizes < SMALLEST) & ((sizes > 0) | underflows))).any():
+            cell, row = excerpt(shown(self.cells[extreme.argmax()])), self.grid.row_numbers[extreme.argmax()]
+            return self._as_written("extreme", Remark(_EXTREME, name=self.name, cell=cell, row=row))
+        values = np.where(among({shape for shape in cuts if numerals[shape].is_negative}), 0 - sizes, sizes)
+        present = values[~np.isnan(values)]
+        if self._is_index(values):
+            self.shared_notes.append((N_("Columns that only number the rows are left out: {names}."), ""))
+            return self._as_written("index")
+        # A spreadsheet counts days from 1900, so these are the years 1927 to 2064, or dates such as 20240131.
+        are_days = ((present > 1e4) & (present < 6e4)) | ((present > 1.9e7) & (present < 2.1e7))
+        if _DATE_NAME.search(name_as_words(self.name)) and are_days.all():
+            self.shared_notes.append((N_("Dates that are stored as numbers are left out: {names}."), ""))
+            return self._as_written("date")
+        # Under any other name they may as well be prices, so only the years 1990 to 2035 are pointed out.
+        if not self.grid.delimiter and ((present >= 32874) & (present < 49675)).all():
+            self.shared_notes.append((_MAYBE_DATES, ""))
+        self.shared_notes += [(N_("The comma is the decimal mark in {names}."), "")] if self.mark == "," else []
+        self._note_gaps(gaps)
+        if strays := [shape for shape in self.counts if shape not in cuts and shape not in gaps]:
+            cell, row = self._example(strays[0])
+            self.notes.append(Remark(_STRAYS, name=self.name, count=self._count(strays), cell=cell, row=row))
+        return self._as_numbers(values)
+
+    def _as_numbers(self, values: Array) -> Column:
+        self.values = values
+        return Column(self.name, "number", int(np.isnan(values).sum()), list(map(_written, values[:PREVIEW_ROWS])))
+
+    def _is_index(self, values: Array) -> bool:
+        """Whether these are whole numbers that seldom repeat, and are called an index or come first without a name."""
+        if not self.grid.header:  # The first of only two columns may as well be the x of a pair.
+            return self.index == 0 and len(self.grid.cells) > 2 and values[0] in (0, 1) and all(np.diff(values) == 1)
+        name = name_as_words(self.grid.header[self.index].strip())
+        is_named = bool(_INDEX_NAME.fullmatch(name)) if name else self.index == 0
+        return is_named and all(values == np.round(values)) and len(np.unique(values)) > 0.8 * len(values)
+
+    def _read_words(self, problem: Remark | None = None) -> Column:
+        gaps = self._gaps()
+        if not (present := len(self.cells) - self._count(gaps)):
+            return self._as_written("empty")
+        if 2 * self._count([shape for shape in self.counts if "9" in shape and is_date(shape)]) > present:
+            return self._as_written("date")
+        word_of = {cell: as_word(cell) for cell in set(self.cells) if not is_missing(cell)}
+        words = sorted(set(word_of.values()))
+        if are_truths := {word.lower() for word in words} <= {"true", "false"}:
+            codes = {cell: float(word.lower() == "true") for cell, word in word_of.items()}
+        elif 2 <= len(words) <= MOST_WORDS and max(map(len, words)) <= LONGEST_NAME:
+            codes = {cell: float(words.index(word)) for cell, word in word_of.items()}
+        else:
+            return self._as_written("text", problem)
+        self._note_gaps(gaps)
+        values = np.array([codes.get(cell, math.nan) for cell in self.cells])
+        if are_truths:
+            self.shared_notes.append((N_("True and false were read as 1 and 0 in {names}."), ""))
+            return self._as_numbers(values)
+        # Words that look alike are not merged, since case can matter, as it does in the genotypes AA, Aa and aa.
+        plain = {word: unicodedata.normalize("NFKC", word).casefold().rstrip(".") for word in words}
+        alike = [(word, other) for word, other in combinations(words, 2) if plain[word] == plain[other]]
+        self.notes += [Remark(_ALIKE, name=self.name, word=word, other=other) for word, other in alike[:1]]
+        self.values, self.words = values, words
+        return self._as_written("category", problem)
 
 
 def _written(value: float) -> str:
-    return "" if math.isnan(value) else repr(value).removesuffix(".0")
-
-
-def _read_words(cells: Cells, problem: Remark | None = None) -> Column:
-    present = len(cells.shapes) - cells.missing
-    if not present:
-        return _unusable(cells, "empty")
-    if 2 * cells.dates > present:
-        return _unusable(cells, "date")
-    word_of: dict[str, str] = {}
-    words: set[str] = set()
-    for text in cells.texts():
-        if text not in word_of and not is_missing(text):
-            word = word_of[text] = as_word(text)
-            words.add(word)
-            if len(words) > MOST_WORDS or len(word) > LONGEST_NAME:
-                return _unusable(cells, "text", problem)
-    if len(words) < 2:
-        return _unusable(cells, "text", problem)
-    ordered = sorted(words)
-    codes = {text: float(ordered.index(word)) for text, word in word_of.items()}
-    values = np.array([codes.get(text, math.nan) for text in cells.texts()])
-    # They are not merged, since case can matter: genotypes AA, Aa and aa.
-    plain = {word: unicodedata.normalize("NFKC", word).casefold().rstrip(".") for word in ordered}
-    alike = [(word, other) for word, other in combinations(ordered, 2) if plain[word] == plain[other]]
-    notes = [Remark(_ALIKE, name=cells.name, word=word, other=other) for word, other in alike[:1]]
-    return replace(_unusable(cells, "category", problem), values=values, words=ordered, notes=notes)
-
-
-def _is_index(column: Column, position: int, grid: Grid) -> bool:
-    """Distinct whole numbers that are called an index, or come first and have no name."""
-    values, name = column.values, grid.header[position].strip() if grid.header else ""
-    if values is None or column.words or not (_INDEX_NAME.fullmatch(name) if name else position == 0):
-        return False
-    if not grid.header:  # then it may as well be the x of a pair
-        return len(grid.runs) > 2 and values[0] in (0, 1) and bool((np.diff(values) == 1).all())
-    return bool((values == np.round(values)).all()) and len(np.unique(values)) == len(values)
+    return "" if math.isnan(value) else repr(float(value)).removesuffix(".0")

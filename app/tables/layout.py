@@ -2,98 +2,105 @@
 
 import re
 from array import array
-from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections import deque
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from functools import cache
 from itertools import chain, islice, pairwise
-from statistics import median_low
+from statistics import median_low, mode
 
 from app.core.language import N_
-from app.tables.cells import SEPARATOR, as_word, is_missing, numeral, shape_of, shown
-from app.tables.records import LONGEST_NAME, MOST_CELLS, MOST_COLUMNS, MOST_ROWS, Remark, excerpt, listed, refusal
+from app.tables.cells import CURRENCY, as_word, is_missing, numeral, shape_of, shown
+from app.tables.records import LONGEST_NAME, MOST_CELLS, MOST_COLUMNS, MOST_ROWS, Log, Remark, excerpt, listed, refusal
 
-Row = tuple[int, list[str]]  # its number in the file, and its cells
+Row = tuple[int, list[str]]  # A row is its number in the file, and its cells.
 
-HEAD_ROWS = 100  # the header is looked for among these
+SEPARATOR = "\0"  # It follows each cell of a column. No file that is accepted holds it.
+HEAD_ROWS = 100  # The header is looked for among this many rows, and totals and notes among the last few.
 FOOT_ROWS = 10
-BATCH_CELLS = 50_000
-MOST_BLANK_ROWS = 2**20  # a whole Excel sheet
+BATCH_ROWS = 100
+MOST_BLANK_ROWS = 2**20  # A whole Excel sheet has this many rows.
 
-_TOTAL = re.compile(
-    r"((grand )?totals?|sum|mean|average|median|std|summe|gesamt|합계|총계|평균|계)\s?:?", re.IGNORECASE
-)
+_TOTAL = re.compile(r"(?i)((grand )?totals?|sum|mean|average|median|std|summe|gesamt|합계|총계|평균|계)\s?:?")
 _UNIT = re.compile(r"[(\[].*[)\]]|[mckµ]?[mgl]|m?s|min|h|%|°[CF]?|[$€£₩]|units?|m/s|km/h")
 _TOO_MANY_ROWS = N_("The table has more than {most} rows, which is the limit.")
+_TOO_MANY_CELLS = N_(
+    "Row {row} has {count} cells, but the table has {width} columns. "
+    "A cell that holds the separator, such as 1,234 between commas, needs quotation marks."
+)
 
 
 @dataclass
 class Grid:
-    """Cells by column. Runs of them are joined, since a string for each would take ten times the memory."""
+    """The cells by column. Each column is one run of bytes, since a string for each cell takes ten times the memory."""
 
+    delimiter: str  # It is empty for a workbook.
     header: list[str] | None = None
-    runs: list[list[bytes]] = field(default_factory=list)
+    cells: list[bytearray] = field(default_factory=list)
     row_numbers: "array[int]" = field(default_factory=lambda: array("i"))
 
-    def extend(self, rows: Sequence[Row]) -> None:
-        self.row_numbers.extend(number for number, _ in rows)
-        if len(self.row_numbers) > MOST_ROWS:
-            raise refusal(_TOO_MANY_ROWS, most=MOST_ROWS)
-        if len(self.row_numbers) * len(self.runs) > MOST_CELLS:
-            raise refusal(N_("The table has more than {most} cells, which is the limit."), most=MOST_CELLS)
-        for runs, cells in zip(self.runs, zip(*(cells for _, cells in rows), strict=True), strict=False):
-            runs.append(SEPARATOR.join(cells).encode())
 
-
-def find_table(cells: Iterable[list[str]], header: str, notes: list[Remark]) -> Grid:
-    rows = _filled_rows(cells, notes)
-    head = list(islice(rows, HEAD_ROWS))
-    if not head:
-        return Grid()
-    top, has_header = _find_top(head, header)
+def find_table(cells: Iterable[list[str]], header: str, delimiter: str, log: Log) -> Grid:
+    """`header` is auto, yes or no, or else "declared" if the format itself puts the names in the first row."""
+    rows = _filled_rows(cells, log)
+    if not (head := list(islice(rows, HEAD_ROWS))):
+        return Grid(delimiter)
+    top, header_rows, is_sure = (0, 1, True) if header == "declared" else _find_top(head, delimiter)
+    if header in ("yes", "no"):
+        header_rows = max(1, header_rows) if header == "yes" else 0
+    elif not is_sure:
+        message = N_("Row {row} (“{text}”) could hold either the column names or data.")
+        question = Remark(message, row=head[top][0], text=_opening(head[top][1]))
+        log.doubt("header", question, yes=Remark(N_("It holds the names")), no=Remark(N_("It holds data")))
     if top:
         message = N_("Rows above the table were skipped: {count}, beginning with “{text}”.")
-        notes.append(Remark(message, count=top, text=_opening(head[0][1])))
-    body = head[top + has_header :]
-    names = None
-    if has_header:
-        notes.append(Remark(N_("Row {row} holds the column names."), row=head[top][0]))
-        if len(body) > 1 and _holds_units(body[0][1]):
-            notes.append(Remark(N_("Row {row} holds units and was skipped."), row=body.pop(0)[0]))
+        log.note(message, count=top, text=_opening(head[0][1]))
+    body, names = head[top + header_rows :], None
+    if header_rows:
         names = head[top][1]
-        if _lacks_corner(names, body):
-            names = ["", *names]
+        if header != "declared":
+            log.note(N_("Row {row} holds the column names."), row=head[top][0])
+            for number, _ in head[top + 1 : top + header_rows]:
+                log.note(N_("Row {row} holds units or more names and was skipped."), row=number)
+            if len(body) > 1 and _holds_units(body[0][1]):
+                log.note(N_("Row {row} holds units or more names and was skipped."), row=body.pop(0)[0])
+            names = ["", *names] if _lacks_corner(names, body, delimiter) else _uncommented(names, delimiter)
     else:
-        notes.append(Remark(N_("The table was read without a header, so its columns are numbered.")))
-    width = len(names) if names else Counter(len(cells) for _, cells in body).most_common(1)[0][0]
-    grid = Grid(names, [[] for _ in range(width)])
-    even = _evened(_without_foot(chain(body, rows), width, notes), names, width, notes)
-    while batch := list(islice(even, BATCH_CELLS // width)):
-        grid.extend(batch)
-    _drop_margins(grid)
+        log.note(N_("The table was read without a header, so its columns are numbered."))
+    width = len(names) if names else mode(len(cells) for _, cells in body)
+    grid = Grid(delimiter, names, [bytearray() for _ in range(width)])
+    even = _evened(_without_foot(chain(body, rows), body, width, log), names, width, log)
+    while batch := list(islice(even, BATCH_ROWS)):
+        grid.row_numbers.extend(number for number, _ in batch)
+        if len(grid.row_numbers) > MOST_ROWS:
+            raise refusal(_TOO_MANY_ROWS, most=MOST_ROWS)
+        if len(grid.row_numbers) * width > MOST_CELLS:
+            raise refusal(N_("The table has more than {most} cells, which is the limit."), most=MOST_CELLS)
+        for column, texts in zip(grid.cells, zip(*(cells for _, cells in batch), strict=True), strict=True):
+            column.extend((SEPARATOR.join(texts) + SEPARATOR).encode())
+    # A sheet's margin, or a delimiter at the end of each line, leaves empty columns without a name at the sides.
+    for side in (-1, 0):
+        while grid.cells and not (names and names[side].strip()) and not grid.cells[side].strip(b"\0 \t"):
+            del grid.cells[side]
+            if names:
+                del names[side]
     return grid
 
 
-def column_names(grid: Grid, notes: list[Remark]) -> list[str]:
-    """Unique and not empty. They are the same in every language, because URLs carry them."""
-    given = [_tidy(name) for name in grid.header or [""] * len(grid.runs)]
-    taken, names = set(given), list[str]()
+def column_names(grid: Grid, log: Log) -> list[str]:
+    """Unique names that are not empty. They are the same in every language, because links carry them."""
+    words = (as_word(name)[: 10 * LONGEST_NAME] for name in grid.header or [""] * len(grid.cells))
+    given = [excerpt("".join(filter(str.isprintable, word)), LONGEST_NAME) for word in words]
+    names: list[str] = []
     for position, name in enumerate(given, 1):
         if not name or name in names:
-            stem = name[: LONGEST_NAME - 6] or f"column {position}"
+            stem, taken = name[: LONGEST_NAME - 6] or f"column {position}", {*given, *names}
             choices = chain([] if name else [stem], (f"{stem} ({copy})" for copy in range(2, 2 * MOST_COLUMNS)))
             name = next(choice for choice in choices if choice not in taken)
-            taken.add(name)
         names.append(name)
-    renamed = [name for name, old in zip(names, given, strict=True) if name != old]
-    if grid.header and renamed:
-        notes.append(
-            Remark(N_("Columns with an empty or repeated name are now called {names}."), names=listed(renamed))
-        )
+    if grid.header and (renamed := [name for name, old in zip(names, given, strict=True) if name != old]):
+        log.note(N_("Columns with an empty or repeated name are now called {names}."), names=listed(renamed))
     return names
-
-
-def _tidy(name: str) -> str:
-    return excerpt("".join(filter(str.isprintable, as_word(name)[: 10 * LONGEST_NAME])), LONGEST_NAME)
 
 
 def _filled(cells: list[str]) -> list[str]:
@@ -104,77 +111,95 @@ def _opening(cells: list[str]) -> str:
     return excerpt(" ".join(_filled(cells)))
 
 
-def _filled_rows(rows: Iterable[list[str]], notes: list[Remark]) -> Iterator[Row]:
-    blank = within = 0
+def _filled_rows(rows: Iterable[list[str]], log: Log) -> Iterator[Row]:
+    blank = previous = 0
     for number, cells in enumerate(rows, 1):
-        if not any(map(str.strip, cells)):
-            blank += 1
-            if blank > MOST_BLANK_ROWS:
-                raise refusal(_TOO_MANY_ROWS, most=MOST_ROWS)
-            continue
-        if len(cells) > MOST_COLUMNS:
-            if any(map(str.strip, cells[MOST_COLUMNS:])):
-                raise refusal(N_("The table has more than {most} columns, which is the limit."), most=MOST_COLUMNS)
-            del cells[MOST_COLUMNS:]
-        within = blank
-        yield number, cells
-    if within:
-        notes.append(Remark(N_("Blank rows were skipped: {count}."), count=within))
+        if any(map(str.strip, cells[MOST_COLUMNS:])):
+            raise refusal(N_("The table has more than {most} columns, which is the limit."), most=MOST_COLUMNS)
+        if number > MOST_BLANK_ROWS + MOST_ROWS:
+            raise refusal(_TOO_MANY_ROWS, most=MOST_ROWS)
+        if any(map(str.strip, cells)):
+            blank, previous = blank + (previous and number - previous - 1), number
+            yield number, cells[:MOST_COLUMNS]
+    if blank:
+        log.note(N_("Blank rows were skipped: {count}."), count=blank)
 
 
-def _find_top(head: list[Row], header: str) -> tuple[int, bool]:
-    """Where the table starts, and whether with a header: a full row of words above columns of numbers."""
-    shapes = [[shape_of(cell) for cell in cells] for _, cells in head]
-    # 1 for a number, −1 for a word and 0 for a missing cell.
-    score = {
-        shape: 0 if is_missing(shape, among_numbers=True) else 1 if numeral(shape) else -1
-        for shape in set(chain.from_iterable(shapes))
-    }
-    scores = [[score[shape] for shape in row] for row in shapes]
-    lower = len(head) // 2  # clear of any title
-    numeric = [
-        index
-        for index in range(max(map(len, scores)))
-        if sum(row[index] for row in scores[lower:] if index < len(row)) > 0
-    ]
-    counts = [len(_filled(cells)) for _, cells in head]
-    usual = median_low(counts[lower:])
-    in_numeric = [{row[index] for index in numeric if index < len(row)} for row in scores]
-    full = next((at for at, count in enumerate(counts) if count >= usual), 0)
+def _uncommented(cells: list[str], delimiter: str) -> list[str]:
+    """NumPy writes "# " before the first name. A name such as "# of rooms" is left as it is."""
+    if delimiter == "space" and cells[0] == "#" and cells[1:]:
+        return cells[1:]
+    return [re.sub(r"^# (?!of )", "", cells[0]), *cells[1:]]
+
+
+def _find_top(head: list[Row], delimiter: str) -> tuple[int, int, bool]:
+    """The row at which the table starts, how many rows its header has, and whether that is certain."""
+    rows = [_uncommented(cells, delimiter) for _, cells in head]
+    lower = len(rows) // 2  # The lower half is clear of any title, so it shows what a row of data is like.
+    counts = [len(_filled(cells)) for cells in rows]
+    usual, width = median_low(counts[lower:]), mode(map(len, rows[lower:]))
+    read = cache(numeral)
+    # A cell stands here as its unit if it is a number, and as None if it is a word. Missing cells are left out.
+    units = [
+        {at: (found := read(shape_of(cell))) and re.sub(CURRENCY, "", found.unit) for at, cell in enumerate(cells)
+         if not is_missing(cell, among_numbers=True)} for cells in rows
+    ]  # fmt: skip
+    below = {at: [row[at] for row in units[lower:] if at in row] for at in range(width)}
+    numeric = {at: set(column) - {None} for at, column in below.items() if 2 * column.count(None) < len(column)}
     if not numeric:
-        return full, header != "no"
-    first = next((at for at, found in enumerate(in_numeric) if counts[at] >= usual and found - {0} == {1}), lower)
+        return next(at for at, count in enumerate(counts) if count >= usual), 1, True
+    # A number in a unit that its column does not have, as "100m" is above times in seconds, counts as a word.
+    words = [sum(row[at] != "" and row[at] not in numeric[at] for at in numeric if at in row) for row in units]
+    numbers = [len(numeric.keys() & row) - count for row, count in zip(units, words, strict=True)]
+    first = next((at for at in range(lower) if counts[at] >= usual and numbers[at] and not words[at]), lower)
+
+    def could_name(at: int) -> bool:
+        """A title is one cell, or stops well short of the table's width. Split at its spaces, it has any length."""
+        if delimiter == "space":
+            return len(rows[at]) in (width, width - 1)
+        return 2 * counts[at] >= usual and (counts[at] > 1 or usual == 1 or not rows[at][0])
 
     def rank(at: int) -> tuple[bool, int, int, bool]:
-        """Of equals the first wins, so that a row of data with stray words is not taken for the header."""
-        number, cells = head[at]
-        words = sum(scores[at][index] == -1 for index in numeric if index < len(cells))
-        distinct = len({cell for cell in _filled(cells) if not is_missing(cell)})
-        return not _holds_units(cells), words, distinct, head[at + 1][0] == number + 1
+        """Of equal rows the first wins, so that a row of data with stray words is not taken for the header."""
+        distinct = len({cell for cell in _filled(rows[at])[:width] if not is_missing(cell)})
+        is_adjacent = head[at + 1][0] == head[at][0] + 1 and not head[at + 1][1][0].startswith("#")
+        return not _holds_units(rows[at]), words[at], distinct, is_adjacent
 
-    # A title is one cell, or stops well short of the table's width.
-    wordy = [at for at in range(first) if -1 in in_numeric[at]]
-    wide = [at for at in wordy if 2 * counts[at] >= usual and (counts[at] > 1 or usual == 1 or not head[at][1][0])]
-    if wide:
-        return max(wide, key=rank), header != "no"
-    while first and -1 not in in_numeric[first - 1] and (1 in in_numeric[first - 1] or counts[first - 1] > 1):
-        first -= 1  # a first row with gaps
-    return first, header == "yes" or (header == "auto" and _counts_up(head[first:], numeric))
+    def are_numbered(at: int) -> bool:
+        """Whether a row counts the columns from 0, as pandas does, or names them by years."""
+        texts = [rows[at][index].strip() for index in numeric if units[at].get(index) == ""]
+        whole = [int(text) for text in texts if text.isdecimal() and len(text) < 5]
+        are_years = all(1800 <= before < after <= min(2100, before + 10) for before, after in pairwise(whole))
+        return len(whole) == len(texts) > 1 and (are_years or (len(whole) > 2 and whole == list(range(len(whole)))))
+
+    if wordy := [at for at in range(first) if words[at] and could_name(at)]:
+        top = max(wordy, key=rank)
+        end = next((at for at in range(top + 1, first) if numbers[at] or words[at] < 2), first)
+        return top, end - top, words[top] > numbers[top] or are_numbered(top)
+    while first and not words[first - 1] and len(rows[first - 1]) == width and not are_numbered(first):
+        if not numbers[first - 1] and (counts[first - 1] < 2 or head[first - 1][0] + 1 < head[first][0]):
+            break
+        first -= 1  # The row above is data too, though it has gaps.
+    if first + 1 < len(rows) and are_numbered(first) and not are_numbered(first + 1):
+        return first, 1, numbers[first] > 2
+    return first, 0, not _stands_out([row for row in rows[first:] if len(row) == width], list(numeric))
 
 
-def _counts_up(rows: list[Row], numeric: list[int]) -> bool:
-    """Whether the first row, and not the second, names columns 0, 1, 2 as pandas does, or by years."""
-
-    def counts(cells: list[str]) -> bool:
-        texts = [cells[index].strip() for index in numeric if index < len(cells) and cells[index].strip()]
-        if len(texts) < 2 or not all(text.isdecimal() and len(text) < 5 for text in texts):
-            return False
-        numbers = list(map(int, texts))
-        if all(1900 <= number <= 2100 for number in numbers):
-            return all(0 < after - before <= 10 for before, after in pairwise(numbers))
-        return len(numbers) > 2 and numbers == list(range(len(numbers)))
-
-    return len(rows) > 1 and counts(rows[0][1]) and not counts(rows[1][1])
+def _stands_out(rows: list[list[str]], numeric: list[int]) -> bool:
+    """Whether a first row of numbers is so unlike the rows below it that it may be their names."""
+    if len(rows) < 4:
+        return False
+    columns = [[cell.strip() for cell in column] for column in zip(*rows, strict=True)]
+    labels = [column for at, column in enumerate(columns) if at not in numeric]
+    # It may have a word of its own above a few categories, numbers of other shapes, or numbers in even steps.
+    if any(top not in rest and not is_missing(top) and 4 * len(set(rest)) <= len(rest) for top, *rest in labels):
+        return True
+    names = [columns[at][0] for at in numeric]
+    if len(set(names)) < max(2, len(names)):
+        return False
+    is_unlike = all(shape_of(columns[at][0]) not in map(shape_of, columns[at][1:]) for at in numeric)
+    whole = [int(name) for name in names if name.isdecimal() and len(name) < 10]
+    return is_unlike or (len(whole) == len(names) > 2 and len({b - a for a, b in pairwise(whole)}) == 1)
 
 
 def _holds_units(cells: list[str]) -> bool:
@@ -182,69 +207,57 @@ def _holds_units(cells: list[str]) -> bool:
     return bool(words) and all(map(_UNIT.fullmatch, words)) and not any(numeral(shape_of(word)) for word in words)
 
 
-def _lacks_corner(names: list[str], body: list[Row]) -> bool:
-    """R writes no cell above its row numbers."""
-    numbered = (len(cells) == len(names) + 1 and cells[0] == str(at) for at, (_, cells) in enumerate(body, 1))
-    return all(numbered) and any(cells[-1].strip() for _, cells in body)
+def _lacks_corner(names: list[str], body: list[Row], delimiter: str) -> bool:
+    """R writes no name above its row labels. Between commas, an extra cell may instead be half of a number like 1,5."""
+    labels = [cells[0] for _, cells in body if len(cells) == len(names) + 1]
+    are_labels = delimiter != "comma" or all(
+        label == str(at) or not numeral(shape_of(label)) for at, label in enumerate(labels, 1)
+    )
+    return len(set(labels)) == len(body) and are_labels and any(cells[-1].strip() for _, cells in body)
 
 
-def _without_foot(rows: Iterator[Row], width: int, notes: list[Remark]) -> Iterator[Row]:
-    tail: list[Row] = []
-    while batch := list(islice(rows, 1 + BATCH_CELLS // MOST_COLUMNS)):
-        tail += batch
-        yield from tail[: -2 * FOOT_ROWS]
-        del tail[: -2 * FOOT_ROWS]
-    end = len(tail)
-    while end > max(1, len(tail) - FOOT_ROWS) and _is_foot(tail[end - 1], tail[end - 2], width):
-        end -= 1
-    message = N_("Row {row} (“{text}”) was skipped as a total or a note below the table.")
-    notes += [Remark(message, row=number, text=_opening(cells)) for number, cells in tail[end:]]
-    yield from tail[:end]
+def _without_foot(rows: Iterator[Row], head: list[Row], width: int, log: Log) -> Iterator[Row]:
+    tail = deque(islice(rows, FOOT_ROWS + 1))
+    for row in rows:
+        tail.append(row)
+        yield tail.popleft()
+    foot: list[Row] = []
+    while len(tail) > 1 and _is_foot(tail[-1], [*head, *tail], width):
+        foot.insert(0, tail.pop())
+    for number, cells in foot:
+        message = N_("Row {row} (“{text}”) was skipped as a total or a note below the table.")
+        log.note(message, row=number, text=_opening(cells))
+    yield from tail
 
 
-def _is_foot(row: Row, previous: Row, width: int) -> bool:
+def _is_foot(row: Row, others: list[Row], width: int) -> bool:
     (number, cells), filled = row, _filled(row[1])
-    if _TOTAL.fullmatch(filled[0]):
-        return filled[0] != _filled(previous[1])[0]  # or it is a category
+    above = [other for other in others if other[0] < number]
+    if _TOTAL.fullmatch(filled[0]):  # A word such as "average" that other rows have too is a category.
+        return all(filled[0] != _filled(other)[0] for _, other in above)
+    if cells[0].startswith("# ") or cells[0] == "#":
+        return True
     if len(filled) >= width or any(is_missing(cell) or numeral(shape_of(cell)) for cell in filled):
         return False
     is_prose = ":" in filled[0] or filled[0].count(" ") > 1
-    return len(cells) < width or (len(filled) == 1 and (is_prose or number > previous[0] + 1))
+    return len(cells) < width or (len(filled) == 1 and (is_prose or number > above[-1][0] + 1))
 
 
-def _evened(rows: Iterable[Row], header: list[str] | None, width: int, notes: list[Remark]) -> Iterator[Row]:
-    """Rows of one length, without repeats of the header."""
+def _evened(rows: Iterable[Row], header: list[str] | None, width: int, log: Log) -> Iterator[Row]:
+    """The rows with one length, and without repeats of the header."""
     short, repeats = array("i"), array("i")
     for number, cells in rows:
         if cells == header:
             repeats.append(number)
             continue
+        if any(map(str.strip, cells[width:])):
+            raise refusal(_TOO_MANY_CELLS, row=number, count=len(cells), width=width)
         if len(cells) < width:
             short.append(number)
-            cells += [""] * (width - len(cells))
-        elif len(cells) > width:
-            if any(map(str.strip, cells[width:])):
-                message = N_(
-                    "Row {row} has {count} cells, but the table has {width} columns. "
-                    "A cell that holds the separator, such as 1,234 between commas, needs quotation marks."
-                )
-                raise refusal(message, row=number, count=len(cells), width=width)
-            del cells[width:]
-        yield number, cells
+        yield number, cells[:width] + [""] * (width - len(cells))
     if short:
         message = N_("Rows with too few cells: {count}, first row {row}. Their last cells count as missing.")
-        notes.append(Remark(message, count=len(short), row=short[0]))
+        log.note(message, count=len(short), row=short[0])
     if repeats:
         message = N_("Rows that repeat the header were skipped: {count}, first row {row}.")
-        notes.append(Remark(message, count=len(repeats), row=repeats[0]))
-
-
-def _drop_margins(grid: Grid) -> None:
-    """Nameless empty columns on either side, as a delimiter at the end of each line leaves."""
-    for side in (-1, 0):
-        while grid.runs and not (grid.header and grid.header[side].strip()):
-            if any(run.decode().replace(SEPARATOR, "").strip() for run in grid.runs[side]):
-                break
-            del grid.runs[side]
-            if grid.header:
-                del grid.header[side]
+        log.note(message, count=len(repeats), row=repeats[0])

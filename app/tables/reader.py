@@ -7,40 +7,33 @@
 from app.core.language import N_
 from app.tables.columns import read_columns
 from app.tables.layout import column_names, find_table
-from app.tables.records import MOST_BYTES, Reading, Remark, excerpt, refusal
+from app.tables.records import MOST_BYTES, Log, Reading, refusal, too_large
 from app.tables.text import text_rows
-from app.tables.workbook import is_workbook, opened_sheet
 from engine.datasets import Table
+
+_WORKBOOK_SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 
 
 def read_table(
-    data: bytes, sheet: str | None = None, decimal: str = "auto", header: str = "auto", encoding: str = "auto"
-) -> Reading:
-    """Reads a text file or a workbook, or raises a Refusal that names the cause.
-
-    `decimal` (point, comma), `header` (yes, no) and `encoding` settle what the file leaves open.
-    """
+    data: bytes, sheet: str | None = None, decimal: str = "auto", header: str = "auto", encoding: str = "auto",
+    delimiter: str = "auto",
+) -> Reading:  # fmt: skip
+    """Reads a text file or a workbook, or raises a Refusal. The options are those of `ReadingOptions`."""
     if len(data) > MOST_BYTES:
-        raise refusal(N_("The file is larger than {most} MB, which is the limit."), most=MOST_BYTES // 2**20)
-    notes: list[Remark] = []
-    if is_workbook(data):
-        with opened_sheet(data, sheet or None) as opened:
-            sheet, sheets, delimiter = opened.name, opened.names, ""
-            if len(sheets) > 1:
-                message = N_("The workbook has {count} sheets, and “{name}” was read.")
-                notes.append(Remark(message, count=len(sheets), name=excerpt(sheet)))
-            grid = find_table(opened.rows, header, notes)
+        raise too_large()
+    log = Log()
+    if data.startswith(_WORKBOOK_SIGNATURES):
+        from app.tables.workbook import opened_sheet  # It needs a child process, which a browser cannot start.
+
+        with opened_sheet(data, sheet or None, log) as (rows, sheet, sheets):
+            grid = find_table(rows, header, "", log)
     else:
-        rows, delimiter = text_rows(data, encoding, notes)
-        sheet, sheets, grid = None, [], find_table(rows, header, notes)
-    if not grid.row_numbers:
-        if len(sheets) > 1:  # the user needs the list, to choose another
-            return Reading(Table({}), [], 0, [], notes, sheets, sheet)
-        raise refusal(N_("The file has only one row, and no data below it.") if grid.runs else N_("The file is empty."))
-    columns = read_columns(grid, column_names(grid, notes), decimal, delimiter, notes)
-    table = Table(
-        {column.info.name: column.values for column in columns if column.values is not None},
-        {column.info.name: column.words for column in columns if column.words},
-    )
-    preview = [list(row) for row in zip(*(column.preview for column in columns), strict=True)]
-    return Reading(table, [column.info for column in columns], len(grid.row_numbers), preview, notes, sheets, sheet)
+        rows, delimiter, is_arff = text_rows(data, encoding, delimiter, log)
+        sheet, sheets, grid = None, [], find_table(rows, "declared" if is_arff else header, delimiter, log)
+    # An empty sheet is not refused here if there are others, because the user needs their list to choose one.
+    if not grid.row_numbers and len(sheets) < 2:
+        raise refusal(
+            N_("The file has only one row, and no data below it.") if grid.cells else N_("The file is empty.")
+        )
+    table, columns = read_columns(grid, column_names(grid, log), decimal, log) if grid.row_numbers else (Table({}), [])
+    return Reading(table, columns, len(grid.row_numbers), log, sheets, sheet)

@@ -1,63 +1,80 @@
 """What reading a user's file gives, and the limits on it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
-from app.core.language import _
+from app.core.language import N_, _
 from app.core.refusal import Refusal
 from engine.datasets import Table
 
 MOST_BYTES = 20 * 2**20
 MOST_ROWS = 200_000
 MOST_COLUMNS = 500
-# As many as the largest text file can fill. Short rows and workbooks could ask for ten times as many.
-MOST_CELLS = MOST_BYTES // 2
+MOST_CELLS = MOST_BYTES // 2  # The largest text file can fill this many. A workbook could ask for far more.
 MOST_UNPACKED_BYTES = 10 * MOST_BYTES
-MOST_WORDS = 20  # in a column of categories
+MOST_WORDS = 20  # A column with more different words is text, not categories.
 LONGEST_NAME = 120
 PREVIEW_ROWS = 6
 
 Kind = Literal["number", "category", "text", "date", "index", "empty", "ambiguous", "extreme"]
 
 
-@dataclass(frozen=True, init=False)
 class Remark:
-    """A sentence that is translated when it is shown, since one reading serves every language."""
-
-    template: str
-    values: dict[str, str | int]
+    """A sentence that is translated only when it is shown, since one reading serves every language."""
 
     def __init__(self, template: str, **values: str | int) -> None:
-        object.__setattr__(self, "template", template)
-        object.__setattr__(self, "values", values)
+        self.template, self.values = template, values
 
     def text(self) -> str:
         shown = {key: f"{value:,}" if isinstance(value, int) else value for key, value in self.values.items()}
         return _(self.template).format(**shown)
 
 
-@dataclass(frozen=True)
-class ColumnInfo:
-    name: str
-    kind: Kind
-    missing: int
-    problem: Remark | None = None  # why a column that looks numeric cannot be used
+@dataclass
+class Log:
+    """What the reader decided, and its doubts. A doubt is kept under the name of the option that settles it."""
+
+    notes: list[Remark] = field(default_factory=list)
+    doubts: dict[str, tuple[Remark, dict[str, Remark]]] = field(default_factory=dict)
+
+    def note(self, template: str, **values: str | int) -> None:
+        self.notes.append(Remark(template, **values))
+
+    def doubt(self, option: str, question: Remark, **label_of_value: Remark) -> None:
+        self.doubts.setdefault(option, (question, label_of_value))
 
 
 @dataclass(frozen=True, eq=False)
 class Reading:
-    table: Table  # the columns of numbers and of categories; there may be none
-    columns: list[ColumnInfo]
+    table: Table  # It holds only the columns of numbers and of categories, so it may be empty.
+    columns: list["Column"]
     rows: int
-    preview: list[list[str]]
-    notes: list[Remark]
+    log: Log
     sheets: list[str]
     sheet: str | None
+
+    @property
+    def preview(self) -> list[list[str]]:
+        return [list(row) for row in zip(*(column.preview for column in self.columns), strict=True)]
+
+
+@dataclass
+class Column:
+    name: str
+    kind: Kind
+    missing: int
+    preview: list[str]
+    problem: Remark | None = None  # It says why a column that looks numeric was not read as numbers.
 
 
 def refusal(template: str, **values: str | int) -> Refusal:
     return Refusal("file", Remark(template, **values).text())
+
+
+def too_large() -> Refusal:
+    message = Remark(N_("The file is larger than {most} MB, which is the limit."), most=MOST_BYTES // 2**20)
+    return Refusal("file", message.text(), 413)
 
 
 def excerpt(text: str, longest: int = 40) -> str:

@@ -25,7 +25,7 @@ KIND_LABELS = {
 _RECOMMENDATIONS = {
     "no_features": N_("There is nothing to normalize: apart from the target, no numeric column varies."),
     "too_few_rows": N_("Standardize as a precaution: there are too few complete rows to measure the gain."),
-    "singular": N_("Drop a column that is a mix of others, then standardize: no scaling can cure a singular problem."),
+    "singular": N_("Standardize as a precaution: some columns are so nearly dependent that the steps are unknown."),
     "already_scaled": N_("You can leave this table as it is: raw it needs {raw}, and standardized {standard}."),
     "outliers": N_("Use the robust scaler, since a few outliers dominate σ: it needs {best} instead of {raw}."),
     "correlated": N_(
@@ -74,7 +74,10 @@ class CollinearColumn(Record):
 
 
 class ScalerFigures(Record):
-    """For the squared loss, over all the features and the bias. Null where the problem is singular."""
+    """For the squared loss, over all the features and the bias, leaving out directions in which the loss is flat.
+
+    A figure is null if it is too large to compute.
+    """
 
     condition_number: float | None
     max_stable_rate: float
@@ -86,6 +89,7 @@ class Report(Record):
     features: list[str] = Field(description="The numeric columns but the target, constants and duplicates.")
     rows: int = Field(description="With a value in every feature.")
     collinear: list[CollinearColumn]
+    redundant: list[str] = Field(description="The features that are an exact mix of earlier ones and the bias.")
     scalers: dict[str, ScalerFigures]
     recommended: str
     recommendation: str
@@ -129,8 +133,14 @@ def describe(upload: Upload, target: str | None, runtime: Runtime) -> TableDescr
             for each in reading.columns
         ],
         preview=reading.preview,
-        notes=[note.text() for note in reading.notes],
-        doubts=[],
+        notes=[note.text() for note in reading.log.notes],
+        doubts=[
+            Doubt(
+                text=question.text(),
+                choices=[DoubtChoice(label=label.text(), options={option: value}) for value, label in labels.items()],
+            )
+            for option, (question, labels) in reading.log.doubts.items()
+        ],
         sheets=reading.sheets,
         sheet=reading.sheet,
         problem=None,
@@ -162,14 +172,23 @@ def describe(upload: Upload, target: str | None, runtime: Runtime) -> TableDescr
 def _report(found: Audit) -> Report:
     steps = {name: step_count(each.steps) for name, each in found.scalers.items()}
     figures = {"raw": steps.get("none"), "standard": steps.get("standard"), "best": steps.get(found.recommended)}
+    sentences = [_(_RECOMMENDATIONS[found.reason]).format(**figures)]
+    if found.redundant:
+        message = ngettext(
+            "{names} is an exact mix of other columns, so you can drop it. Descent converges either way.",
+            "{names} are exact mixes of other columns, so you can drop them. Descent converges either way.",
+            len(found.redundant),
+        )
+        sentences.append(message.format(names=listed(found.redundant)))
     return Report(
         columns=[ColumnFigures(**vars(column)) for column in found.columns],
         features=list(found.features),
         rows=found.rows,
         collinear=[CollinearColumn(**vars(each)) for each in found.collinear],
+        redundant=list(found.redundant),
         scalers={name: ScalerFigures(**vars(each)) for name, each in found.scalers.items()},
         recommended=found.recommended,
-        recommendation=_(_RECOMMENDATIONS[found.reason]).format(**figures),
+        recommendation=" ".join(sentences),
     )
 
 
@@ -179,13 +198,11 @@ def _findings(found: Audit, column: ColumnAudit, target: str) -> str:
         findings.append(_("constant"))
     elif column.duplicate_of:
         findings.append(_("a duplicate of {name}").format(name=listed([column.duplicate_of])))
-    findings += [
-        _("nearly collinear with {names} (R² = {share})").format(
-            names=listed(each.others, 4), share=f"{each.r_squared:.3f}"
-        )
-        for each in found.collinear
-        if each.name == column.name
-    ]
+    if column.name in found.redundant:
+        findings.append(_("an exact mix of other columns"))
+    elif mix := next((each for each in found.collinear if each.name == column.name), None):
+        finding = _("nearly collinear with {names} (R² = {share})")
+        findings.append(finding.format(names=listed(mix.others, 4), share=f"{mix.r_squared:.3f}"))
     if column.outliers:
         finding = ngettext(
             "{count} outlier holds {share} of the variance",

@@ -17,17 +17,23 @@ FEWEST_ROWS = 4
 
 @dataclass(frozen=True, eq=False)
 class Source:
-    key: Hashable  # equal keys mean equal tables
+    key: Hashable  # Two sources with equal keys hold equal tables.
     table: Table
     x1: str
     x2: str
     target: str
-    label: str  # the column of classes, for training
-    features: Sequence[str]
-    problems: Mapping[str, Callable[[], str]] = field(default_factory=dict)  # why a column is not in the table
+    label: str  # The training lesson predicts this column unless the user picks another.
+    features: Sequence[str]  # These are a network's inputs when `label` is its target.
+    problems: Mapping[str, Callable[[], str]] = field(default_factory=dict)  # Each says why a column is not numeric.
+    candidates: Sequence[str] = ()  # These can be inputs for some target. Left out, they are the `features`.
+
+    def features_for(self, target: str | None) -> list[str]:
+        """A network's inputs when it predicts `target`. With None it predicts `label`."""
+        return [name for name in self.candidates or self.features if name != (target or self.label)]
 
     def require(self, parameter: str, name: str, among: Sequence[str]) -> None:
-        if name in self.problems:
+        """Refuses a column that is not among those that the parameter can take."""
+        if name not in among and name in self.problems:
             raise Refusal(parameter, self.problems[name]())
         if name not in among:
             listed = ", ".join(among[:30]) + ("…" if len(among) > 30 else "")

@@ -1,121 +1,146 @@
 """Rows of cells from the bytes of a text file."""
 
-import codecs
 import csv
 import io
 import re
-import threading
-from collections.abc import Iterator
-from itertools import islice
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from itertools import chain, islice
 
 from charset_normalizer import from_bytes
-from clevercsv import Detector
 
-from app.core.language import N_
-from app.tables.cells import CURRENCY_SIGNS
-from app.tables.records import MOST_COLUMNS, Remark, refusal
+from app.core.language import N_, current_language
+from app.tables.cells import numeral, shape_of
+from app.tables.records import MOST_COLUMNS, Log, Remark, refusal
 
 ENCODINGS = {"utf-8": "UTF-8", "utf-16": "UTF-16", "cp1252": "Windows-1252", "cp949": "CP949"}
+# Of two separators that do equally well, the earlier one is taken.
 DELIMITERS = {
-    ",": N_("Cells are separated by commas."),
-    ";": N_("Cells are separated by semicolons."),
-    "\t": N_("Cells are separated by tabs."),
-    "|": N_("Cells are separated by vertical bars."),
+    "tab": ("\t", N_("Cells are separated by tabs.")),
+    "semicolon": (";", N_("Cells are separated by semicolons.")),
+    "bar": ("|", N_("Cells are separated by vertical bars.")),
+    "comma": (",", N_("Cells are separated by commas.")),
+    "space": (" ", N_("Cells are separated by spaces.")),
 }
 LONGEST_ROW = 2**20
-SAMPLE_CHARACTERS = 2**15
-SAMPLE_LINES = 100
+SAMPLE_CHARACTERS = 2**16
 
 _PICTURE = re.compile(rb"\x89PNG|\xff\xd8\xff|GIF8[79]a|II\*\0|MM\0\*|RIFF....WEBP|....ftyp(heic|avif)", re.DOTALL)
-_BINARY = re.compile(b"[\0-\x08]")
-# The dialect library knows 12,5 for a number but not 1 212,5 € or 12,5 kg, and would split those at the comma.
-_ORNAMENTS = re.compile(rf"(?<=\d)(?:'(?=\d)|[ \xa0°]*[^\W\d]+)|[{CURRENCY_SIGNS}%°− \xa0\u202f\u2009]")
-# Nor does it prefer one tab to the four commas of 1,234,567 and 2,345,678 on either side of it.
-_GROUPED = r"-?\d{1,3}(?:,\d{3})+(?:\.\d+)?"
-_GROUPED_CELL = re.compile(rf"^{_GROUPED}(?=[;\t])|(?<=[;\t]){_GROUPED}(?=[;\t]|$)", re.MULTILINE)
-# Its patterns take quadratic time on a long cell.
-_LONG_CELL = re.compile(r"""([^\n,;\t|"']{40})[^\n,;\t|"']+""")
-_DETECTING = threading.Lock()  # the library keeps its field limit in a global
+_BINARY = re.compile("[\0-\x08]")
+_SINGLE_QUOTED = re.compile(r"(?:^|[,;|\t]) ?'[^'\n]*'(?:[,;|\t]|$)", re.MULTILINE)
+_ATTRIBUTE = re.compile(r"""\s*@attribute\s+(?:(['"])(.*?)(?<!\\)\1|([^\s{]+))""", re.IGNORECASE)
+_NOT_TEXT = N_("This file is neither text nor a workbook. If it is text, choose its encoding.")
+_TOO_LONG = N_("Row {row} is too long: the limits are {most_columns} columns and {characters} characters.")
 
 
-def text_rows(data: bytes, encoding: str, notes: list[Remark]) -> tuple[Iterator[list[str]], str]:
-    """The rows, read as they are asked for, and the delimiter."""
+def text_rows(data: bytes, encoding: str, delimiter: str, log: Log) -> tuple[Iterator[list[str]], str, bool]:
+    """The rows, which are read as they are asked for, the delimiter's name, and whether the file is ARFF."""
+    stream = _decoded(data, encoding, log)
+    above = _arff_header(stream)
+    start = stream.tell()
+    sample = stream.read(SAMPLE_CHARACTERS)
+    stream.seek(start)
+    lines = [line for line in sample.splitlines(keepends=True) if line.strip() and not (above and line[0] == "%")]
+    if above and lines and lines[0].lstrip().startswith("{"):
+        raise refusal(N_("This ARFF file is in the sparse form, which cannot be read. Save it as CSV."))
+    quote = "'" if '"' not in "".join(lines) and (above or _SINGLE_QUOTED.search(sample)) else '"'
+    if delimiter == "auto":
+        delimiter = _best_delimiter(lines[:100], quote, log)
+    log.note(DELIMITERS[delimiter][1])
+    return chain(above, _rows(stream, delimiter, quote, len(above), log)), delimiter, bool(above)
+
+
+def _decoded(data: bytes, encoding: str, log: Log) -> io.TextIOWrapper:
     if _PICTURE.match(data):
         raise refusal(N_("This file is a picture. Choose a CSV, TSV or Excel file, or paste the cells."))
     if data.startswith(b"%PDF-"):
         raise refusal(N_("This file is a PDF. Choose a CSV, TSV or Excel file, or paste the cells."))
     if encoding == "auto":
-        encoding = _detect_encoding(data)
+        # Western text such as "Größe" is also valid CP949, so only a Korean page offers that encoding.
+        offered = [name for name in ENCODINGS if name != "cp949" or current_language.get() == "ko"]
+        # The library's test of whether text reads like prose misleads on a table, and these settings turn it off.
+        match = from_bytes(data, 1, chunk_size=1, threshold=99, cp_isolation=offered, preemptive_behaviour=False).best()
+        if not match or (encoding := match.encoding.replace("_", "-")) not in ENCODINGS:
+            raise refusal(_NOT_TEXT)
     try:
-        # Kept as UTF-8, since one emoji makes a str four bytes a character. DOS ended files with 0x1A.
-        text = data.decode(encoding).encode().removeprefix(codecs.BOM_UTF8).rstrip(b"\x1a")
+        if _BINARY.search(data.decode(encoding)):
+            raise refusal(_NOT_TEXT)
+        stream = io.TextIOWrapper(io.BytesIO(data), "utf-8-sig" if encoding == "utf-8" else encoding)
+        stream.read(1)  # A stream of UTF-16 without a byte-order mark fails only once it is read.
     except UnicodeError:
         message = N_("The file is not valid {encoding} text. Choose another encoding.")
         raise refusal(message, encoding=ENCODINGS[encoding]) from None
-    if _BINARY.search(text):
-        raise refusal(N_("This file is neither text nor a workbook. If it is text, choose its encoding."))
-    if encoding != "utf-8" or not text.isascii():
+    if not data.isascii():
         message = N_("The text was read as {encoding}. If names look garbled, choose another encoding.")
-        notes.append(Remark(message, encoding=ENCODINGS[encoding]))
-    stream = io.TextIOWrapper(io.BytesIO(text), encoding="utf-8")
-    delimiter, quote = _detect_dialect(stream)
-    if delimiter:
-        notes.append(Remark(DELIMITERS[delimiter]))
-    return _rows(stream, delimiter, quote, notes), delimiter
-
-
-def _detect_encoding(data: bytes) -> str:
-    # The library's test of whether text reads like prose only misleads on a table, where it can prefer CP949 to
-    # valid UTF-8. With a chunk of one byte it goes by which encodings can decode the whole file.
-    match = from_bytes(data, steps=1, chunk_size=1, cp_isolation=list(ENCODINGS), preemptive_behaviour=False).best()
-    encoding = match.encoding.replace("_", "-") if match else None
-    if encoding not in ENCODINGS:
-        raise refusal(N_("This file is neither a workbook nor text in a known encoding. Save it as CSV in UTF-8."))
-    return encoding
-
-
-def _detect_dialect(stream: io.TextIOWrapper) -> tuple[str, str]:
-    lines = stream.read(SAMPLE_CHARACTERS).split("\n")
-    if stream.read(1) and len(lines) > 1:
-        lines.pop()  # cut short
+        log.note(message, encoding=ENCODINGS[encoding])
     stream.seek(0)
-    lines = list(islice(filter(str.strip, lines), SAMPLE_LINES))
-    # Titles and headers have punctuation of their own, so the sample starts below them if the file allows.
-    if len(lines) > 4 and not any(line.count('"') % 2 for line in lines):
-        del lines[: max(2, len(lines) // 4)]
-    sample = _LONG_CELL.sub(r"\1", _GROUPED_CELL.sub("1", _ORNAMENTS.sub("", "\n".join(lines))))
-    with _DETECTING:
-        dialect = Detector().detect(sample, delimiters=list(DELIMITERS))
-    if dialect is None:
-        raise refusal(N_("It is unclear what separates the cells. Save the table as CSV, or as an Excel workbook."))
-    return dialect.delimiter or "", "'" if dialect.quotechar == "'" else '"'
+    return stream
 
 
-def _rows(stream: io.TextIOWrapper, delimiter: str, quote: str, notes: list[Remark]) -> Iterator[list[str]]:
-    number = length = 0
-    at_end = noted = False
+def _arff_header(stream: io.TextIOWrapper) -> list[list[str]]:
+    """One row for each line down to @data, of which the last holds the names. Other files give no rows."""
+    names = []
+    for number, line in enumerate(islice(iter(stream.readline, ""), 10_000)):
+        if found := _ATTRIBUTE.match(line):
+            names.append(found[2] or found[3] or "")
+        elif names and line.lstrip().lower().startswith("@data"):
+            return [*[[]] * number, names]
+        elif not names and line.lstrip()[:1] not in "%@":
+            break
+    stream.seek(0)
+    return []
+
+
+def _split(lines: Iterable[str], delimiter: str, quote: str, escape: str | None = None) -> Iterator[list[str]]:
+    if delimiter == "space":
+        lines = (line.replace("\t", " ").strip() for line in lines)
+    separator = DELIMITERS[delimiter][0]
+    return csv.reader(lines, delimiter=separator, quotechar=quote, escapechar=escape, skipinitialspace=True)
+
+
+def _best_delimiter(lines: list[str], quote: str, log: Log) -> str:
+    """The separator that gives the most numbers. Their digits are counted, so that cutting one in two gains nothing."""
+    digits, even_rows = Counter[str](), Counter[str]()
+    for name in DELIMITERS:
+        with suppress(csv.Error):
+            rows = [row for row in _split(lines, name, quote) if len(row) > 1]
+            shapes = Counter(map(shape_of, chain.from_iterable(rows)))
+            digits[name] = sum(shape.count("9") * count for shape, count in shapes.items() if numeral(shape))
+            even_rows[name] = max(Counter(map(len, rows)).values(), default=0)
+    marks = [name for name in DELIMITERS if name != "space" and even_rows[name]] or ["comma"]
+    best = max(marks, key=lambda name: (digits[name], even_rows[name]))
+    # Spaces also stand between the words of a text, so more numbers are not enough: the rows must come out more even.
+    if digits["space"] > digits[best] and (even_rows["space"] > even_rows[best] or not digits[best]):
+        return "space"
+    rivals = [name for name in DELIMITERS if even_rows[name] >= even_rows[best] > 0]
+    rivals = [name for name in rivals if digits[name] >= digits[best] + (name == "space") and digits[name]]
+    if len(rivals) > 1:
+        labels = {name: Remark(DELIMITERS[name][1]) for name in rivals}
+        log.doubt("delimiter", Remark(N_("The cells can be split in more than one way. Which is right?")), **labels)
+    return best
+
+
+def _rows(stream: io.TextIOWrapper, delimiter: str, quote: str, arff_lines: int, log: Log) -> Iterator[list[str]]:
+    number, length, at_end, noted = arff_lines, 0, False, False
 
     def lines() -> Iterator[str]:
-        nonlocal length, at_end
+        nonlocal length, at_end, noted
         while line := stream.readline(LONGEST_ROW + 1):
-            length += len(line)
-            if length > LONGEST_ROW:
-                message = N_(
-                    "Row {row} is too long: the limits are {most_columns} columns and {characters} characters."
-                )
-                raise refusal(message, row=number + 1, most_columns=MOST_COLUMNS, characters=LONGEST_ROW)
-            yield line
+            if length and not noted:
+                noted = True
+                log.note(N_("Row {row} has a quoted cell that runs over several lines."), row=number + 1)
+            if (length := length + len(line)) > LONGEST_ROW:
+                raise refusal(_TOO_LONG, row=number + 1, most_columns=MOST_COLUMNS, characters=LONGEST_ROW)
+            # ARFF has comments that start with %, and DOS ended its files with the character 0x1A.
+            yield "" if arff_lines and line.lstrip().startswith("%") else line.rstrip("\x1a")
         at_end = True
 
-    reader = csv.reader(lines(), delimiter=delimiter or "\x02", quotechar=quote, skipinitialspace=True)
     try:
-        for number, row in enumerate(reader, 1):
-            if at_end:  # only an open quote makes the reader look past the last line
+        for row in _split(lines(), delimiter, quote, "\\" if arff_lines else None):
+            number, length = number + 1, 0
+            if at_end:  # Only an open quotation mark makes the csv module look past the last line.
                 raise refusal(N_("Row {row} opens a quotation mark that is never closed."), row=number)
-            if not noted and reader.line_num != number:
-                noted = True
-                notes.append(Remark(N_("Row {row} has a quoted cell that runs over several lines."), row=number))
-            length = 0
             yield row
     except csv.Error:
         message = N_("Row {row} has a cell of over {characters} characters. A quotation mark may be left open.")

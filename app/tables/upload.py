@@ -6,12 +6,13 @@ from dataclasses import dataclass
 from typing import Annotated
 
 from app.core.controls import Choice, Control
-from app.core.language import N_, _
+from app.core.language import N_, current_language
 from app.core.query import Query
 from app.core.refusal import Refusal
 from app.tables.choice import MANY_MISSING, suggest
 from app.tables.reader import read_table
-from app.tables.records import MOST_BYTES, Reading
+from app.tables.records import Reading
+from app.tables.records import too_large as too_large
 from app.tables.source import Source
 from app.tables.text import ENCODINGS
 
@@ -27,39 +28,58 @@ HEADER = Choice(
 )
 ENCODING = Choice(N_("Encoding"), N_("The encoding of a text file."), {**_AUTO, **ENCODINGS})
 
+DELIMITER = Choice(
+    N_("Separator"),
+    N_("What stands between the cells of a text file."),
+    {
+        **_AUTO,
+        "comma": N_("Comma"),
+        "semicolon": N_("Semicolon"),
+        "tab": N_("Tab"),
+        "bar": N_("Vertical bar"),
+        "space": N_("Spaces"),
+    },
+)
+
 
 class ReadingOptions(Query):
     sheet: Annotated[str | None, SHEET] = None
     decimal: Annotated[str, DECIMAL] = "auto"
     header: Annotated[str, HEADER] = "auto"
     encoding: Annotated[str, ENCODING] = "auto"
+    delimiter: Annotated[str, DELIMITER] = "auto"
 
 
 @dataclass(frozen=True, eq=False)
 class Upload:
     digest: str
     reading: Reading
-    choice: tuple[str, str, str] | None  # x1, x2 and the target, if any will do
-    features: list[str]
+    choice: tuple[str, str, str] | None  # These are x1, x2 and the target, or None if no columns will do.
 
     def source(self) -> Source:
         # Without a choice, `suggest` runs again so that its refusal is in this request's language.
         x1, x2, target = self.choice or suggest(self.reading)
         problems = {column.name: column.problem.text for column in self.reading.columns if column.problem}
-        return Source(self.digest, self.reading.table, x1, x2, target, target, self.features or [x1], problems)
+        # A column with many gaps would cost a network most of its rows.
+        full = [
+            column.name
+            for column in self.reading.columns
+            if column.kind == "number" and column.missing <= MANY_MISSING * self.reading.rows
+        ]
+        features = [name for name in full if name != target] or [x1]
+        candidates = list(dict.fromkeys(full + features))
+        return Source(self.digest, self.reading.table, x1, x2, target, target, features, problems, candidates)
 
 
 def read_upload(data: bytes, options: ReadingOptions) -> Upload:
-    reading = read_table(data, options.sheet, options.decimal, options.header, options.encoding)
+    reading = read_table(data, options.sheet, options.decimal, options.header, options.encoding, options.delimiter)
     try:
         choice = suggest(reading)
     except Refusal:
         choice = None
-    # A column with many gaps would cost a network most of its rows.
-    full = {column.name for column in reading.columns if column.missing <= MANY_MISSING * reading.rows}
-    features = [name for name in reading.table.numeric if name in full and name != (choice and choice[2])]
-    digest = hashlib.sha256(data).hexdigest() + repr(options.settings())
-    return Upload(digest, reading, choice, features)
+    # The language is part of the digest because it chooses the encodings that are tried.
+    digest = hashlib.sha256(data).hexdigest() + repr(options.settings()) + current_language.get()
+    return Upload(digest, reading, choice)
 
 
 def split_options(given: Mapping[str, str]) -> tuple[ReadingOptions, dict[str, str]]:
@@ -67,9 +87,3 @@ def split_options(given: Mapping[str, str]) -> tuple[ReadingOptions, dict[str, s
     names = ReadingOptions.controls()
     options = ReadingOptions.read({name: value for name, value in given.items() if name in names})
     return options, {name: value for name, value in given.items() if name not in names}
-
-
-def too_large() -> Refusal:
-    return Refusal(
-        "file", _("The file is larger than {most} MB, which is the limit.").format(most=MOST_BYTES >> 20), 413
-    )

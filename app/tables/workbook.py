@@ -7,14 +7,13 @@ import sys
 import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from itertools import chain
 from typing import IO, Any
 
 from app.core.language import N_
 from app.tables import unpacker
-from app.tables.records import MOST_COLUMNS, MOST_ROWS, MOST_UNPACKED_BYTES, excerpt, listed, refusal
+from app.tables.records import MOST_COLUMNS, MOST_ROWS, MOST_UNPACKED_BYTES, Log, excerpt, listed, refusal
 
-_ZIP, _COMPOUND_FILE = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 _FAILURES = {
     "password": N_("The workbook is protected by a password. Save a copy without one."),
     "damage": N_("This file is not a workbook that can be read, or it is damaged. Save it again as .xlsx or CSV."),
@@ -25,21 +24,10 @@ _FAILURES = {
 }
 
 
-@dataclass(frozen=True)
-class Sheet:
-    name: str
-    names: list[str]  # of all the workbook's sheets
-    rows: Iterator[list[str]]
-
-
-def is_workbook(data: bytes) -> bool:
-    return data.startswith((_ZIP, _COMPOUND_FILE))
-
-
 @contextmanager
-def opened_sheet(data: bytes, wanted: str | None) -> Iterator[Sheet]:
-    """The sheet with that name, or else the first that holds a table."""
-    if data.startswith(_ZIP):
+def opened_sheet(data: bytes, wanted: str | None, log: Log) -> Iterator[tuple[Iterator[list[str]], str, list[str]]]:
+    """The rows and name of the wanted sheet, or else of the first that holds a table, and the names of all sheets."""
+    if data.startswith(b"PK"):
         _check_unpacked_size(data)
     command = [sys.executable, "-P", unpacker.__file__]
     # Its errors are discarded because they can quote the user's cells.
@@ -47,7 +35,7 @@ def opened_sheet(data: bytes, wanted: str | None) -> Iterator[Sheet]:
         assert child.stdin
         assert child.stdout
         try:
-            with suppress(OSError), child.stdin:  # an early death shows as a missing answer
+            with suppress(OSError), child.stdin:  # If the child has died, its missing answer will show that.
                 child.stdin.writelines([json.dumps(wanted).encode(), b"\n", data])
             names = _receive(child.stdout, "sheets")
             if not names:
@@ -55,7 +43,11 @@ def opened_sheet(data: bytes, wanted: str | None) -> Iterator[Sheet]:
             if wanted is not None and wanted not in names:
                 message = N_("The workbook has no sheet “{name}”. Its sheets are {names}.")
                 raise refusal(message, name=excerpt(wanted), names=listed(names))
-            yield Sheet(_receive(child.stdout, "sheet"), names, _rows(child.stdout))
+            name, output = _receive(child.stdout, "sheet"), child.stdout
+            if len(names) > 1:
+                message = N_("The workbook has {count} sheets, and “{name}” was read.")
+                log.note(message, count=len(names), name=excerpt(name))
+            yield chain.from_iterable(iter(lambda: _receive(output, "rows"), [])), name, names
         finally:
             child.kill()
 
@@ -78,8 +70,3 @@ def _receive(stream: IO[bytes], field: str) -> Any:
     if "failure" in message:
         raise refusal(_FAILURES[message["failure"]], most_rows=MOST_ROWS, most_columns=MOST_COLUMNS)
     return message[field]
-
-
-def _rows(stream: IO[bytes]) -> Iterator[list[str]]:
-    while batch := _receive(stream, "rows"):
-        yield from batch

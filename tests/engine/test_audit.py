@@ -7,9 +7,8 @@ from sklearn import preprocessing
 from sklearn.decomposition import PCA
 from sklearn.linear_model import LinearRegression
 
-from engine.audit import COLLINEAR, audit
+from engine.audit import COLLINEAR, Conditioning, _recommend, audit
 from engine.datasets import BUNDLED, Table
-from engine.scalers import SCALERS
 
 ORACLES = {
     "none": preprocessing.FunctionTransformer(),
@@ -49,7 +48,7 @@ def test_conditioning_matches_scipy(scaler, block, monkeypatch):
     wine = BUNDLED["wine"]
     rows = wine.table.complete_rows(wine.features)
     m = len(rows)
-    if scaler == "whiten":  # PCA divides by m − 1
+    if scaler == "whiten":  # PCA divides by m − 1.
         rows = PCA(whiten=True, svd_solver="full").fit_transform(rows) * math.sqrt(m / (m - 1))
     else:
         rows = ORACLES[scaler].fit_transform(rows)
@@ -113,10 +112,9 @@ def test_a_pair_is_collinear_by_its_correlation(noise):
     [
         ({"a": A, "b": 1.1 * B}, "none", "already_scaled"),
         ({"a": A, "b": 1000 * B}, "standard", "different_scales"),
-        ({"a": SPIKED, "b": 1000 * B}, "robust", "outliers"),
         ({"a": np.r_[np.zeros(390), np.arange(10.0)] + 0.1 * (A > 1.5), "b": 1000 * B}, "standard", "different_scales"),
         ({"a": A, "b": A + 0.01 * B}, "whiten", "correlated"),
-        ({"a": A, "b": B, "sum": A + B}, "standard", "singular"),
+        ({"a": A, "b": B, "sum": 1000 * (A + B)}, "standard", "different_scales"),
         ({"a": [1, 2], "b": [5, 3]}, "standard", "too_few_rows"),
         ({"a": [1, 2, math.nan, math.nan], "b": [math.nan, math.nan, 5, 3]}, "standard", "too_few_rows"),
         ({"a": [1, 1]}, "none", "no_features"),
@@ -128,12 +126,34 @@ def test_the_recommendation_follows_from_the_figures(columns, recommended, reaso
     assert (result.recommended, result.reason) == (recommended, reason)
 
 
-def test_no_scaler_mends_a_singular_table():
-    scalers = audit_of(a=A, b=B, sum=A + B).scalers
-    assert {name: (each.condition_number, each.steps) for name, each in scalers.items()} == dict.fromkeys(
-        SCALERS, (None, None)
-    )
-    assert scalers["none"].max_stable_rate == pytest.approx(2 / linalg.eigvalsh(hessian(np.c_[A, B, A + B]))[-1])
+@pytest.mark.parametrize("scaler", ORACLES)
+def test_a_flat_direction_costs_no_steps(scaler):
+    north, south, west = np.eye(3)[np.arange(400) % 3].T
+    columns = {"north": north, "south": south, "west": west, "a": 3 * A + 1, "b": B, "sum": 3 * A + B}
+    result = audit_of(**columns)
+    curvature = hessian(ORACLES[scaler].fit_transform(np.column_stack(list(columns.values()))))
+    values, vectors = linalg.eigh(curvature)
+    # The start is off the optimum along both flat directions, and along the slowest of the others.
+    error, steps = vectors[:, :3].sum(axis=1), 0
+    while error @ curvature @ error > 1e-6 * values[2]:
+        error, steps = error - 2 / (values[2] + values[-1]) * curvature @ error, steps + 1
+    assert result.scalers[scaler].steps == steps
+    assert result.scalers[scaler].condition_number == pytest.approx(values[-1] / values[2])
+    assert result.redundant == ("west", "sum")
+
+
+@pytest.mark.parametrize("count", [1, 20, 21, 40, 90])
+def test_a_heavier_tail_never_clears_the_flag(count):
+    assert audit_of(income=np.r_[1000 + A[:count], A[count:]]).columns[0].outliers == count
+
+
+def test_the_robust_scaler_is_recommended_only_where_it_is_no_slower():
+    slower = audit_of(a=SPIKED, b=1000 * B)
+    assert slower.scalers["robust"].steps > slower.scalers["standard"].steps
+    assert (slower.columns[0].outliers, slower.recommended) == (2, "standard")
+    steps = {"none": 100, "standard": 9, "robust": 9, "whiten": 1}
+    tied = {name: Conditioning(1, 1, count) for name, count in steps.items()}
+    assert _recommend(tied, has_outliers=True) == ("robust", "outliers")
 
 
 def test_sixty_orders_of_magnitude_stay_accurate():

@@ -1,6 +1,8 @@
 """Files that are too large, or hold nothing to learn from."""
 
 import io
+import subprocess
+import sys
 import tracemalloc
 
 import pytest
@@ -62,8 +64,29 @@ def test_the_limit_of_columns_is_exact():
 
 
 def test_the_limit_of_bytes_is_named():
-    with pytest.raises(Refusal, match="20 MB"):
+    with pytest.raises(Refusal, match="20 MB") as caught:
         read_table(bytes(MOST_BYTES + 1))
+    assert caught.value.status == 413
+
+
+def test_reading_a_wide_table_takes_little_more_memory_than_its_numbers():
+    data = wide(200, 2000)
+    tracemalloc.start()
+    try:
+        read_table(data)
+        assert tracemalloc.get_traced_memory()[1] < 1.5 * 8 * 200 * 2000
+    finally:
+        tracemalloc.stop()
+
+
+def test_a_text_file_is_read_without_what_a_browser_lacks():
+    program = """
+import sys
+sys.modules.update(subprocess=None, python_calamine=None)
+from app.tables.reader import read_table
+assert read_table(b"a,b\\n1,2\\n").rows == 1
+"""
+    subprocess.run([sys.executable, "-c", program], check=True)
 
 
 def test_short_rows_cannot_be_padded_without_end():
@@ -86,4 +109,4 @@ def test_an_endless_row_is_refused_before_it_is_split(piece):
 def test_a_late_row_still_decides_the_decimal_mark_and_keeps_its_number():
     reading = read_table(b"a;b\n" + b"1,234;1\n" * 60_000 + b"\n2,5;oops\n")
     assert reading.table.columns["a"][[0, -1]].tolist() == [1.234, 2.5]
-    assert "“oops” in row 60,003" in reading.notes[-1].text()
+    assert "“oops” in row 60,003" in reading.log.notes[-1].text()

@@ -9,10 +9,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from app.core.language import speaking
 from app.core.refusal import Refusal
 from app.tables.choice import suggest
 from app.tables.reader import read_table
-from app.tables.text import ENCODINGS
+from app.tables.text import DELIMITERS, ENCODINGS
+from app.tables.upload import ReadingOptions, read_upload
 from app.tables.writer import to_csv
 
 QUICK = settings(derandomize=True, database=None, deadline=None, max_examples=80)
@@ -38,7 +40,7 @@ def column(cells, **options):
 
 
 def notes(reading):
-    return " ".join(note.text() for note in reading.notes)
+    return " ".join(note.text() for note in reading.log.notes)
 
 
 def kinds(reading):
@@ -61,6 +63,23 @@ FORMS = {
     "commas": (CLEAN, "commas"),
     "semicolons": (written(delimiter=";"), "semicolons"),
     "tabs": (written(delimiter="\t"), "tabs"),
+    "bars": (written(delimiter="|"), "vertical bars"),
+    "aligned with spaces and tabs": (
+        CLEAN.replace(",", "   ").replace("5   ", "5\t").replace("\n", " \n  "),
+        "by spaces",
+    ),
+    "spaces and decimal commas": (written(lambda value: str(value).translate(SWAP), " "), "by spaces"),
+    "spaces under a title": ("Flats that were sold in town\n" + written(delimiter=" "), "Row 2 holds"),
+    "NumPy's header": (
+        "# Flats in town\n# " + written("{:e}".format, " ").replace("1.234568e+06", "1234567.5"),
+        "Row 2",
+    ),
+    "NumPy's header with commas": ("# " + CLEAN + "# The end\n", "commas"),
+    "R's table": (
+        "\n".join([LINES[0], *(f'"{9 * at}",{x}' for at, x in enumerate(LINES[1:]))]).replace(",", " "),
+        "num",
+    ),
+    "single quotes": (written(quoting=csv.QUOTE_ALL, quotechar="'"), "commas"),
     "all quoted": (written(quoting=csv.QUOTE_ALL), "commas"),
     "decimal commas": (written(lambda value: str(value).translate(SWAP), ";"), "comma is the decimal mark"),
     "quoted decimal commas": (written(lambda value: str(value).translate(SWAP)), "comma is the decimal mark"),
@@ -84,10 +103,11 @@ FORMS = {
     "title": ("Flats, as sold\nCount,5\n\n" + CLEAN, "skipped: 2, beginning with “Flats as sold”"),
     "padded title": ("2024,,\n,,\n" + CLEAN, "Row 3 holds"),
     "separator hint": ("sep=;\n" + written(delimiter=";"), "Row 2 holds"),
-    "blank rows": ("\n\n" + CLEAN.replace("\n", "\n , ,\n"), "Blank rows were skipped: 7"),
+    "blank rows": ("\n\n" + CLEAN.replace("\n", "\n , ,\n"), "Blank rows were skipped: 5"),
     "spaces": (CLEAN.replace(",", " ,  "), "commas"),
     "trailing delimiters": (CLEAN.replace("\n", ",\n"), "commas"),
     "units row": ("\n".join([LINES[0], "(m²),%,€", *LINES[1:]]), "Row 2 holds units"),
+    "two rows of names": ("\n".join([LINES[0], "net,yearly,gross", *LINES[1:]]), "Row 2 holds units or more names"),
     "total": (CLEAN + "Total,24.375,1349458.5\n", "Row 7 (“Total"),
     "footnote": (CLEAN + "\nSource: a survey,,\n", "Row 8 (“Source"),
     "repeated header": ("\n".join([*LINES[:3], LINES[0], *LINES[3:]]), "first row 4"),
@@ -103,13 +123,14 @@ def test_each_form_reads_as_the_clean_file_and_says_how(text, note):
     assert_clean(reading)
     assert note in notes(reading)
     assert suggest(reading) == ("area", "rate", "price")
+    assert not reading.log.doubts
 
 
 @pytest.mark.parametrize(
     ("encoding", "names"),
     [
         ("utf-8", ["면적", "Größe", "😀"]),
-        ("utf-8", ["Suë Lüsü-Moçsüné", "b", "c"]),  # also valid CP949
+        ("utf-8", ["Suë Lüsü-Moçsüné", "b", "c"]),  # These bytes are also valid CP949.
         ("utf-8-sig", ["면적", "Größe", "price"]),
         ("utf-16", ["면적", "Größe", "price"]),
         ("cp1252", ["Fläche", "durée", "Preis €"]),
@@ -117,9 +138,19 @@ def test_each_form_reads_as_the_clean_file_and_says_how(text, note):
     ],
 )
 def test_encodings_are_detected(encoding, names):
-    reading = read_table(written(names=names).encode(encoding))
+    with speaking("ko"):
+        reading = read_table(written(names=names).encode(encoding))
     assert_clean(reading, names)
     assert ENCODINGS[encoding.removesuffix("-sig")] in notes(reading)
+
+
+def test_the_language_settles_bytes_that_two_encodings_can_decode():
+    data = written(names=["Größe", "b", "c"]).encode("cp1252")
+    english = read_upload(data, ReadingOptions())
+    with speaking("ko"):
+        korean = read_upload(data, ReadingOptions())
+    assert [upload.reading.columns[0].name for upload in (english, korean)] == ["Größe", "Gr秤e"]
+    assert english.digest != korean.digest
 
 
 def test_the_user_settles_bytes_that_two_encodings_can_decode():
@@ -200,6 +231,7 @@ def test_missing_cells_keep_their_rows(marker):
     np.testing.assert_array_equal(reading.table.columns["x"], [math.nan, 1.5, math.nan, 4])
     assert reading.columns[0].missing == 2
     assert "not numbers" not in notes(reading)
+    assert (f"“{marker}” counts as a missing value in “x”" in notes(reading)) == bool(marker.strip())
 
 
 @pytest.mark.parametrize("stray", ["about 3", "<0.5", "inf", "3k", "1_000", "1,23,4"])
@@ -217,6 +249,7 @@ def test_a_stray_cell_is_missing_and_named(stray, at):
     [
         (["1,234", "5,678", "12", "3"], "ambiguous", "“1,234” in row 2 could be 1234 or 1.234"),
         (["12", "-1.234", "5.678", "3"], "ambiguous", "“-1.234” in row 3 could be -1.234 or -1234"),
+        (["1,459 €", "1,519 €", "1,479 €", "2 €"], "ambiguous", "could be 1459 or 1.459"),
         (["1.5", "2,5", "3", "4"], "ambiguous", "both “1.5” (row 2) and “2,5” (row 3)"),
         (["$1", "$2", "€3", "$4"], "category", "mixes units"),
         (["5%", "6%", "0.07", "0.08"], "category", "mixes units"),
@@ -238,6 +271,7 @@ def test_doubtful_numbers_are_explained_and_not_used(cells, kind, problem):
 @pytest.mark.parametrize(
     ("cells", "decimal", "values"),
     [
+        (["$450,000", "$12,500"], "auto", [450000, 12500]),
         (["1,234", "12"], "point", [1234, 12]),
         (["1,234", "12"], "comma", [1.234, 12]),
         (["1,234", "0,125"], "auto", [1.234, 0.125]),
@@ -259,10 +293,10 @@ def test_other_columns_settle_a_mark_and_the_user_can_overrule_them():
     assert kinds(read("x;y;z\n1.234;0,5;0.5\n2.345;1,5;1.5\n"))[0] == "ambiguous"
 
 
-def test_between_commas_a_point_is_decimal_but_a_comma_is_open():
+def test_between_commas_the_point_is_the_decimal_mark():
     reading = read('x,y\n1.234,"1,234"\n2.345,"2,345"\n')
-    assert kinds(reading) == ["number", "ambiguous"]
-    assert reading.preview[0] == ["1.234", "1,234"]
+    assert reading.preview[0] == ["1.234", "1234"]
+    assert "“1,234” was read as 1234" in notes(reading)
 
 
 def test_a_short_row_is_padded_and_named():
@@ -358,7 +392,8 @@ def test_a_download_holds_no_formula(text, safe):
     assert data == f"\ufeff{safe},x,y\r\n{safe},-1.5,\r\n".encode()
 
 
-PIECES = [*"019.,;\t\n\n\r\"' -e%$()a−５", "NA", "1,234", "1.5", "Total", "2020", "\xa0", "\x1c"]
+PIECES = [*"019.,;\t\n\n\r\"' -e%$()a−５", "NA", "1,234", "1.5", "Total", "2020", "\xa0", "\x1c", "# ", "|"]
+PIECES += ["@attribute a", "\n@data\n", "\\", "true"]
 
 
 @settings(QUICK, max_examples=300)
@@ -367,10 +402,11 @@ PIECES = [*"019.,;\t\n\n\r\"' -e%$()a−５", "NA", "1,234", "1.5", "Total", "20
     st.sampled_from(["auto", "point", "comma"]),
     st.sampled_from(["auto", "yes", "no"]),
     st.sampled_from(["auto", *ENCODINGS]),
+    st.just("auto") | st.sampled_from(list(DELIMITERS)),
 )
-def test_any_bytes_give_a_table_or_a_refusal(data, decimal, header, encoding):
+def test_any_bytes_give_a_table_or_a_refusal(data, decimal, header, encoding, delimiter):
     try:
-        reading = read_table(data, decimal=decimal, header=header, encoding=encoding)
+        reading = read_table(data, decimal=decimal, header=header, encoding=encoding, delimiter=delimiter)
         assert all(len(values) == reading.rows for values in reading.table.columns.values())
         assert all(len(row) == len(reading.columns) for row in reading.preview)
         assert notes(reading)

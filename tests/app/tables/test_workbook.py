@@ -7,6 +7,8 @@ import zipfile
 
 import openpyxl
 import pytest
+import xlwt
+from odf import opendocument, table
 
 from app.core.refusal import Refusal
 from app.tables.choice import suggest
@@ -49,18 +51,57 @@ def test_stored_numbers_are_never_ambiguous(decimal):
     assert (reading.sheet, reading.sheets) == ("Data", ["Data"])
 
 
+def as_xls(rows):
+    book = xlwt.Workbook()
+    sheet = book.add_sheet("Data")
+    for number, row in enumerate(rows):
+        for position, cell in enumerate(row):
+            sheet.write(number, position, cell)
+    return saved(book)
+
+
+def as_ods(rows):
+    book, sheet = opendocument.OpenDocumentSpreadsheet(), table.Table(name="Data")
+    book.spreadsheet.addElement(sheet)
+    for row in rows:
+        sheet.addElement(line := table.TableRow())
+        for cell in row:
+            if isinstance(cell, str):
+                line.addElement(table.TableCell(valuetype="string", stringvalue=cell))
+            else:
+                line.addElement(table.TableCell(valuetype="float", value=cell))
+    return saved(book)
+
+
+@pytest.mark.parametrize("write", [as_xls, as_ods])
+def test_other_kinds_of_workbook_are_read(write):
+    reading = read_table(write([["Größe", "면적"], *ROWS[1:]]))
+    assert reading.table.complete_rows(["Größe", "면적"]).tolist() == ROWS[1:]
+    assert reading.sheet == "Data"
+
+
+def test_dates_stored_as_numbers_of_days_do_not_pass_silently():
+    rows = [[45350 + 3 * day, 45400 + day, 20240301 + day, 30000 * day] for day in range(5)]
+    reading = read_table(saved(workbook(Data=[["SaleDate", "paid", "date_due", "price"], *rows])))
+    assert [column.kind for column in reading.columns] == ["date", "number", "date", "number"]
+    left_out, pointed_out = (note.text() for note in reading.log.notes[1:])
+    assert "left out: “SaleDate”, “date_due”" in left_out
+    assert pointed_out.startswith("“paid” may hold dates")
+
+
 def test_a_table_away_from_the_corner_keeps_its_row_numbers():
     rows = [[], [None, "Title"], [], *([None, *row] for row in ROWS), [None, "7,5", "oops"]]
     reading = read_table(saved(workbook(Data=rows)))
     assert reading.table.columns["a"].tolist() == [1.234, 2.345, 3.456, 4.567, 7.5]
     assert [column.name for column in reading.columns] == ["a", "b"]
-    assert "“oops” in row 9" in reading.notes[-1].text()
+    assert "“oops” in row 9" in reading.log.notes[-1].text()
 
 
-def test_dates_and_truth_values_are_not_numbers():
+def test_dates_are_left_out_and_truth_values_are_numbers():
     rows = [[datetime.date(2024, 3, day), datetime.time(day), day % 2 == 0, day / 2] for day in range(1, 5)]
     reading = read_table(saved(workbook(Data=[["day", "time", "sold", 0.5], *rows])), header="yes")
-    assert [column.kind for column in reading.columns] == ["date", "date", "category", "number"]
+    assert [column.kind for column in reading.columns] == ["date", "date", "number", "number"]
+    assert reading.table.columns["sold"].tolist() == [0, 1, 0, 1]
     assert reading.columns[-1].name == "0.5"
 
 
