@@ -12,6 +12,8 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from html.parser import HTMLParser
 from pathlib import Path
 from urllib.parse import urljoin
@@ -78,15 +80,15 @@ def free_port() -> int:
         return int(probe.getsockname()[1])
 
 
-def wait_for(root: str, server: subprocess.Popen[bytes] | None = None) -> None:
+def wait_for(url: str, server: subprocess.Popen[bytes] | None = None) -> None:
     deadline = time.monotonic() + START_SECONDS
     while True:
         try:
-            _direct.open(root + "health", timeout=5).close()
+            _direct.open(url, timeout=5).close()
             return
         except OSError as error:
             require(server is None or server.poll() is None, "the server ended while starting")
-            require(time.monotonic() < deadline, f"{root}health: {error}")
+            require(time.monotonic() < deadline, f"{url}: {error}")
             time.sleep(0.2)
 
 
@@ -111,14 +113,16 @@ def check(root: str) -> None:
     print(f"ok: {len(pages)} pages, {len(fetched)} files, and the API of {', '.join(home.lessons)}")
 
 
-def start_and_check(command: Path) -> None:
+@contextmanager
+def started(command: Path) -> Iterator[str]:
+    """Runs the command in an empty folder, and gives its address."""
     port = free_port()
     root = f"http://127.0.0.1:{port}/"
     arguments = [str(command.absolute()), "--host", "127.0.0.1", "--port", str(port)]
     with tempfile.TemporaryDirectory() as elsewhere, subprocess.Popen(arguments, cwd=elsewhere) as server:
         try:
-            wait_for(root, server)
-            check(root)
+            wait_for(root + "health", server)
+            yield root
         finally:
             server.terminate()
 
@@ -130,10 +134,11 @@ def main() -> None:
     target.add_argument("--start", type=Path, metavar="COMMAND")
     arguments = parser.parse_args()
     if arguments.start:
-        start_and_check(arguments.start)
+        with started(arguments.start) as root:
+            check(root)
     else:
         root = arguments.url.rstrip("/") + "/"
-        wait_for(root)
+        wait_for(root + "health")
         check(root)
 
 
