@@ -52,6 +52,28 @@ export function makeTable([header = [], ...rows], label) {
 }
 
 /**
+ * Copies a text, and tells whether the browser allowed it.
+ * @param {string} text
+ * @param {HTMLElement} button The one that was pressed. It keeps the focus.
+ */
+export async function copyText(text, button) {
+  try {
+    await navigator.clipboard.writeText(text);
+    return true;
+  } catch {
+    // Over plain http, which many departments use, a page can copy only what is selected.
+    const area = make("textarea", { className: "unseen", value: text, readOnly: true });
+    // Nothing outside an open dialog can be selected, so the text goes beside the button.
+    button.after(area);
+    area.select();
+    const isCopied = document.execCommand("copy");
+    area.remove();
+    button.focus();
+    return isCopied;
+  }
+}
+
+/**
  * @param {HTMLButtonElement} button
  * @param {() => string} text
  * @param {Record<string, string>} words
@@ -59,13 +81,7 @@ export function makeTable([header = [], ...rows], label) {
 export function copyOnClick(button, text, words) {
   const label = button.textContent;
   button.addEventListener("click", async () => {
-    try {
-      await navigator.clipboard.writeText(text());
-    } catch {
-      // Browsers offer no clipboard over plain http, and many departments host the app that way.
-      prompt(words.copy, text());
-      return;
-    }
+    if (!(await copyText(text(), button))) return;
     button.textContent = words.copied;
     setTimeout(() => {
       button.textContent = label;

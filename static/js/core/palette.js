@@ -21,7 +21,7 @@ const NAMES = /** @type {const} */ ([
  */
 export function readPalette(scheme) {
   const probe = document.body.appendChild(document.createElement("i"));
-  probe.style.colorScheme = scheme ?? "";
+  if (scheme) probe.dataset.theme = scheme;
   const colours = NAMES.map((name) => {
     probe.style.color = `var(--${name})`;
     return [name, getComputedStyle(probe).color];
