@@ -44,8 +44,7 @@ class Normalized:
     table: Table
     names: list[str]  # These are the columns that are scaled.
     scaling: Scaling
-    rows: Array  # These index the rows that have a value in every chosen column, as in the lesson.
-    is_test: Array
+    sets: Array  # Each row is "train" or "test" as in the lesson, or "unused" if it has a gap in a chosen column.
     fitted: FittedScaler
 
 
@@ -80,7 +79,23 @@ def normalize(query: NormalizationQuery) -> Normalized:
         ],
         matrix=None if scaling.matrix is None else scaling.matrix.tolist(),
     )
-    return Normalized(table, names, scaling, rows, np.isin(np.arange(len(rows)), test), fitted)
+    sets = np.full(len(table), "unused")
+    sets[rows[train]], sets[rows[test]] = "train", "test"
+    return Normalized(table, names, scaling, sets, fitted)
+
+
+def _scaled(rows: Array, scaling: Scaling) -> Array:
+    """Scales rows that may have gaps. A gap stays a gap, and no other cell becomes one."""
+    if scaling.matrix is None:
+        return scaling.transform(rows)
+    # Whitening takes out of each column what the earlier ones explain, so a gap would spread to all later columns.
+    # For their sake it counts as the value that the earlier columns predict, which is the one that whitens to 0.
+    gaps, matrix = np.isnan(rows), scaling.matrix
+    standard = np.where(gaps, 0, (rows - scaling.shift) / scaling.scale)
+    for column in np.flatnonzero(gaps.any(axis=0)):
+        lacking = gaps[:, column]
+        standard[lacking, column] = -standard[lacking] @ matrix[:, column] / matrix[column, column]
+    return np.where(gaps, np.nan, standard @ matrix)
 
 
 def csv_chunks(normalized: Normalized) -> Iterator[bytes]:
@@ -88,13 +103,12 @@ def csv_chunks(normalized: Normalized) -> Iterator[bytes]:
     table = normalized.table
     yield to_csv(["slopelab_row", *table.columns, "slopelab_split"], [])
     step = max(1, CELLS_PER_CHUNK // len(table.columns))
-    for start in range(0, len(normalized.rows), step):
-        rows = normalized.rows[start : start + step]
+    for start in range(0, len(table), step):
+        rows = np.arange(start, min(start + step, len(table)))
         cells = {name: values[rows].tolist() for name, values in table.columns.items()}
-        scaled = normalized.scaling.transform(np.array([cells[name] for name in normalized.names]).T)
+        scaled = _scaled(np.array([cells[name] for name in normalized.names]).T, normalized.scaling)
         cells.update(zip(normalized.names, scaled.T.tolist(), strict=True))
         for name, words in table.words.items():
             cells[name] = ["" if np.isnan(index) else words[int(index)] for index in cells[name]]
-        sets = np.where(normalized.is_test[start : start + step], "test", "train").tolist()
-        first, *rest = zip((rows + 1).tolist(), *cells.values(), sets, strict=True)
+        first, *rest = zip((rows + 1).tolist(), *cells.values(), normalized.sets[rows].tolist(), strict=True)
         yield to_csv(first, rest).removeprefix(_BYTE_ORDER_MARK)

@@ -159,12 +159,25 @@ def test_the_page_keeps_its_figure_while_the_server_is_away_and_recovers(open_pa
 
 
 def test_the_page_waits_out_a_busy_server(open_page, plot):
-    page = open_page("/depth", tolerates=["503"])
-    flow = plot(page, "flow")
+    page = open_page("/depth", tolerates=["503", "429"])
+    flow, notice, held = plot(page, "flow"), page.get_by_role("alert"), []
     page.route("**/api/**", lambda route: route.fulfill(status=503, headers={"Retry-After": "1"}), times=1)
     type_into(page, "depth", 9)
-    expect(page.get_by_role("alert")).to_contain_text("busy")
+    expect(notice).to_contain_text("busy")
     expect(flow.caption).to_contain_text("9 layers")
+
+    page.route("**/api/**", lambda route: held.append(route), times=1)
+    type_into(page, "depth", 8)
+    expect(notice).to_contain_text("waiting its turn")
+    held[0].continue_()
+    expect(flow.caption).to_contain_text("8 layers")
+    expect(notice).to_be_hidden()
+
+    page.route("**/share/qr?*", lambda route: route.fulfill(status=429), times=1)
+    flow.section.get_by_role("button", name="Share").click()
+    expect(page.locator("#share-status")).to_contain_text("busy")
+    page.wait_for_function("() => document.querySelector('#share-qr img').naturalWidth > 0")
+    expect(page.locator("#share-status")).to_be_empty()
 
 
 def test_the_home_page_has_a_live_figure(open_page, plot):

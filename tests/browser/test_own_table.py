@@ -1,10 +1,15 @@
+import json
 import re
 
 from playwright.sync_api import expect
 
-MARKUP = "<a href='x'>b&d</a>"
+MARKUP = "<a href='x'>b&d</a> %{x} $&"
 ROWS = "".join(f"{i * 7 % 11},5;{i * i % 13}00;{'ja' if i * 5 % 3 else 'nein'}\r\n" for i in range(40))
 FILE = {"name": "häuser.csv", "mimeType": "text/csv", "buffer": f"{MARKUP};area;label\r\n{ROWS}".encode()}
+CARS = "weight,power,doors,price\n" + "".join(
+    f"{900 + i * i},{i * 7 % 11}.5,{i % 4},{i * 5 % 13}00\n" for i in range(20)
+)
+SECOND = {"name": "cars.csv", "mimeType": "text/csv", "buffer": CARS.encode()}
 
 
 def upload(page, file):
@@ -26,9 +31,7 @@ def test_an_upload_draws_its_surfaces_and_is_sent_once(open_page, plot):
     expect(page.locator("#table-preview")).to_contain_text(MARKUP)
     assert page.locator(".plot a, #table-preview a").count() == 0
     expect(page.locator("#table-recommendation")).to_contain_text("Standardize")
-    with page.expect_download() as download:
-        page.get_by_role("button", name="Normalized table").click()
-    assert len(download.value.path().read_text(encoding="utf-8-sig").splitlines()) == 41
+    assert len(downloaded(page, "Normalized table").splitlines()) == 41
     assert len(posts) == 1
 
 
@@ -42,12 +45,99 @@ def test_the_table_follows_to_a_server_that_has_never_seen_it(open_page, plot, o
     expect(plot(page, "decisions").caption).to_contain_text("Predicting “label” from 2 features")
 
 
-def test_a_bad_file_is_explained_and_the_figure_stays(open_page, plot):
-    page = open_page("/normalization", tolerates=["422"])
-    before = plot(page, "surfaces").traces()
-    upload(page, {**FILE, "buffer": b""})
-    expect(page.locator("#table-problems")).to_contain_text("empty")
-    assert plot(page, "surfaces").traces() == before
+def downloaded(page, button):
+    with page.expect_download() as download:
+        page.get_by_role("button", name=button).click()
+    return download.value.path().read_text(encoding="utf-8-sig")
+
+
+def is_on_server(page, server, key):
+    return page.request.get(f"{server.url}/api/table?lang=en", headers={"X-Table-Key": key}).ok
+
+
+def watch_keys(page):
+    keys = []
+    page.on("request", lambda request: request.method == "POST" and keys.append(request.headers.get("x-table-key")))
+    return keys
+
+
+def test_a_table_is_replaced_only_by_a_usable_one_and_everything_follows(open_page, plot, server):
+    page = open_page("/normalization", tolerates=["422", "413", "503"])
+    keys = watch_keys(page)
+    page.route("**/api/table?*", lambda route: route.fulfill(status=503), times=1)
+    upload(page, FILE)
+    expect(page.get_by_role("alert")).to_contain_text("busy")
+    page.select_option("[name=target]", "area")
+    expect(page.locator("#table-columns tr", has_text="area")).to_contain_text("the target")
+
+    upload(page, {**FILE, "name": "bad.csv", "buffer": b""})
+    expect(page.locator("#candidate")).to_contain_text(re.compile("“bad.csv” could not be used.*empty", re.DOTALL))
+    page.route("**/api/table?*", lambda route: route.fulfill(status=413, body="<h1>A proxy</h1>"), times=1)
+    upload(page, SECOND)
+    expect(page.locator("#candidate")).to_contain_text("does not accept a file that large")
+    expect(page.locator("#table-name")).to_contain_text("häuser.csv")
+    expect(page.get_by_role("button", name="Remove the table")).to_be_visible()
+    assert is_on_server(page, server, keys[0])
+
+    page.locator("#table-recommendation").scroll_into_view_if_needed()
+    expect(page.locator("[data-figure=test_error]")).not_to_be_in_viewport()
+    with page.expect_response(
+        lambda response: response.request.method == "DELETE" and response.request.headers["x-table-key"] == keys[0]
+    ):
+        upload(page, SECOND)
+    assert not is_on_server(page, server, keys[0])
+    expect(page.locator("[name=target]")).to_have_value("price")
+    expect(page.locator("#candidate")).to_be_hidden()
+    page.select_option("[name=target]", "doors")
+    expect(page).to_have_url(re.compile("target=doors"))
+    page.reload()
+    expect(page.locator("#table-preview")).to_contain_text("power")
+
+    page.get_by_role("link", name="Whitened").click()
+    expect(page.locator("#table-scaler")).to_contain_text("Whiten")
+    fitted = json.loads(downloaded(page, "Fitted"))
+    assert (fitted["scaler"], [each["name"] for each in fitted["columns"]]) == ("whiten", ["weight", "power", "price"])
+
+
+def test_the_target_follows_and_a_removed_table_stays_removed(open_page, server):
+    page = open_page("/normalization")
+    keys = watch_keys(page)
+    upload(page, SECOND)
+    page.select_option("[name=target]", "doors")
+    expect(page).to_have_url(re.compile("target=doors"))
+    page.locator("header [data-lesson=depth]").click()
+    expect(page).to_have_url(re.compile(r"depth\?dataset=upload&target=doors"))
+    expect(page.locator("#table-columns tr", has_text="doors")).to_contain_text("the target")
+    with page.expect_response(lambda response: response.request.method == "DELETE"):
+        page.get_by_role("button", name="Remove the table").click()
+    assert not is_on_server(page, server, keys[0])
+    page.go_back()
+    expect(page).not_to_have_url(re.compile("upload"))
+    expect(page.locator("#table")).to_be_hidden()
+
+    # Playwright turns the back-forward cache off, so this does by hand what a return from it does.
+    upload(page, SECOND)
+    expect(page).to_have_url(re.compile("upload"))
+    page.evaluate("sessionStorage.clear(); dispatchEvent(new PageTransitionEvent('pageshow', {persisted: true}))")
+    expect(page.locator("#table")).to_be_hidden()
+    expect(page.locator("[name=dataset]")).to_have_value("synthetic")
+
+
+def test_a_doubt_is_settled_beside_the_figure_in_one_click(open_page, plot):
+    page = open_page("/normalization")
+    cells = "size\tage\ty\n" + "".join(f"1,{200 + i * i}\t{i * 7 % 11}\t{i % 5}\n" for i in range(9))
+    expect(page.locator(".caption").first).not_to_be_empty()
+    page.locator("#own-table").scroll_into_view_if_needed()
+    upload(page, {**FILE, "buffer": cells.encode()})
+    doubts = page.locator("#figure-doubts")
+    expect(doubts).to_contain_text("“size”")
+    expect(doubts).to_be_in_viewport()
+    expect(page.locator("#surfaces .caption")).to_contain_text("With one feature")
+    expect(page.locator("[name=x2]")).to_be_hidden()
+    doubts.get_by_role("button", name="Comma").click()
+    expect(page.locator("[name=x1]")).to_have_value("size")
+    expect(page.locator("#table-preview")).to_contain_text("1.201")
+    expect(doubts).to_be_empty()
 
 
 def test_pasted_cells_can_have_their_ambiguity_settled(open_page):
@@ -62,8 +152,8 @@ def test_pasted_cells_can_have_their_ambiguity_settled(open_page):
         }""",
         cells,
     )
-    expect(page.locator("#table-problems")).to_contain_text("“size”")
-    page.select_option("[name=decimal]", "comma")
+    expect(page.locator("#candidate-problems")).to_contain_text("“size”")
+    page.select_option("#candidate [name=decimal]", "comma")
     expect(page.locator("#table-preview")).to_contain_text("1.201")
     expect(page.locator("[name=x1]")).to_have_value("size")
 

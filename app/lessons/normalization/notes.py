@@ -25,11 +25,14 @@ def notes(
         race = _("With no scaling, both sides are the same problem.") + " " + _side_sentence(_("Raw"), result.raw)
     remarks = [*_scaler_remarks(query, result), *_loss_remarks(query, result, source, threshold)]
     labels = {"y": "b" if query.plane == "bias" else "w₂"}
+    if query.has_one_feature:
+        labels["w1"] = "w"
+        remarks.insert(0, _line_sentence(query, result.raw))
     for key, side in (("raw", result.raw), ("normalized", result.normalized)):
         labels[f"{key}_facts"] = _("κ = {kappa} · limit η < {limit} · {steps}").format(
             kappa=number(side.condition_number), limit=rounded_down(side.max_stable_rate), steps=_steps(side)
         )
-        labels[f"{key}_stretch"] = _stretch(side, labels["y"])
+        labels[f"{key}_stretch"] = _stretch(side, labels.get("w1", "w₁"), labels["y"])
     labels |= {"raw": _("Raw inputs"), "normalized": _("Normalized inputs")}
     if query.scaler != "standard":
         labels["normalized"] = _(SCALER_LABELS[query.scaler])
@@ -39,6 +42,11 @@ def notes(
         "data": _data_note(query, result),
         "test_error": _test_note(query, result),
     }
+
+
+def _line_sentence(query: NormalizationQuery, raw: SideResult) -> str:
+    sentence = _("With one feature, the model is w·x + b. On raw “{name}”, the star is at w = {slope}, b = {bias}.")
+    return sentence.format(name=query.x1, slope=number(raw.optimum.weights[0]), bias=number(raw.optimum.bias))
 
 
 def _changes_nothing(side: SideResult) -> bool:
@@ -72,12 +80,12 @@ def _has_grown(side: SideResult) -> bool:
     return len(side.path.cost) == 1 or side.path.cost[-1] > side.path.cost[0]
 
 
-def _stretch(side: SideResult, y_name: str) -> str:
+def _stretch(side: SideResult, x_name: str, y_name: str) -> str:
     if side.surface is None or side.surface.stretch == 1:
         return _("axes to equal scale")
     stretch = side.surface.stretch
     return _("{axis} axis stretched {factor}×").format(
-        axis="w₁" if stretch > 1 else y_name, factor=number(max(stretch, 1 / stretch))
+        axis=x_name if stretch > 1 else y_name, factor=number(max(stretch, 1 / stretch))
     )
 
 
@@ -203,9 +211,11 @@ def _convergence_note(query: NormalizationQuery, result: NormalizationResult) ->
     return Note(caption=" ".join(sentences), labels=labels)
 
 
-def _moments(stage: Stage) -> str:
+def _moments(stage: Stage, feature_count: int) -> str:
     # After centring, what is left of the mean is rounding error.
     means = [0 if abs(mean) < 1e-9 * std else mean for mean, std in zip(stage.mean, stage.std, strict=True)]
+    if feature_count == 1:
+        return f"μ = {number(means[0])}   σ = {number(stage.std[0])}"
     return "\n".join(
         f"μ{i} = {number(mean)}   σ{i} = {number(std)}" for i, mean, std in zip("₁₂", means, stage.std, strict=True)
     )
@@ -213,18 +223,21 @@ def _moments(stage: Stage) -> str:
 
 def _data_note(query: NormalizationQuery, result: NormalizationResult) -> Note:
     x1, x2 = ("x₁", "x₂") if query.is_made_up else query.columns[:2]
+    if query.has_one_feature:
+        is_classes = LOSSES[query.loss or ""].needs_classes or query.target in query.data().table.words
+        x2 = _("class of {name}").format(name=query.target) if is_classes else query.columns[2]
     titles = [_("1. Raw"), _("2. Mean subtracted"), _("3. Divided by σ")]
     if query.scaler != "standard":
         label = _(SCALER_LABELS[query.scaler])
         titles[1:] = [_("2. Shifted"), "3. " + (label if SCALERS[query.scaler].is_mistake else name_part(label))]
     labels = {"x1": x1, "x2": x2}
     for index, stage in enumerate(result.stages or []):
-        labels |= {f"title{index}": titles[index], f"moments{index}": _moments(stage)}
+        labels |= {f"title{index}": titles[index], f"moments{index}": _moments(stage, result.feature_count)}
     sentences = [
         _("The {many} training rows (dots) set the shift ({shift}) and the scale ({scale}).").format(
             many=number(result.rows_train),
-            shift="; ".join(map(number, result.normalized.shift)),
-            scale="; ".join(map(number, result.normalized.scale)),
+            shift="; ".join(map(number, result.normalized.shift[: result.feature_count])),
+            scale="; ".join(map(number, result.normalized.scale[: result.feature_count])),
         )
     ]
     if (
@@ -235,6 +248,8 @@ def _data_note(query: NormalizationQuery, result: NormalizationResult) -> Note:
         sentences.append(_("The test rows (crosses) are scaled by their own statistics, and land in the wrong place."))
     elif result.test:
         sentences.append(_("The test rows (crosses) are scaled by those same numbers."))
+    if query.has_one_feature:
+        sentences.append(_("The target, on the vertical axis, is not scaled."))
     if result.stages and len(result.stages[0].train.x) < result.rows_train:
         sentences.append(
             _("A random {count} of the training rows are drawn.").format(count=len(result.stages[0].train.x))

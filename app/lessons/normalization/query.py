@@ -56,13 +56,28 @@ class NormalizationQuery(DataQuery):
         """The names of the columns x1, x2 and target. The query must be resolved first."""
         return self.x1 or "", self.x2 or "", self.target or ""
 
+    @property
+    def has_one_feature(self) -> bool:
+        """Whether the model is ŷ = w·x + b, because the table has no second feature. The query must be resolved."""
+        return self.dataset == p.UPLOAD and self.x1 == self.x2 and len(self._usual_features(self.data())) == 1
+
+    def _usual_features(self, source: Source) -> list[str]:
+        """In the reader's own table, a feature that is chosen as the target trades places with the usual target."""
+        if self.dataset != p.UPLOAD:
+            return [source.x1, source.x2]
+        traded = (source.target if name == self.target else name for name in (source.x1, source.x2))
+        return [name for name in dict.fromkeys(traded) if name in source.table.numeric] or [source.x1]
+
     def resolved(self) -> Self:
         source = self.data()
-        query = self.with_defaults(x1=source.x1, x2=source.x2, target=source.target)
+        first, *second = self._usual_features(source)
+        query = self.with_defaults(x1=first, x2=second[0] if second else self.x1 or first, target=source.target)
         x1, x2, target = query.columns
         source.require("x1", x1, source.table.numeric)
         source.require("x2", x2, source.table.numeric)
         source.require("target", target, list(source.table.columns))
+        if query.has_one_feature:
+            query = query.model_copy(update={"plane": "bias"})
         return query.with_defaults(loss="logistic" if source.holds_classes(target) else "squared")
 
     def control_states(self) -> dict[str, ControlState]:
@@ -76,6 +91,7 @@ class NormalizationQuery(DataQuery):
             "at_step": ControlState(stops=list(range(self.steps + 1))),
             **({} if self.dataset == "synthetic" else hide("scale_ratio", "offset", "correlation")),
             **({} if self.is_made_up else hide("noise", "m")),
+            **(hide("x2", "plane") if self.has_one_feature else {}),
         }
 
     def milliseconds(self, figures: tuple[str, ...]) -> float:

@@ -76,6 +76,7 @@ class TestResult(Record):
 
 
 class NormalizationResult(Result):
+    feature_count: int = Field(description="With 1, x₂ counts as 0 in every row, and `stages` has the target as y.")
     rows_used: int = Field(description="Training and test rows together.")
     rows_dropped: int = Field(description="For a missing value in a chosen column.")
     rows_train: int

@@ -60,6 +60,7 @@ def run(query: NormalizationQuery, figures: Collection[str], runtime: Runtime) -
     used = prepared.train_count + prepared.test_count
     result = NormalizationResult(
         settings=query.settings(),
+        feature_count=1 if query.has_one_feature else 2,
         rows_used=used,
         rows_dropped=len(source.table) - used,
         rows_train=prepared.train_count,
@@ -87,13 +88,17 @@ def script_values(query: NormalizationQuery, runtime: Runtime) -> dict[str, Any]
     source, result = query.data(), run(query, (), runtime)
     if result.normalized.full_condition_number is None:
         raise Refusal("x2", _("A script needs two features that vary, and that differ from each other."))
+    scaler = SCALERS[query.scaler]
+    if query.has_one_feature and scaler.mixes_columns:
+        scaler = SCALERS["standard"]  # Whitening a single column only standardizes it.
+    columns = query.columns[1:] if query.has_one_feature else query.columns
     return {
         "result": result,
-        "scaler": SCALERS[query.scaler],
-        "rows": None if query.dataset == "synthetic" else source.complete_rows(query.columns),
+        "scaler": scaler,
+        "rows": None if query.dataset == "synthetic" else source.complete_rows(columns),
         "threshold": _prepared(query, source, runtime).threshold,
         "is_words": query.target in source.table.words,
-        "moving": list(PLANES[query.plane]),
+        "moving": [0, 1] if query.has_one_feature else list(PLANES[query.plane]),
         "penalty": SEPARABLE_PENALTY if result.separable else 0,
     }
 
@@ -110,7 +115,8 @@ def _prepare(query: NormalizationQuery, source: Source) -> Prepared:
     target, threshold = table[:, 2], None
     if loss.needs_classes or query.target in source.table.words:
         target, threshold = two_classes(target, query.target in source.table.words)
-    rows = Rows(table[:, :2], target)
+    # The engine's model has two inputs. One that is always 0 gets the weight 0, and leaves ŷ = w·x + b.
+    rows = Rows(np.column_stack([table[:, 0], np.zeros(len(table))]) if query.has_one_feature else table[:, :2], target)
     order_by = table[:, 0] if query.split == "shifted" else None
     train, test = (rows.pick(indices) for indices in split(len(rows), query.test_fraction, query.seed, order_by))
     _require_variation(query, np.column_stack([train.inputs, train.target]))
@@ -127,7 +133,7 @@ def _prepare(query: NormalizationQuery, source: Source) -> Prepared:
             by_own_statistics=_score(sides.normalized, own, loss, test, drawn),
             targets=drawn.target.tolist(),
         )
-    stages = _stages(train, drawn.inputs, fitted, own, query.seed)
+    stages = _stages(query, train, drawn, fitted, own)
     return Prepared(sides, len(train), len(test), threshold, stages, scores)
 
 
@@ -136,6 +142,8 @@ def _require_variation(query: NormalizationQuery, table: Array) -> None:
     if target_is_constant:
         message = _("The target “{name}” is constant in the training rows, so there is nothing to learn.")
         raise Refusal("target", message.format(name=query.target))
+    if x1_is_constant and query.has_one_feature:
+        raise Refusal("x1", _("The feature “{name}” is constant in the training rows.").format(name=query.x1))
     if x1_is_constant and x2_is_constant:
         message = _("“{x1}” and “{x2}” are both constant in the training rows. Choose a column that varies.")
         raise Refusal("x1", message.format(x1=query.x1, x2=query.x2))
@@ -150,15 +158,19 @@ def _score(side: Side, scaling: Scaling, loss: Loss, test: Rows, drawn: Rows) ->
     )
 
 
-def _stages(train: Rows, test: Array, fitted: Scaling, own: Scaling, seed: int) -> dict[str, list[Stage]]:
-    def steps(rows: Array, scaling: Scaling) -> list[Array]:
-        return [rows, rows - scaling.shift, scaling.transform(rows)]
+def _stages(
+    query: NormalizationQuery, train: Rows, test: Rows, fitted: Scaling, own: Scaling
+) -> dict[str, list[Stage]]:
+    def steps(rows: Rows, scaling: Scaling) -> list[Array]:
+        each = [rows.inputs, rows.inputs - scaling.shift, scaling.transform(rows.inputs)]
+        # A single feature is drawn against the target, which no scaler changes.
+        return [np.column_stack([inputs[:, 0], rows.target]) for inputs in each] if query.has_one_feature else each
 
     def points(rows: Array) -> Points:
         return Points(x=rows[:, 0].tolist(), y=rows[:, 1].tolist())
 
-    drawn = steps(train.sample(MOST_POINTS_DRAWN, seed).inputs, fitted)
-    moments = [(rows.mean(axis=0).tolist(), rows.std(axis=0).tolist()) for rows in steps(train.inputs, fitted)]
+    drawn = steps(train.sample(MOST_POINTS_DRAWN, query.seed), fitted)
+    moments = [(rows.mean(axis=0).tolist(), rows.std(axis=0).tolist()) for rows in steps(train, fitted)]
     return {
         name: [
             Stage(train=points(train_rows), test=points(test_rows), mean=mean, std=std)
@@ -193,7 +205,7 @@ def _race(query: NormalizationQuery, side: Side, rate: float | str, with_surface
         centre=bowl.centre.tolist(),
         to_start=np.linalg.inv(bowl.start_matrix).tolist(),
         condition_number=bowl.curvature.condition_number,
-        full_condition_number=bowl.full_curvature.condition_number,
+        full_condition_number=(bowl.curvature if query.has_one_feature else bowl.full_curvature).condition_number,
         max_stable_rate=bowl.curvature.max_stable_rate,
         surface=grid,
         path=Path(

@@ -23,7 +23,7 @@ def input_rows(query: StackQuery, runtime: Runtime) -> Array | None:
     source = query.source(query.dataset)
 
     def scaled() -> Array:
-        rows = source.complete_rows(source.features)
+        rows = source.complete_rows(query.features())
         rows = rows[:: math.ceil(rows.size / MOST_INPUT_CELLS)]
         return SCALERS[query.scaler].fit(rows).transform(rows)
 
@@ -47,4 +47,4 @@ def measure_stack(
 
 
 def _input_key(query: StackQuery) -> Hashable:
-    return None if query.dataset == "gaussian" else (query.source(query.dataset).key, query.scaler)
+    return None if query.dataset == "gaussian" else (query.source(query.dataset).key, query.target, query.scaler)

@@ -1,18 +1,25 @@
 """The parameters of a measurement, in every lesson that measures a stack."""
 
+from dataclasses import replace
 from typing import Annotated, ClassVar, Self
 
 from app.core import parameters as p
+from app.core.controls import Column
+from app.core.language import N_, _
 from app.core.query import ControlState, hide
+from app.core.refusal import Refusal
 from app.lessons.shared.network_query import NetworkQuery
 from app.lessons.shared.stack_cost import COST_LIMIT, COST_PER_MILLISECOND, cost_of_trial, memory_excess
 from engine.network import Network
+
+TARGET = Column(N_("Target y"), N_("The column of your own table that is not an input. Other data ignore it."))
 
 
 class StackQuery(NetworkQuery):
     usual_trials: ClassVar[int] = 5
 
-    dataset: Annotated[str, p.INPUT_DATASET] = "gaussian"
+    dataset: Annotated[str, replace(p.INPUT_DATASET, resets=("target",))] = "gaussian"
+    target: Annotated[str | None, TARGET] = None  # It is never filled in, so only a chosen one is among the settings.
     scaler: Annotated[str, p.SCALER] = "standard"
     batch: Annotated[int, p.BATCH] = 32
     trials: Annotated[int | None, p.TRIALS] = None
@@ -36,6 +43,11 @@ class StackQuery(NetworkQuery):
         return max(self.cost_per_trial() * self.trial_count / COST_LIMIT, held)
 
     def resolved(self) -> Self:
+        if target := self._own_target:
+            source = self.source(self.dataset)
+            source.require("target", target, list(source.table.columns))
+            if not self.features():
+                raise Refusal("target", _("Apart from the target, the table has no numeric column to learn from."))
         self.require_affordable()
         return super().resolved().with_defaults(trials=min(self.usual_trials, int(COST_LIMIT / self.cost_per_trial())))
 
@@ -48,7 +60,19 @@ class StackQuery(NetworkQuery):
         return (self.cost_per_trial() * self.trial_count + cells) / COST_PER_MILLISECOND
 
     def control_states(self) -> dict[str, ControlState]:
-        return super().control_states() | (hide("scaler") if self.dataset == "gaussian" else {})
+        menu = ControlState(options={"": ""}, hidden=True)
+        if target := self._own_target:
+            source = self.source(self.dataset)
+            menu = ControlState(options=source.options(source.table.columns, target))
+        return super().control_states() | {"target": menu} | (hide("scaler") if self.dataset == "gaussian" else {})
+
+    @property
+    def _own_target(self) -> str | None:
+        return self.target if self.dataset == p.UPLOAD else None
+
+    def features(self) -> list[str]:
+        """Names the table's columns that are the network's inputs."""
+        return self.source(self.dataset).features_for(self._own_target)
 
     def input_width(self) -> int | None:
-        return None if self.dataset == "gaussian" else len(self.source(self.dataset).features)
+        return None if self.dataset == "gaussian" else len(self.features())

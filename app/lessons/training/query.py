@@ -41,8 +41,7 @@ class TrainingQuery(NetworkQuery):
         return self.source(self.dataset)
 
     def features(self) -> list[str]:
-        source = self.data()
-        return [name for name in source.features if name != (self.target or source.label)]
+        return self.data().features_for(self.target)
 
     def input_width(self) -> int:
         return len(self.features())

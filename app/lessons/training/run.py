@@ -25,6 +25,9 @@ from engine.training import Recipe, Run, Task, predict, seek_lower_rate, train, 
 RACE_SHARE = 0.95
 # The trials of lower rates add nothing to the figures, so an answer is sent only once in this many reports.
 REPORTS_PER_ANSWER = 8
+# A value that only one row has cannot be both learnt and tested. If more than this share of the rows have such a
+# value, the numbers are measurements and not classes.
+MOST_LONE_ROWS = 0.25
 
 
 @dataclass(frozen=True)
@@ -93,12 +96,12 @@ def stream(query: TrainingQuery, figures: Collection[str], runtime: Runtime) -> 
 def _data(query: TrainingQuery) -> Data:
     source, target = query.data(), str(query.target)
     table, dropped = _sample(query, [*query.features(), target])
-    values, labels = np.unique(table[:, -1], return_inverse=True)
+    values, labels, counts = np.unique(table[:, -1], return_inverse=True, return_counts=True)
     if len(values) < 2:
         raise Refusal("target", _("The target “{name}” is constant, so there is nothing to learn.").format(name=target))
     if target in source.table.words:
         classes = [source.table.words[target][int(value)] for value in values]
-    elif len(values) <= MOST_CLASSES:
+    elif len(values) <= MOST_CLASSES and (counts == 1).sum() <= MOST_LONE_ROWS * len(table):
         classes = [f"{value:g}" for value in values]
     else:
         halves, threshold = two_classes(table[:, -1], are_words=False)

@@ -1,11 +1,10 @@
 /** Holds a page's settings, and fetches a new result whenever they change. */
 /** @import {Config, ControlState, Result, Settings, Source} from "./types.js" */
-import { Busy, explain, Refused } from "./server.js";
+import { pause, Refused } from "./server.js";
 import { areSame } from "./settings.js";
 
 // A request that has run this long is given up for a newer one, rather than waited for.
 const PATIENCE_MS = 500;
-const LONGEST_RETRY_MS = 3000;
 const REMARK_MS = 10_000;
 
 /**
@@ -144,7 +143,7 @@ export class Experiment extends EventTarget {
     this.isWorking = true;
     // Changes made in one go, such as two figures coming into view, share a request.
     if (!this.isDragging) await new Promise((resolve) => setTimeout(resolve));
-    let retryMs = 250;
+    let failures = 0;
     while (this.#isOutdated) {
       try {
         await this.#ask();
@@ -154,11 +153,10 @@ export class Experiment extends EventTarget {
           if (!this.#isOutdated) this.#recoverFrom(error);
           continue;
         }
-        this.#report(explain(error, this.config.words));
+        // The server is out of reach. The figure still has to catch up with the controls once it is back.
+        this.#report(this.config.words.offline);
         this.#isOutdated = true;
-        retryMs = error instanceof Busy ? error.seconds * 1000 : Math.min(2 * retryMs, LONGEST_RETRY_MS);
-        // Without the random delay, every browser in a lecture hall would retry at the same instant.
-        await new Promise((resolve) => setTimeout(resolve, retryMs * (1 + Math.random() / 2)));
+        await pause(failures++);
       }
     }
     this.isWorking = false;

@@ -1,7 +1,14 @@
-/** Sends requests to the app's API, and turns its failures into errors that the page can explain. */
+/** Sends requests to the app's API, waits while it is busy, and turns its failures into errors to explain. */
 /** @import {Config, Settings, Source} from "./types.js" */
 /** @import {OwnTable} from "../tables/storage.js" */
 import { queryString } from "./settings.js";
+
+const KEY_HEADER = "X-Table-Key";
+const BUSY_STATUSES = [429, 503];
+const FIRST_PAUSE_MS = 500;
+const LONGEST_PAUSE_MS = 3000;
+// After this long without an answer, the reader is told that the request is waiting.
+const SILENCE_MS = 2000;
 
 /** The server understood and said no. Asking again would not help. */
 export class Refused extends Error {
@@ -15,23 +22,31 @@ export class Refused extends Error {
   }
 }
 
-/** The server is there, but its queue is full. */
-export class Busy extends Error {
-  /** @param {number} seconds */
-  constructor(seconds) {
-    super();
-    this.seconds = seconds;
-  }
-}
-
 /**
  * What to tell the reader about a failed request.
  * @param {unknown} error
  * @param {Record<string, string>} words
  */
 export function explain(error, words) {
-  if (error instanceof Refused) return error.message;
-  return error instanceof Busy ? words.busy : words.offline;
+  return error instanceof Refused ? error.message : words.unreachable;
+}
+
+/**
+ * Waits before another try, for longer after each failure.
+ * @param {number} failures How many tries failed before the last one.
+ * @param {string | null} [retryAfter] The header of that name, which holds seconds or a date.
+ * @param {AbortSignal} [signal]
+ * @returns {Promise<void>}
+ */
+export function pause(failures, retryAfter, signal) {
+  const askedMs = 1000 * Number(retryAfter) || Date.parse(retryAfter ?? "") - Date.now() || 0;
+  const leastMs = Math.max(askedMs, Math.min(FIRST_PAUSE_MS * 2 ** failures, LONGEST_PAUSE_MS));
+  return new Promise((resolve, reject) => {
+    signal?.throwIfAborted();
+    signal?.addEventListener("abort", () => reject(signal.reason));
+    // Without the random part, every browser in a lecture hall would try again at the same instant.
+    setTimeout(resolve, leastMs * (1 + Math.random() / 2));
+  });
 }
 
 /**
@@ -41,12 +56,15 @@ export function explain(error, words) {
  */
 async function accepted(response, words) {
   if (response.ok) return response;
-  if (response.headers.has("Retry-After")) throw new Busy(Number(response.headers.get("Retry-After")) || 1);
   // A status above 500 comes from a proxy that cannot reach the server.
   if (response.status > 500) throw new Error(response.statusText);
   /** @type {import("api").Problems | null} */
   const problems = await response.json().catch(() => null);
-  throw new Refused(problems?.detail.map((problem) => problem.display).join(" ") ?? words.failed, problems?.remedy);
+  if (Array.isArray(problems?.detail)) {
+    throw new Refused(problems.detail.map((problem) => problem.display).join(" "), problems.remedy);
+  }
+  // A proxy has limits of its own, and its refusals hold no words for the reader.
+  throw new Refused({ 408: words.too_slow, 413: words.too_large }[response.status] ?? words.failed);
 }
 
 /**
@@ -72,13 +90,20 @@ function posting(file) {
   return { method: "POST", body };
 }
 
-/** The app's API, with the reader's own table where a request needs it. */
-export class Server {
-  /** @type {OwnTable | null} */
+/** The app's API, with the reader's own table where a request needs it. It fires "waiting" when that changes. */
+export class Server extends EventTarget {
+  /** @type {OwnTable | null} The table in use. */
   table = null;
+  /** What to tell the reader while any request is held up. It is empty otherwise. */
+  waiting = "";
+  /** @type {Map<symbol, string>} */
+  #heldUp = new Map();
+  /** @type {Promise<unknown>} It settles when every table that was sent has arrived or failed. */
+  #uploads = Promise.resolve();
 
   /** @param {Config} config */
   constructor(config) {
+    super();
     this.config = config;
   }
 
@@ -87,22 +112,9 @@ export class Server {
    * @param {Settings} settings
    * @param {{signal?: AbortSignal, table?: OwnTable | null}} [options]
    */
-  async request(route, settings, { signal, table = settings.dataset === "upload" ? this.table : null } = {}) {
-    const { root, language, words } = this.config;
-    const address = `${root}api/${route}?${queryString({ ...settings, ...table?.options, lang: language })}`;
-    if (!table) return accepted(await fetch(address, { signal }), words);
-    const headers = { "X-Table-Key": table.key };
-    if (table.isSent || !table.file) {
-      const response = await fetch(address, { signal, headers });
-      // A 409 means that this server process has not seen the table or has forgotten it, so the file is sent again.
-      if (response.status !== 409 || !table.file) return accepted(response, words);
-    }
-    // The upload is not cancelled with the request, because the next request needs the file to have arrived.
-    const response = await fetch(address, { ...posting(table.file), headers });
-    table.isSent = true;
-    if (signal?.aborted) await response.body?.cancel();
-    signal?.throwIfAborted();
-    return accepted(response, words);
+  request(route, settings, { signal, table = settings.dataset === "upload" ? this.table : null } = {}) {
+    const address = this.#address(route, { ...settings, ...table?.options });
+    return this.#persist(() => (table ? this.#fetchWith(table, address, signal) : fetch(address, { signal })), signal);
   }
 
   /**
@@ -110,9 +122,21 @@ export class Server {
    * @param {Blob} file
    * @param {AbortSignal} signal
    */
-  async send(route, file, signal) {
-    const { root, language, words } = this.config;
-    return accepted(await fetch(`${root}api/${route}?lang=${language}`, { ...posting(file), signal }), words);
+  send(route, file, signal) {
+    return this.#persist(() => fetch(this.#address(route), { ...posting(file), signal }), signal);
+  }
+
+  /**
+   * Takes a table off the server, and makes sure that no request sends it there again.
+   * @param {OwnTable} table
+   */
+  async forget(table) {
+    table.bytes = null;
+    await this.#uploads;
+    // With keepalive, the request goes through even if the reader leaves the page at once.
+    const request = { method: "DELETE", headers: { [KEY_HEADER]: table.key }, keepalive: true };
+    // If this fails, the server still drops the table when its time is up.
+    await this.#persist(() => fetch(this.#address("table"), request)).catch(() => {});
   }
 
   /** @type {Source["ask"]} */
@@ -123,5 +147,71 @@ export class Server {
     const response = await this.request(streams ? `${lesson}/stream` : lesson, wanted, { signal });
     if (streams) yield* events(response, signal);
     else yield await response.json();
+  }
+
+  /**
+   * @param {string} route
+   * @param {Settings} [settings]
+   */
+  #address(route, settings) {
+    return `${this.config.root}api/${route}?${queryString({ ...settings, lang: this.config.language })}`;
+  }
+
+  /**
+   * @param {OwnTable} table
+   * @param {string} address
+   * @param {AbortSignal} [signal]
+   */
+  async #fetchWith(table, address, signal) {
+    const headers = { [KEY_HEADER]: table.key };
+    if (table.isSent || !table.bytes) {
+      const response = await fetch(address, { signal, headers });
+      // A 409 means that this server process has not seen the table or has forgotten it, so the file is sent again.
+      if (response.status !== 409 || !table.bytes) return response;
+    }
+    // The upload is not cancelled with the request, because the next request needs the file to have arrived.
+    const upload = fetch(address, { ...posting(new Blob([table.bytes])), headers });
+    this.#uploads = Promise.allSettled([this.#uploads, upload]).then(() => {});
+    const response = await upload;
+    table.isSent ||= response.ok;
+    if (signal?.aborted) await response.body?.cancel();
+    signal?.throwIfAborted();
+    return response;
+  }
+
+  /**
+   * Every request goes through here. It is tried again for as long as the server is busy.
+   * @param {() => Promise<Response>} attempt
+   * @param {AbortSignal} [signal]
+   */
+  async #persist(attempt, signal) {
+    const { words } = this.config;
+    const request = Symbol();
+    const silence = setTimeout(() => this.#setWaiting(request, words.queued), SILENCE_MS);
+    try {
+      for (let failures = 0; ; failures++) {
+        const response = await attempt();
+        if (!BUSY_STATUSES.includes(response.status)) return await accepted(response, words);
+        clearTimeout(silence);
+        this.#setWaiting(request, words.busy);
+        await pause(failures, response.headers.get("Retry-After"), signal);
+      }
+    } finally {
+      clearTimeout(silence);
+      this.#setWaiting(request, "");
+    }
+  }
+
+  /**
+   * @param {symbol} request
+   * @param {string} message
+   */
+  #setWaiting(request, message) {
+    if (message) this.#heldUp.set(request, message);
+    else this.#heldUp.delete(request);
+    const [first = ""] = this.#heldUp.values();
+    if (first === this.waiting) return;
+    this.waiting = first;
+    this.dispatchEvent(new Event("waiting"));
   }
 }

@@ -5,6 +5,7 @@ import { all, one } from "./dom.js";
 import { Experiment } from "./experiment.js";
 import { Figure } from "./figure.js";
 import { bindProgress } from "./progress.js";
+import { Server } from "./server.js";
 import { queryString } from "./settings.js";
 
 // A figure whose answer is this late is dimmed.
@@ -28,10 +29,15 @@ export async function openStage(config, source) {
   const notice = one(document, "#notice", HTMLElement);
   let dimming = 0;
   const dim = (/** @type {boolean} */ isStale) => document.body.classList.toggle("is-stale", isStale);
-  experiment.addEventListener("status", () => {
-    const message = experiment.problem || experiment.remark;
+  const server = source instanceof Server ? source : null;
+  const showNotice = () => {
+    const message = server?.waiting || experiment.problem || experiment.remark;
     if (notice.textContent !== message) notice.textContent = message;
     notice.hidden = !message;
+  };
+  server?.addEventListener("waiting", showNotice);
+  experiment.addEventListener("status", () => {
+    showNotice();
     one(document, "main", HTMLElement).ariaBusy = String(experiment.isWorking);
     clearTimeout(dimming);
     dim(Boolean(experiment.problem));

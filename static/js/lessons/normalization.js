@@ -171,13 +171,11 @@ function drawBowl(panel, side, surface, key) {
 
 /**
  * Ranges with one scale for both axes, unless that would squash the points into a line.
- * @param {number[]} xs
- * @param {number[]} ys
+ * @param {Range[]} ranges Those that the points need.
  * @param {number} aspect
  * @returns {[Range, Range]}
  */
-function evenRanges(xs, ys, aspect) {
-  const [x, y] = [padded(extent([...xs, 0]), 0.08), padded(extent([...ys, 0]), 0.08)];
+function evenRanges([x, y], aspect) {
   const ratio = (x[1] - x[0]) / (y[1] - y[0]) / aspect;
   if (ratio > 30 || ratio < 1 / 30) return [x, y];
   return ratio > 1 ? [x, padded(y, (ratio - 1) / 2)] : [padded(x, (1 / ratio - 1) / 2), y];
@@ -262,7 +260,11 @@ export const drawings = {
       const colours = [palette.raw, palette.muted, palette.normalized];
       result.stages?.forEach(({ train, test }, index) => {
         const panel = all[index].title(words[`title${index}`], colours[index], words[`moments${index}`]);
-        const [x, y] = evenRanges([...train.x, ...test.x], [...train.y, ...test.y], panel.box.width / panel.box.height);
+        const wanted = /** @type {const} */ (["x", "y"]).map((axis) =>
+          padded(extent([...train[axis], ...test[axis], 0]), 0.08),
+        );
+        // A single feature is drawn against the target, and the two have no unit in common.
+        const [x, y] = result.feature_count === 1 ? wanted : evenRanges(wanted, panel.box.width / panel.box.height);
         const cross = { zeroline: true, zerolinecolor: palette.edge };
         panel.axes({ title: words.x1, range: x, ...cross }, { title: words.x2, range: y, ...cross });
         panel.add({

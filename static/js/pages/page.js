@@ -4,17 +4,15 @@ import { copyOnClick, one } from "../core/dom.js";
 import { bindNumbers } from "../core/numbers.js";
 import { Server } from "../core/server.js";
 import { openStage, readConfig } from "../core/stage.js";
-import { bindOwnTable, recallTable } from "../tables/section.js";
+import { bindOwnTable } from "../tables/section.js";
 import { Address, linkTo } from "./address.js";
 import { bindGuide } from "./guide.js";
 import { bindPresets } from "./presets.js";
 
 const config = readConfig();
 const server = new Server(config);
-const hasTableSection = document.getElementById("own-table") !== null;
-const awaited = hasTableSection ? recallTable(config, server) : {};
 const { experiment, figures } = await openStage(config, server);
-if (hasTableSection) bindOwnTable(experiment, server, awaited);
+if (document.getElementById("own-table")) bindOwnTable(experiment, server);
 
 if (config.keepsAddress) {
   const address = new Address(experiment);

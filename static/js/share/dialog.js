@@ -6,8 +6,7 @@
 import { all, copyOnClick, one, saveFile } from "../core/dom.js";
 import { escapeText } from "../core/figure.js";
 import { numbersOf, toCsv } from "../core/numbers.js";
-import { Refused } from "../core/server.js";
-import { queryString } from "../core/settings.js";
+import { explain, Refused } from "../core/server.js";
 import { linkTo } from "../pages/address.js";
 import { blobOf, SLIDE, slideChart } from "./picture.js";
 import { animation, offlineFile } from "./recording.js";
@@ -31,6 +30,7 @@ export class ShareDialog {
   #ticks = all(document, "#share-controls input", HTMLInputElement);
   #theme = part("theme", HTMLSelectElement);
   #work = new AbortController();
+  #qr = { link: "", request: new AbortController() };
   /** @type {Figure} */
   #figure;
 
@@ -43,12 +43,22 @@ export class ShareDialog {
     this.server = server;
     this.#dialog.addEventListener("change", () => this.#refresh());
     figure.experiment.addEventListener("result", () => this.#dialog.open && this.#refresh());
+    // The dialog covers the page's own notice, so it repeats that a request is waiting.
+    let waiting = "";
+    server.addEventListener("waiting", () => {
+      const status = part("status", HTMLElement);
+      if (server.waiting || status.textContent === waiting) status.textContent = server.waiting;
+      waiting = server.waiting;
+      if (waiting && this.#dialog.open) status.scrollIntoView({ block: "nearest" });
+    });
     // Keys pressed in the preview never reach the dialog.
     this.#preview.addEventListener("load", () => {
       this.#preview.contentWindow?.addEventListener("keydown", ({ key }) => key === "Escape" && this.#dialog.close());
     });
     this.#dialog.addEventListener("close", () => {
       this.#work.abort();
+      this.#qr.request.abort();
+      this.#qr.link = "";
       this.#preview.removeAttribute("src");
     });
     for (const button of all(this.#dialog, "[data-copies]", HTMLButtonElement)) {
@@ -112,7 +122,7 @@ export class ShareDialog {
 
   #refresh() {
     const { experiment, name, title } = this.#figure;
-    const { root, lesson, language } = experiment.config;
+    const { lesson, language } = experiment.config;
     const isFull = this.#controls.length >= Number(part("controls", HTMLElement).dataset.most);
     for (const tick of this.#ticks) tick.disabled = isFull && !tick.checked;
     // The language is fixed in the link, so that a slide reads the same in every browser.
@@ -125,8 +135,29 @@ export class ShareDialog {
     const snippet = part("host", HTMLSelectElement).selectedOptions[0].dataset.snippet ?? "";
     part("snippet", HTMLTextAreaElement).value = snippet.replace(/\{(\w+)\}/g, (_, key) => values[key]);
     part("link", HTMLTextAreaElement).value = this.#link;
-    const qr = part("qr", HTMLAnchorElement);
-    qr.href = one(qr, "img", HTMLImageElement).src = `${root}api/share/qr?${queryString({ text: this.#link })}`;
+    if (this.#qr.link !== this.#link) this.#showQr();
+  }
+
+  async #showQr() {
+    const anchor = part("qr", HTMLAnchorElement);
+    const image = one(anchor, "img", HTMLImageElement);
+    this.#qr.request.abort();
+    this.#qr = { link: this.#link, request: new AbortController() };
+    const { signal } = this.#qr.request;
+    // The old code leads to other settings, so it is not left up during the wait.
+    anchor.style.visibility = "hidden";
+    URL.revokeObjectURL(image.src);
+    try {
+      anchor.href = image.src = URL.createObjectURL(await this.#qrCode(signal));
+      anchor.style.visibility = "";
+    } catch (error) {
+      if (!signal.aborted) part("status", HTMLElement).textContent = explain(error, this.server.config.words);
+    }
+  }
+
+  /** @param {AbortSignal} signal */
+  async #qrCode(signal) {
+    return (await this.server.request("share/qr", { text: this.#link }, { signal })).blob();
   }
 
   /** @param {string} kind */
@@ -159,15 +190,15 @@ export class ShareDialog {
    * @returns {Promise<Blob>}
    */
   async #file(kind, job) {
-    const { figure, server } = job;
+    const { figure, server, signal } = job;
     const wants = (/** @type {string} */ name) => part(`with-${name}`, HTMLInputElement).checked;
     if (!figure.result) throw new Refused(figure.experiment.problem || server.config.words.computing);
     if (kind === "offline") return this.#offlineFile(job, wants("srcdoc"));
     if (kind === "csv") return new Blob([toCsv(numbersOf(figure))]);
     if (kind === "script")
-      return (await server.request(`${server.config.lesson}/script`, figure.experiment.shown)).blob();
+      return (await server.request(`${server.config.lesson}/script`, figure.experiment.shown, { signal })).blob();
 
-    const qr = wants("qr") ? await (await server.request("share/qr", { text: this.#link })).text() : "";
+    const qr = wants("qr") ? await (await this.#qrCode(signal)).text() : "";
     const look = {
       theme: this.#theme.value,
       link: wants("link") ? this.#link : "",

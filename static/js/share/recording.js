@@ -4,7 +4,7 @@
 /** @import {Range, Result, Settings, View} from "../core/types.js" */
 /** @import {Look} from "./picture.js" */
 import { make } from "../core/dom.js";
-import { Busy, Refused } from "../core/server.js";
+import { Refused } from "../core/server.js";
 import { pack } from "./packing.js";
 import { captionOf, SLIDE, slideChart } from "./picture.js";
 
@@ -45,9 +45,7 @@ async function answersAt(job, settings) {
     return answers;
   } catch (error) {
     if (error instanceof Refused) return [];
-    if (!(error instanceof Busy)) throw error;
-    await new Promise((resolve) => setTimeout(resolve, error.seconds * 1000));
-    return answersAt(job, settings);
+    throw error;
   }
 }
 

@@ -1,5 +1,6 @@
 import csv
 import io
+import re
 import tempfile
 
 import numpy as np
@@ -110,6 +111,74 @@ def test_the_download_scales_test_rows_by_the_training_statistics(client, houses
     assert [column["mean"] for column in fitted["columns"]] == pytest.approx(oracle.mean_)
     on_the_page = client.post(f"/api/normalization?scaler={scaler}", files=file).json()["normalized"]
     assert [column["std"] for column in fitted["columns"]] == pytest.approx(on_the_page["scale"])
+
+
+@pytest.mark.parametrize("scaler", ["standard", "whiten"])
+def test_the_download_holds_every_row_and_only_the_gaps_that_the_file_had(client, houses, scaler):
+    rows = np.column_stack(
+        [houses[:, 0], houses[:, 1] + 300 * houses[:, 0], np.arange(60) % 7 + houses[:, 0], houses[:, 2]]
+    )
+    rows[3, 0] = rows[5, 1] = rows[8, 2] = rows[9, 3] = np.nan
+    file, query = (
+        as_file(rows, "rooms,area,age,price"),
+        {"scaler": scaler, "x1": "rooms", "x2": "area", "target": "price"},
+    )
+    _, *lines = csv.reader(io.StringIO(client.post("/api/table/normalized", params=query, files=file).text))
+    numbers = np.array([[cell or "nan" for cell in line[:-1]] for line in lines], dtype=float)
+    assert numbers[:, 0].tolist() == list(range(1, 61))
+    assert (np.isnan(numbers[:, 1:]) == np.isnan(rows)).all()
+    assert [index for index, line in enumerate(lines) if line[-1] == "unused"] == [3, 5, 9]
+    if scaler == "whiten":
+        train = rows[[line[-1] == "train" and "" not in line for line in lines], :3]
+        area = LinearRegression().fit(train[:, :1], train[:, 1]).predict(rows[5:6, :1])[0]
+        filled = np.array([rows[5, 0], area, rows[5, 2]]) - train.mean(axis=0)
+        assert numbers[5, 3] == pytest.approx(np.linalg.solve(np.linalg.cholesky(np.cov(train.T, ddof=0)), filled)[2])
+
+
+@pytest.mark.parametrize("settings", [{}, {"scaler": "whiten", "x1": "area", "x2": "area"}, {"loss": "logistic"}])
+def test_one_feature_is_fitted_once_and_its_script_agrees(client, houses, settings, capsys):
+    file, query = as_file(houses[:, 1:], "area,price"), {"test_fraction": 0, "steps": 3, **settings}
+    answer = client.post("/api/normalization", params=query, files=file).json()
+    assert answer["settings"]["plane"] == "bias"
+    assert answer["controls"]["x2"]["hidden"] and answer["controls"]["plane"]["hidden"]
+    assert "trough" not in answer["display"]["surfaces"]["caption"]
+    if "loss" not in settings:
+        assert answer["raw"]["centre"] == pytest.approx(np.polyfit(houses[:, 1], houses[:, 2], 1))
+        assert answer["raw"]["condition_number"] == pytest.approx(np.linalg.cond(np.vander(houses[:, 1], 2)) ** 2)
+        assert answer["raw"]["steps_to_converge"] > 1000 * answer["normalized"]["steps_to_converge"]
+        assert answer["stages"][2]["train"]["y"] == houses[:, 2].tolist()
+    exec(client.post("/api/normalization/script", params=query, files=file).text, {})
+    printed = re.findall(r"(?:number|cost) ([^ ,]+)", capsys.readouterr().out)
+    sides = [(answer[name]["condition_number"], answer[name]["path"]["cost"][-1]) for name in ("raw", "normalized")]
+    assert list(map(float, printed)) == pytest.approx(np.ravel(sides), rel=1e-5)
+
+
+def test_a_feature_chosen_as_the_target_trades_places_with_the_usual_target_in_every_lesson(client, houses):
+    def post(route, rows=houses, header="rooms,area,price"):
+        return client.post(f"/api/{route}", files=as_file(rows, header)).json()
+
+    assert [post("normalization?target=rooms")["settings"][name] for name in ("x1", "x2")] == ["price", "area"]
+    labels = post("training?target=rooms&depth=1&steps=10")["display"]["decisions"]["labels"]
+    assert (labels["x1"], labels["x2"]) == ("area", "price")
+    route = "depth?depth=2&scaler=none&figures=flow"
+    usual, chosen, moved = post(route), post(f"{route}&target=rooms"), post(route, houses[:, [1, 2, 0]], "a,b,y")
+    assert "target" not in usual["settings"]
+    assert chosen["display"]["flow"]["caption"] == moved["display"]["flow"]["caption"]
+    assert chosen["forward"] == moved["forward"] != usual["forward"]
+
+
+@pytest.mark.parametrize(
+    ("targets", "classes"),
+    [
+        ([140 + 10 * index for index in (3, 0, 6, 1, 4, 2, 5)], ["≤ 170", "> 170"]),
+        ([150, 150, 160, 170, 170, 180, 190, 200, 210], ["≤ 170", "> 170"]),
+        ([1, 3, 2, 3, 1, 2], ["1", "2", "3"]),
+        ([0, 0, 1, 0], ["0", "1"]),
+    ],
+)
+def test_a_short_table_has_classes_only_if_its_values_repeat(client, houses, targets, classes):
+    file = as_file(np.column_stack([houses[: len(targets), :2], targets]))
+    assert client.post("/api/training?depth=1&steps=10", files=file).json()["classes"] == classes
 
 
 @pytest.mark.parametrize(
