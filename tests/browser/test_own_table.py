@@ -13,6 +13,7 @@ SECOND = {"name": "cars.csv", "mimeType": "text/csv", "buffer": CARS.encode()}
 
 
 def upload(page, file):
+    expect(page.locator(".plot .main-svg").first).to_be_visible()
     page.locator("[type=file]").set_input_files(file)
 
 
@@ -72,9 +73,10 @@ def test_a_table_is_replaced_only_by_a_usable_one_and_everything_follows(open_pa
 
     upload(page, {**FILE, "name": "bad.csv", "buffer": b""})
     expect(page.locator("#candidate")).to_contain_text(re.compile("“bad.csv” could not be used.*empty", re.DOTALL))
-    page.route("**/api/table?*", lambda route: route.fulfill(status=413, body="<h1>A proxy</h1>"), times=1)
+    page.route("**/api/table?*", lambda route: route.fulfill(status=413, body="<h1>A proxy</h1>"))
     upload(page, SECOND)
     expect(page.locator("#candidate")).to_contain_text("does not accept a file that large")
+    page.unroute("**/api/table?*")
     expect(page.locator("#table-name")).to_contain_text("häuser.csv")
     expect(page.get_by_role("button", name="Remove the table")).to_be_visible()
     assert is_on_server(page, server, keys[0])

@@ -62,7 +62,8 @@ export async function copyText(text, button) {
     return true;
   } catch {
     // Over plain http, which many departments use, a page can copy only what is selected.
-    const area = make("textarea", { className: "unseen", value: text, readOnly: true });
+    const area = document.createElement("textarea");
+    Object.assign(area, { className: "unseen", value: text, readOnly: true });
     // Nothing outside an open dialog can be selected, so the text goes beside the button.
     button.after(area);
     area.select();

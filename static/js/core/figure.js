@@ -10,11 +10,12 @@ import { ruler } from "./ruler.js";
 const PLOTLY_CONFIG = { displayModeBar: false, displaylogo: false, showSendToCloud: false, showTips: false };
 
 /**
- * Escapes a text, because Plotly interprets some HTML and a label may be a user's column name.
+ * Escapes a text, because Plotly interprets some HTML and %{placeholders}, and a label may be a user's column name.
  * @param {string} text
  */
 export function escapeText(text) {
-  return text.replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll(">", "&gt;").replaceAll("\n", "<br>");
+  const inert = text.replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll(">", "&gt;");
+  return inert.replaceAll("%{", "&#37;{").replaceAll("\n", "<br>");
 }
 
 /** @param {Record<string, string>} texts */

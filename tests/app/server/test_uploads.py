@@ -140,7 +140,7 @@ def test_one_feature_is_fitted_once_and_its_script_agrees(client, houses, settin
     file, query = as_file(houses[:, 1:], "area,price"), {"test_fraction": 0, "steps": 3, **settings}
     answer = client.post("/api/normalization", params=query, files=file).json()
     assert answer["settings"]["plane"] == "bias"
-    assert answer["controls"]["x2"]["hidden"] and answer["controls"]["plane"]["hidden"]
+    assert [answer["controls"][name]["hidden"] for name in ("x2", "plane")] == [True, True]
     assert "trough" not in answer["display"]["surfaces"]["caption"]
     if "loss" not in settings:
         assert answer["raw"]["centre"] == pytest.approx(np.polyfit(houses[:, 1], houses[:, 2], 1))
@@ -164,7 +164,7 @@ def test_a_feature_chosen_as_the_target_trades_places_with_the_usual_target_in_e
     usual, chosen, moved = post(route), post(f"{route}&target=rooms"), post(route, houses[:, [1, 2, 0]], "a,b,y")
     assert "target" not in usual["settings"]
     assert chosen["display"]["flow"]["caption"] == moved["display"]["flow"]["caption"]
-    assert chosen["forward"] == moved["forward"] != usual["forward"]
+    assert chosen["activation_log10_rms"] == moved["activation_log10_rms"] != usual["activation_log10_rms"]
 
 
 @pytest.mark.parametrize(
