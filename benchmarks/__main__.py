@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable
 from importlib.metadata import version
 
 from app.server.process import tune_process
-from benchmarks import browser, hall, limits, pytorch, sliders, stacks, surfaces, tables, training
+from benchmarks import browser, hall, limits, pytorch, rush, sliders, stacks, surfaces, tables, training
 from benchmarks.report import Row, print_table
 
 
@@ -20,6 +20,7 @@ def main() -> None:
         "tables": tables.run,
         "browser": lambda: browser.run(options.moves),
         "hall": lambda: hall.run(options.load_seconds),
+        "rush": rush.run,
         "overload": lambda: hall.overload(options.load_seconds / 3),
         "limits": limits.run,
         "soak": lambda: limits.soak(options.soak_seconds),

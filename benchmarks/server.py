@@ -1,5 +1,6 @@
 """Starts a real `slopelab` process on loopback, which is the only thing that the benchmarks send requests to."""
 
+import os
 import socket
 import subprocess
 import sys
@@ -33,6 +34,11 @@ class Server:
         except ConnectionError:  # the server closes an idle connection
             self.connection.close()
             return self.send(path, headers, body).read()
+
+    def processor_seconds(self) -> float:
+        """The processor time that the main process has used so far. Needs Linux."""
+        user, system = Path(f"/proc/{self.pid}/stat").read_text().rpartition(")")[2].split()[11:13]
+        return (int(user) + int(system)) / os.sysconf("SC_CLK_TCK")
 
     def memory(self, field: str = "VmHWM") -> int:
         """Bytes in the largest of its processes: VmHWM is the peak so far, and VmRSS the present. Needs Linux."""

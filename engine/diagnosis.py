@@ -80,7 +80,7 @@ def trends(measurement: Measurement) -> tuple[Trend, Trend]:
     """The trends of the median activations going forward, and of the median gradients going backward."""
     forward = trend(percentile(measurement.activations, 0.5))
     backward = trend(percentile(measurement.gradients, 0.5)[::-1])
-    if np.median(measurement.saturated[:, -1]) > SATURATED_SHARE:
+    if percentile(measurement.saturated[:, -1], 0.5) > SATURATED_SHARE:
         forward = replace(forward, verdict="saturated")
     return forward, backward
 
@@ -133,13 +133,15 @@ def levelling_cause(network: Network, forward: Trend) -> Literal["biases", "squa
 
 def has_lost_input(measurement: Measurement) -> bool:
     """Whether the median network gives all its examples the same output, although that is not zero."""
-    first, last = np.median(measurement.variety, axis=0)
+    first, last = percentile(measurement.variety, 0.5)
     return bool(last < _LOST_BELOW * first and np.isfinite(percentile(measurement.activations[:, -1], 0.5)))
 
 
 def float_limits(curve: Array) -> list[FloatLimit]:
     """The first point of `curve`, in the order of travel, that each format could not hold."""
-    limits = []
+    limits: list[FloatLimit] = []
+    if np.abs(curve).max() < 4:  # Every format holds sizes from 10⁻⁴ to 10⁴.
+        return limits
     for name, (smallest, biggest) in FLOAT_RANGES.items():
         low, high = math.log10(smallest), math.log10(biggest)
         outside = np.flatnonzero(np.isfinite(curve) & (_rounds_to_zero(curve - low) | (curve > high)))
@@ -160,6 +162,6 @@ def _rounds_to_zero(log10_halves: Array) -> Array:
     """
     tie = 1e-9  # This allows for the rounding error of the logarithms.
     with np.errstate(invalid="ignore"):
-        factors = np.diff(log10_halves, prepend=log10_halves[0])
+        factors = log10_halves - np.concatenate([log10_halves[:1], log10_halves[:-1]])
         is_halved_from_smallest = (log10_halves - factors < math.log10(3)) & (factors <= tie - math.log10(2))
     return np.asarray((log10_halves <= tie) | is_halved_from_smallest)

@@ -29,7 +29,7 @@ def steps_to_reach(bowl: Bowl, point: Array, rate: float, goal: float) -> tuple[
         for _ in range(_MOST_LEAPS):
             total = _sum_of_powers(damping, doublings)
             leap, length = total @ move, 2 * 2**doublings
-            if bowl.gap(point + leap) <= goal:
+            if _has_arrived(bowl, point + leap, goal):
                 if doublings == 0 or length <= _RESOLUTION * steps:
                     return steps + length // 2, True
                 doublings -= 1
@@ -45,6 +45,11 @@ def steps_to_reach(bowl: Bowl, point: Array, rate: float, goal: float) -> tuple[
             point, move, damping, steps = point + leap, next_move, next_damping, steps + length
             doublings += 2 if error <= _LEAP_ERROR / 8 else 0
     return steps, False
+
+
+def _has_arrived(bowl: Bowl, point: Array, goal: float) -> bool:
+    """The true gap is slow to compute, so it is checked only where the quadratic one is anywhere near the goal."""
+    return bool(_size(bowl, point) ** 2 / 2 < 1000 * goal and bowl.gap(point) <= goal)
 
 
 def _pair_of_steps(bowl: Bowl, point: Array, rate: float) -> tuple[Array, Array]:
@@ -66,6 +71,6 @@ def _sum_of_powers(damping: Array, doublings: int) -> Array:
     return total
 
 
-def _size(bowl: Bowl, offset: Array) -> np.floating:
+def _size(bowl: Bowl, offset: Array) -> Array:
     """A length that does not depend on the units of the features."""
-    return np.linalg.norm(bowl.curvature.root @ offset)
+    return np.asarray(np.hypot(*bowl.curvature.root @ offset))

@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import partial
+from typing import Self
 
 import numpy as np
 
@@ -39,6 +40,16 @@ class Flow:
     gradients: Array  # ∂J/∂a[0] to ∂J/∂a[L]
     weight_gradients: Array  # ∂J/∂W[1] to ∂J/∂W[L]
 
+    def rescaled(self, factor: float) -> Self:
+        """The sizes in a scale-free network after its weights are multiplied by `factor`."""
+        rise = math.log10(factor) * np.arange(self.activations.shape[-1])
+        return replace(
+            self,
+            activations=self.activations + rise,
+            gradients=self.gradients + rise[::-1],
+            weight_gradients=self.weight_gradients + rise[-2],
+        )
+
 
 @dataclass(frozen=True)
 class Histogram:
@@ -66,16 +77,12 @@ class Measurement(Flow):
     # The share of the RMS that differs between the examples, in a[0] and in a[L].
     variety: Array = field(default_factory=lambda: np.ones((1, 2)))
 
-    def rescaled(self, factor: float) -> "Measurement":
+    def rescaled(self, factor: float) -> Self:
         """The measurement of a scale-free network after its weights are multiplied by `factor`."""
         step = math.log10(factor)
-        rise = step * np.arange(self.activations.shape[-1])
         return replace(
-            self,
-            activations=self.activations + rise,
-            activation_std=self.activation_std + rise[: self.activation_std.shape[-1]],
-            gradients=self.gradients + rise[::-1],
-            weight_gradients=self.weight_gradients + rise[-2],
+            super().rescaled(factor),
+            activation_std=self.activation_std + step * np.arange(self.activation_std.shape[-1]),
             histograms=tuple(replace(h, log10_unit=h.log10_unit + step * h.layer) for h in self.histograms),
         )
 

@@ -11,6 +11,8 @@ from app.core.runtime import Runtime
 FRAME_WIDTH, FRAME_HEIGHT = 960, 540
 MOST_FRAMES = 30
 FRAME_MILLISECONDS, LAST_FRAME_MILLISECONDS = 200, 1500
+# A drawn figure has a few thousand colours. The best way to choose among them gets very slow when there are many more.
+MOST_COLOURS_CHOSEN_FROM = 8000
 
 
 def encode_gif(strip: bytes, runtime: Runtime) -> bytes:
@@ -26,9 +28,15 @@ def encode_gif(strip: bytes, runtime: Runtime) -> bytes:
             for top in range(0, image.height, FRAME_HEIGHT):
                 runtime.pause()
                 frame = image.crop((0, top, FRAME_WIDTH, top + FRAME_HEIGHT)).convert("RGB")
-                frames.append(frame.quantize(method=Image.Quantize.MAXCOVERAGE, dither=Image.Dither.NONE))
+                frames.append(_in_256_colours(frame))
     except (OSError, SyntaxError, ValueError, Image.DecompressionBombError, Image.DecompressionBombWarning):
         raise refusal from None
     durations = [FRAME_MILLISECONDS] * (count - 1) + [LAST_FRAME_MILLISECONDS]
     frames[0].save(gif := io.BytesIO(), "GIF", save_all=True, append_images=frames[1:], duration=durations, loop=0)
     return gif.getvalue()
+
+
+def _in_256_colours(frame: Image.Image) -> Image.Image:
+    is_drawing = frame.getcolors(MOST_COLOURS_CHOSEN_FROM) is not None
+    method = Image.Quantize.MAXCOVERAGE if is_drawing else Image.Quantize.FASTOCTREE
+    return frame.quantize(method=method, dither=Image.Dither.NONE)

@@ -37,13 +37,16 @@ def measure_stack(
     rows = input_rows(query, runtime)
     # A scale-free network is measured at scale 1 only, because any other scale just tilts its curves.
     base = replace(network, weight_scale=1) if network.is_scale_free else network
-    measurement = runtime.recall(
-        ("stack", base, query.batch, query.trials, query.seed, _input_key(query), is_brief),
-        lambda: measure(base, query.batch, query.trial_count, query.seed, rows, runtime.draw, runtime.pause, is_brief),
-    )
-    if network.is_scale_free:
-        measurement = measurement.rescaled(network.weight_scale)
-    return measurement, predict(network, query.batch, rows)
+
+    def measured_and_predicted() -> tuple[Measurement, Flow | None]:
+        found = measure(base, query.batch, query.trial_count, query.seed, rows, runtime.draw, runtime.pause, is_brief)
+        return found, predict(base, query.batch, rows)
+
+    key = ("stack", base, query.batch, query.trials, query.seed, _input_key(query), is_brief)
+    measurement, theory = runtime.recall(key, measured_and_predicted)
+    if not network.is_scale_free:
+        return measurement, theory
+    return measurement.rescaled(network.weight_scale), theory and theory.rescaled(network.weight_scale)
 
 
 def _input_key(query: StackQuery) -> Hashable:

@@ -136,7 +136,8 @@ def at_once(requests):
 def test_a_class_that_opens_one_link_costs_one_computation(client, monkeypatch, path):
     begun, answers_so_far, answer = [], Question.answers_so_far, Question.answer
     monkeypatch.setattr(Question, "answers_so_far", lambda *asked: begun.append(1) or answers_so_far(*asked))
-    monkeypatch.setattr(Question, "answer", lambda *asked: begun.append(1) or answer(*asked))
+    # Work that overruns its lane starts again in the next, so an answer is counted when it is finished.
+    monkeypatch.setattr(Question, "answer", lambda *asked: (answer(*asked), begun.append(1))[0])
     monkeypatch.setattr(delivery, "REPLAY_SECONDS", 0)
     encodings = ["gzip", "identity"] * 30
     responses = at_once([partial(client.get, f"/api/{path}", headers={"Accept-Encoding": each}) for each in encodings])

@@ -4,6 +4,7 @@ import io
 import json
 import re
 
+import numpy as np
 import pytest
 from PIL import Image
 
@@ -119,3 +120,12 @@ def test_frames_become_a_looping_gif_and_anything_else_is_refused(client):
     assert (gif.size, gif.n_frames, gif.info["loop"]) == ((960, 540), 3, 0)
     for bad in (b"", png(960, 541), png(960, 540 * 31), png(960, 540)[:200]):
         assert client.post("/api/share/animation", files={"file": ("f", bad)}).status_code == 422
+
+
+def test_frames_with_every_colour_are_quantized_the_quick_way(client, monkeypatch):
+    methods, quantize = [], Image.Image.quantize
+    monkeypatch.setattr(Image.Image, "quantize", lambda *image, **how: methods.append(how) or quantize(*image, **how))
+    noise = np.random.default_rng(0).integers(0, 256, (540, 960, 3), np.uint8)
+    Image.fromarray(np.vstack([noise, noise // 128])).save(strip := io.BytesIO(), "PNG")
+    assert client.post("/api/share/animation", files={"file": ("f", strip.getvalue())}).status_code == 200
+    assert [how["method"] for how in methods] == [Image.Quantize.FASTOCTREE, Image.Quantize.MAXCOVERAGE]
