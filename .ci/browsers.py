@@ -8,34 +8,30 @@ It needs geckodriver and WebKitWebDriver on PATH. `.ci/run browsers` installs th
 import argparse
 import base64
 import json
-import re
 import subprocess
-import tempfile
 import time
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from http.client import HTTPConnection
 from pathlib import Path
 from typing import Any
 
 from smoke import Page, free_port, require, started, wait_for
 
-PATIENCE_SECONDS = 40
-# WebDriver has no way to ask for a page's errors, so each browser is told to print its console.
-FIREFOX = {"prefs": {"devtools.console.stdout.content": True}}
-WEBKIT = {"args": ["--automation", "--enable-write-console-messages-to-stdout=true"]}
-BROWSERS = {
-    "firefox": ("geckodriver", {"moz:firefoxOptions": FIREFOX}),
-    "webkit": ("WebKitWebDriver", {"webkitgtk:browserOptions": WEBKIT}),
-}
-PAGE_ERROR = re.compile(r"^(?:JavaScript error: http|.*CONSOLE (?:\w+ )?ERROR).*", re.MULTILINE)
-# The last page is made to fail on purpose, which proves that its errors are noticed.
-FAIL = """
-    const helpers = new URL("../core/dom.js", document.querySelector("script[type=module]").src);
-    import(helpers).then(({ one }) => setTimeout(one, 0, document, "deliberate-error", Element));
-"""
+PATIENCE_SECONDS = 90
+# A race of the usual length would be most of the wait, and would show no more.
+QUERIES = {"training": "?steps=50"}
+DRIVERS = {"firefox": "geckodriver", "webkit": "WebKitWebDriver"}
 
+# WebKit prints no console while it is driven, so each page collects its own errors from the time that it has loaded.
+# The one deliberate error proves that it does.
+WATCH = """
+    window.errors = [];
+    console.error = (...parts) => errors.push(parts.join(" "));
+    addEventListener("error", (event) => errors.push(event.message));
+    addEventListener("unhandledrejection", (event) => errors.push(String(event.reason)));
+    reportError(new Error("deliberate"));
+"""
 FIGURES = "return [...document.querySelectorAll('[data-figure]')].filter((figure) => figure.offsetParent)"
 DRAWN = """
     const figure = arguments[0];
@@ -52,9 +48,9 @@ SLIDER = "return [...document.querySelectorAll('.panel [type=range]')].find((sli
 class Browser:
     """A WebDriver session, which is JSON over HTTP."""
 
-    def __init__(self, port: int, capabilities: dict[str, Any]) -> None:
+    def __init__(self, port: int) -> None:
         self._port, self._path = port, "/session"
-        session = self.send("POST", "", capabilities={"alwaysMatch": capabilities})
+        session = self.send("POST", "", capabilities={})
         self._path += f"/{session['sessionId']}"
         self.version = session["capabilities"]["browserVersion"]
 
@@ -73,7 +69,7 @@ class Browser:
         """Waits until the figure has drawn something other than `unlike`, and returns its traces."""
         deadline = time.monotonic() + PATIENCE_SECONDS
         while not (traces := self.run(DRAWN, figure)) or traces == unlike:
-            require(time.monotonic() < deadline, problem)
+            require(time.monotonic() < deadline, f"{problem}. Its errors: {self.run('return window.errors')}")
             time.sleep(0.2)
         return str(traces)
 
@@ -85,34 +81,24 @@ class Browser:
 
 @contextmanager
 def opened(name: str) -> Iterator[Browser]:
-    """Starts a browser. After closing it, this fails if a page has logged an error."""
-    (command, capabilities), port = BROWSERS[name], free_port()
-    with tempfile.TemporaryFile("w+", errors="replace") as log:
-        with subprocess.Popen([command, f"--port={port}"], stdout=log, stderr=log) as driver:
-            browser = None
-            try:
-                wait_for(f"http://127.0.0.1:{port}/status", driver)
-                browser = Browser(port, capabilities)
-                browser.send("POST", "/window/rect", width=1270, height=1000)
-                yield browser
-            finally:
-                try:
-                    if browser:
-                        browser.send("DELETE", "")
-                finally:
-                    driver.terminate()
-                    log.seek(0)
-                    errors = PAGE_ERROR.findall(log.read())
-                    real = [error for error in errors if "deliberate-error" not in error]
-                    require(not real, "\n".join([f"{name} logged errors:", *real]))
-        require(errors, f"the console of {name} was not printed")
+    port = free_port()
+    with ExitStack() as stack:
+        driver = stack.enter_context(subprocess.Popen([DRIVERS[name], f"--port={port}"], stdout=subprocess.DEVNULL))
+        stack.callback(driver.terminate)
+        wait_for(f"http://127.0.0.1:{port}/status", driver)
+        browser = Browser(port)
+        stack.callback(browser.send, "DELETE", "")
+        browser.send("POST", "/window/rect", width=1270, height=1000)
+        yield browser
 
 
 def check(name: str, lessons: dict[str, str], screenshots: Path | None) -> None:
     with opened(name) as browser:
         for lesson, url in lessons.items():
-            browser.send("POST", "/url", url=url)
+            browser.send("POST", "/url", url=url + QUERIES.get(lesson, ""))
+            browser.run(WATCH)
             figures = browser.run(FIGURES)
+            require(figures, f"{name} shows no figure of {lesson}")
             for number, figure in enumerate(figures, 1):
                 browser.drawing(figure, f"{name} did not draw figure {number} of {lesson}")
                 if screenshots:
@@ -121,9 +107,9 @@ def check(name: str, lessons: dict[str, str], screenshots: Path | None) -> None:
             before = browser.drawing(figures[0], f"{name} lost the first figure of {lesson}")
             browser.drag_left(browser.run(SLIDER))
             browser.drawing(figures[0], f"a slider did not move {lesson} in {name}", unlike=before)
+            errors = browser.run("return window.errors")
+            require(len(errors) == 1, f"{lesson} should have only the deliberate error in {name}, but has {errors}")
             print(f"ok: {name} {browser.version} draws the {len(figures)} figures of {lesson}", flush=True)
-        browser.run(FAIL)
-        time.sleep(0.5)
 
 
 def main() -> None:
@@ -131,10 +117,12 @@ def main() -> None:
     parser.add_argument("command", type=Path, help="the slopelab command")
     parser.add_argument("--screenshots", type=Path, metavar="FOLDER", help="keep a picture of each figure here")
     arguments = parser.parse_args()
-    with started(arguments.command) as root, ThreadPoolExecutor() as threads:
+    with started(arguments.command) as root:
         lessons = Page(root).lessons
         require(lessons, "the home page links no lessons")
-        list(threads.map(lambda name: check(name, lessons, arguments.screenshots), BROWSERS))
+        # The browsers take turns, because a window that is covered by another may stop drawing.
+        for name in DRIVERS:
+            check(name, lessons, arguments.screenshots)
 
 
 if __name__ == "__main__":
