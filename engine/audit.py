@@ -220,7 +220,12 @@ def _conditioning(root: Array, standard: Scaling, scaling: Scaling) -> Condition
     scaled = np.hstack([scaled, ones])
     if len(scaled) < scaled.shape[1]:  # RRᵀ has the eigenvalues of RᵀR without the zeros.
         scaled = scaled.T
-    curvature = Curvature.of(scaled * math.sqrt(len(scaled)))
+    # This is several times faster for a wide table, and keeps ten digits as long as κ is below a million.
+    values = np.linalg.eigvalsh(scaled.T @ scaled)
+    if values[-1] < 1e6 * values[0]:
+        curvature = Curvature(scaled, float(values[-1]), float(values[0]), steepest=np.empty(0))
+    else:
+        curvature = Curvature.of(scaled * math.sqrt(len(scaled)))
     condition = curvature.condition_number
     if condition is None or not math.isfinite(100 * condition):  # The steps, about 3.5κ, must not overflow.
         return Conditioning(None, curvature.max_stable_rate, None)

@@ -1,4 +1,4 @@
-"""What cells hold: numbers as people write them, dates, words, or nothing.
+"""Tells what cells hold: numbers as people write them, dates, words, or nothing.
 
 A cell is judged by its shape, which is its text with every digit turned into a 9. A column of 200,000 numbers has
 only a few dozen shapes, so the slow patterns below run only a few dozen times.
@@ -45,7 +45,7 @@ _LONGEST_NUMBER = 400  # This leaves room for 1e308 written out in full.
 
 
 class Numeral(NamedTuple):
-    """How to read the cells of one shape as numbers."""
+    """Says how to read the cells of one shape as numbers."""
 
     cut: slice  # This part of the cell is left when its sign and unit are taken off.
     is_negative: bool
@@ -67,7 +67,7 @@ def shown(cell: str) -> str:
 
 
 def as_word(cell: str) -> str:
-    """The cell without the differences that cannot be seen: kinds of space, and two ways to store an accent."""
+    """Removes the differences that cannot be seen: kinds of space, and two ways to store an accent."""
     return " ".join(unicodedata.normalize("NFC", shown(cell)).split())
 
 

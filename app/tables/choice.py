@@ -1,4 +1,4 @@
-"""The columns that a user's table opens on."""
+"""Chooses the columns that a user's table opens on."""
 
 import re
 
@@ -59,7 +59,7 @@ def suggest(reading: Reading) -> tuple[str, str, str]:
 
 
 def _flaws(reading: Reading, names: list[str]) -> dict[str, int]:
-    """A score for each column, which is higher the poorer a choice it is."""
+    """Gives each column a score. The higher it is, the poorer a choice the column is."""
     flaws, seen, misread = {}, set(), {column.name for column in reading.columns if column.problem}
     for name in names:
         values = reading.table.columns[name]

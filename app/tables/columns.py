@@ -1,4 +1,4 @@
-"""What each column holds, and its values."""
+"""Decides what each column holds, and reads its values."""
 
 import math
 import re
@@ -41,7 +41,8 @@ _STRAYS = N_("Cells of “{name}” that are not numbers count as missing: {coun
 _ALIKE = N_("In column “{name}”, “{word}” and “{other}” count as different categories.")
 _SETTLED = N_("In column “{name}”, “{cell}” was read as {value}. If that is wrong, choose the other decimal mark.")
 _UNIT = N_("“{text}” was dropped from the cells of {names}, and the numbers kept as written.")
-_MAYBE_DATES = N_("{names} may hold dates that the workbook stores as numbers of days. They were read as numbers.")
+_MAYBE_DATES = N_("{names} may hold dates that a spreadsheet stored as numbers of days. They were read as numbers.")
+_MANY_CLASSES = N_("Columns with more than {text} categories cannot be a target, and are left out: {names}.")
 
 
 def name_as_words(name: str) -> str:
@@ -102,15 +103,19 @@ class _ColumnReader:
         return excerpt(shown(self.cells[index])), self.grid.row_numbers[index]
 
     def _gaps(self, among_numbers: bool = False) -> set[str]:
-        return {shape for shape in self.counts if is_missing(shape.replace("9", "0"), among_numbers)}
+        gaps = {shape for shape in self.counts if is_missing(shape.replace("9", "0"), among_numbers)}
+        # Beside a plus sign, a minus sign is the other of two classes.
+        has_plus = not among_numbers and "+" in map(str.strip, self.counts)
+        return {shape for shape in gaps if not (has_plus and shape.strip() in ("-", "−"))}
 
     def _note_gaps(self, gaps: set[str]) -> None:
         markers = dict.fromkeys(self._example(shape)[0] for shape in sorted(gaps) if shape.strip())
         self.shared_notes += [(N_("“{text}” counts as a missing value in {names}."), text) for text in markers]
 
     def _as_written(self, kind: Kind, problem: Remark | None = None) -> Column:
-        preview = ["" if is_missing(cell) else excerpt(shown(cell), LONGEST_NAME) for cell in self.cells[:PREVIEW_ROWS]]
-        return Column(self.name, kind, self._count(self._gaps()), preview, problem)
+        gaps, first = self._gaps(), self.cells[:PREVIEW_ROWS]
+        preview = ["" if shape_of(cell) in gaps else excerpt(shown(cell), LONGEST_NAME) for cell in first]
+        return Column(self.name, kind, self._count(gaps), preview, problem)
 
     def _classify(self, mark: str, is_chosen: bool) -> Column:
         numerals = {shape: found for shape in self.counts if "9" in shape and (found := numeral(shape))}
@@ -186,7 +191,7 @@ class _ColumnReader:
             self.shared_notes.append((N_("Dates that are stored as numbers are left out: {names}."), ""))
             return self._as_written("date")
         # Under any other name they may as well be prices, so only the years 1990 to 2035 are pointed out.
-        if not self.grid.delimiter and ((present >= 32874) & (present < 49675)).all():
+        if ((present >= 32874) & (present < 49675)).all():
             self.shared_notes.append((_MAYBE_DATES, ""))
         self.shared_notes += [(N_("The comma is the decimal mark in {names}."), "")] if self.mark == "," else []
         self._note_gaps(gaps)
@@ -200,7 +205,7 @@ class _ColumnReader:
         return Column(self.name, "number", int(np.isnan(values).sum()), list(map(_written, values[:PREVIEW_ROWS])))
 
     def _is_index(self, values: Array) -> bool:
-        """Whether these are whole numbers that seldom repeat, and are called an index or come first without a name."""
+        """An index is whole numbers that seldom repeat, and that are called one or come first without a name."""
         if not self.grid.header:  # The first of only two columns may as well be the x of a pair.
             return self.index == 0 and len(self.grid.cells) > 2 and values[0] in (0, 1) and all(np.diff(values) == 1)
         name = name_as_words(self.grid.header[self.index].strip())
@@ -213,13 +218,14 @@ class _ColumnReader:
             return self._as_written("empty")
         if 2 * self._count([shape for shape in self.counts if "9" in shape and is_date(shape)]) > present:
             return self._as_written("date")
-        word_of = {cell: as_word(cell) for cell in set(self.cells) if not is_missing(cell)}
+        word_of = {cell: as_word(cell) for cell in set(self.cells) if shape_of(cell) not in gaps}
         words = sorted(set(word_of.values()))
         if are_truths := {word.lower() for word in words} <= {"true", "false"}:
             codes = {cell: float(word.lower() == "true") for cell, word in word_of.items()}
         elif 2 <= len(words) <= MOST_WORDS and max(map(len, words)) <= LONGEST_NAME:
             codes = {cell: float(words.index(word)) for cell, word in word_of.items()}
         else:
+            self.shared_notes += [(_MANY_CLASSES, str(MOST_WORDS))] if MOST_WORDS < len(words) <= present / 5 else []
             return self._as_written("text", problem)
         self._note_gaps(gaps)
         values = np.array([codes.get(cell, math.nan) for cell in self.cells])

@@ -32,7 +32,7 @@ _TOO_MANY_CELLS = N_(
 
 @dataclass
 class Grid:
-    """The cells by column. Each column is one run of bytes, since a string for each cell takes ten times the memory."""
+    """Holds each column as one run of bytes, since a string for each cell would take ten times the memory."""
 
     delimiter: str  # It is empty for a workbook.
     header: list[str] | None = None
@@ -88,7 +88,7 @@ def find_table(cells: Iterable[list[str]], header: str, delimiter: str, log: Log
 
 
 def column_names(grid: Grid, log: Log) -> list[str]:
-    """Unique names that are not empty. They are the same in every language, because links carry them."""
+    """Makes the names unique and not empty. They are the same in every language, because links carry them."""
     words = (as_word(name)[: 10 * LONGEST_NAME] for name in grid.header or [""] * len(grid.cells))
     given = [excerpt("".join(filter(str.isprintable, word)), LONGEST_NAME) for word in words]
     names: list[str] = []
@@ -133,7 +133,7 @@ def _uncommented(cells: list[str], delimiter: str) -> list[str]:
 
 
 def _find_top(head: list[Row], delimiter: str) -> tuple[int, int, bool]:
-    """The row at which the table starts, how many rows its header has, and whether that is certain."""
+    """Returns the row at which the table starts, how many rows its header has, and whether that is certain."""
     rows = [_uncommented(cells, delimiter) for _, cells in head]
     lower = len(rows) // 2  # The lower half is clear of any title, so it shows what a row of data is like.
     counts = [len(_filled(cells)) for cells in rows]
@@ -149,8 +149,11 @@ def _find_top(head: list[Row], delimiter: str) -> tuple[int, int, bool]:
     if not numeric:
         return next(at for at, count in enumerate(counts) if count >= usual), 1, True
     # A number in a unit that its column does not have, as "100m" is above times in seconds, counts as a word.
-    words = [sum(row[at] != "" and row[at] not in numeric[at] for at in numeric if at in row) for row in units]
-    numbers = [len(numeric.keys() & row) - count for row, count in zip(units, words, strict=True)]
+    odd = [[at for at in numeric if row.get(at, "") != "" and row[at] not in numeric[at]] for row in units]
+    numbers = [len(numeric.keys() & row) - len(places) for row, places in zip(units, odd, strict=True)]
+    # A word that rows of numbers further down have too, as "mpfi" stands among "2bbl", is a label and not a name.
+    labels = {(at, rows[row][at]) for row in range(lower, len(rows)) for at in odd[row] if numbers[row] > len(odd[row])}
+    words = [sum((at, cells[at]) not in labels for at in places) for cells, places in zip(rows, odd, strict=True)]
     first = next((at for at in range(lower) if counts[at] >= usual and numbers[at] and not words[at]), lower)
 
     def could_name(at: int) -> bool:
@@ -166,28 +169,35 @@ def _find_top(head: list[Row], delimiter: str) -> tuple[int, int, bool]:
         return not _holds_units(rows[at]), words[at], distinct, is_adjacent
 
     def are_numbered(at: int) -> bool:
-        """Whether a row counts the columns from 0, as pandas does, or names them by years."""
+        """Tells whether a row counts the columns from 0, as pandas does, or names them by years."""
         texts = [rows[at][index].strip() for index in numeric if units[at].get(index) == ""]
         whole = [int(text) for text in texts if text.isdecimal() and len(text) < 5]
         are_years = all(1800 <= before < after <= min(2100, before + 10) for before, after in pairwise(whole))
         return len(whole) == len(texts) > 1 and (are_years or (len(whole) > 2 and whole == list(range(len(whole)))))
 
-    if wordy := [at for at in range(first) if words[at] and could_name(at)]:
+    def are_names(at: int) -> bool:
+        return words[at] > numbers[at] or are_numbered(at)
+
+    # Below a whole row of numbers, a few words are strays in the data.
+    start = next((at for at in range(first) if numbers[at] > max(1, words[at]) and len(rows[at]) == width), first)
+    if wordy := [at for at in range(first) if words[at] and could_name(at) and (at <= start or are_names(at))]:
         top = max(wordy, key=rank)
         end = next((at for at in range(top + 1, first) if numbers[at] or words[at] < 2), first)
-        return top, end - top, words[top] > numbers[top] or are_numbered(top)
-    while first and not words[first - 1] and len(rows[first - 1]) == width and not are_numbered(first):
-        if not numbers[first - 1] and (counts[first - 1] < 2 or head[first - 1][0] + 1 < head[first][0]):
+        is_stray = top == start and words[top] == 1 and not _stands_out(rows[top:], width, list(numeric))
+        return top, 0 if is_stray and not are_names(top) else end - top, are_names(top)
+    while first and (first > start or not words[first - 1]) and len(rows[first - 1]) == width:
+        is_apart = counts[first - 1] < 2 or head[first - 1][0] + 1 < head[first][0]
+        if are_numbered(first) or (is_apart and not numbers[first - 1]):
             break
         first -= 1  # The row above is data too, though it has gaps.
     if first + 1 < len(rows) and are_numbered(first) and not are_numbered(first + 1):
         return first, 1, numbers[first] > 2
-    return first, 0, not _stands_out([row for row in rows[first:] if len(row) == width], list(numeric))
+    return first, 0, not _stands_out(rows[first:], width, list(numeric))
 
 
-def _stands_out(rows: list[list[str]], numeric: list[int]) -> bool:
-    """Whether a first row of numbers is so unlike the rows below it that it may be their names."""
-    if len(rows) < 4:
+def _stands_out(rows: list[list[str]], width: int, numeric: list[int]) -> bool:
+    """Tells whether a first row of numbers is so unlike the rows below it that it may be their names."""
+    if len(rows := [row for row in rows if len(row) == width]) < 4:
         return False
     columns = [[cell.strip() for cell in column] for column in zip(*rows, strict=True)]
     labels = [column for at, column in enumerate(columns) if at not in numeric]
@@ -199,7 +209,9 @@ def _stands_out(rows: list[list[str]], numeric: list[int]) -> bool:
         return False
     is_unlike = all(shape_of(columns[at][0]) not in map(shape_of, columns[at][1:]) for at in numeric)
     whole = [int(name) for name in names if name.isdecimal() and len(name) < 10]
-    return is_unlike or (len(whole) == len(names) > 2 and len({b - a for a, b in pairwise(whole)}) == 1)
+    return is_unlike or (
+        len(whole) == sum(name[:1].isdigit() for name in names) > 2 and len({b - a for a, b in pairwise(whole)}) == 1
+    )
 
 
 def _holds_units(cells: list[str]) -> bool:
@@ -244,7 +256,7 @@ def _is_foot(row: Row, others: list[Row], width: int) -> bool:
 
 
 def _evened(rows: Iterable[Row], header: list[str] | None, width: int, log: Log) -> Iterator[Row]:
-    """The rows with one length, and without repeats of the header."""
+    """Gives all rows one length, and leaves out repeats of the header."""
     short, repeats = array("i"), array("i")
     for number, cells in rows:
         if cells == header:

@@ -1,4 +1,4 @@
-"""What reading a user's file gives, and the limits on it."""
+"""Defines what reading a user's file gives, and the limits on it."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -21,7 +21,7 @@ Kind = Literal["number", "category", "text", "date", "index", "empty", "ambiguou
 
 
 class Remark:
-    """A sentence that is translated only when it is shown, since one reading serves every language."""
+    """A remark is a sentence that is translated only when it is shown, since one reading serves every language."""
 
     def __init__(self, template: str, **values: str | int) -> None:
         self.template, self.values = template, values
@@ -33,7 +33,7 @@ class Remark:
 
 @dataclass
 class Log:
-    """What the reader decided, and its doubts. A doubt is kept under the name of the option that settles it."""
+    """Holds the reader's decisions and doubts. A doubt is kept under the name of the option that settles it."""
 
     notes: list[Remark] = field(default_factory=list)
     doubts: dict[str, tuple[Remark, dict[str, Remark]]] = field(default_factory=dict)

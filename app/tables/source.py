@@ -1,4 +1,4 @@
-"""A table as the lessons see it, with the columns that they open on."""
+"""Presents a table as the lessons see it, with the columns that they open on."""
 
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -28,7 +28,7 @@ class Source:
     candidates: Sequence[str] = ()  # These can be inputs for some target. Left out, they are the `features`.
 
     def features_for(self, target: str | None) -> list[str]:
-        """A network's inputs when it predicts `target`. With None it predicts `label`."""
+        """Returns a network's inputs when it predicts `target`. With None it predicts `label`."""
         return [name for name in self.candidates or self.features if name != (target or self.label)]
 
     def require(self, parameter: str, name: str, among: Sequence[str]) -> None:
@@ -50,11 +50,11 @@ class Source:
         }
 
     def options(self, names: Iterable[str], chosen: str | None) -> dict[str, str]:
-        """A menu of columns. It leaves out those that never vary, since nothing can be learnt with them."""
+        """Makes a menu of columns. It leaves out those that never vary, since nothing can be learnt with them."""
         return {name: name for name in names if name == chosen or name not in self._constant}
 
     def holds_classes(self, name: str) -> bool:
-        """Whether a column is words, or numbers with just two values."""
+        """Tells whether a column is words, or numbers with just two values."""
         values = self.table.columns[name]
         between = (values > np.nanmin(values)) & (values < np.nanmax(values))
         return name in self.table.words or not between.any()

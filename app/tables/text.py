@@ -1,4 +1,4 @@
-"""Rows of cells from the bytes of a text file."""
+"""Turns the bytes of a text file into rows of cells."""
 
 import csv
 import io
@@ -35,7 +35,7 @@ _TOO_LONG = N_("Row {row} is too long: the limits are {most_columns} columns and
 
 
 def text_rows(data: bytes, encoding: str, delimiter: str, log: Log) -> tuple[Iterator[list[str]], str, bool]:
-    """The rows, which are read as they are asked for, the delimiter's name, and whether the file is ARFF."""
+    """Returns the rows, which are read as they are asked for, the delimiter's name, and whether the file is ARFF."""
     stream = _decoded(data, encoding, log)
     above = _arff_header(stream)
     start = stream.tell()
@@ -79,7 +79,7 @@ def _decoded(data: bytes, encoding: str, log: Log) -> io.TextIOWrapper:
 
 
 def _arff_header(stream: io.TextIOWrapper) -> list[list[str]]:
-    """One row for each line down to @data, of which the last holds the names. Other files give no rows."""
+    """Returns one row for each line down to @data, of which the last holds the names. Other files give no rows."""
     names = []
     for number, line in enumerate(islice(iter(stream.readline, ""), 10_000)):
         if found := _ATTRIBUTE.match(line):
@@ -100,7 +100,7 @@ def _split(lines: Iterable[str], delimiter: str, quote: str, escape: str | None 
 
 
 def _best_delimiter(lines: list[str], quote: str, log: Log) -> str:
-    """The separator that gives the most numbers. Their digits are counted, so that cutting one in two gains nothing."""
+    """Finds the separator that gives the most numbers. Digits are counted, so that splitting a number gains nothing."""
     digits, even_rows = Counter[str](), Counter[str]()
     for name in DELIMITERS:
         with suppress(csv.Error):
@@ -111,7 +111,11 @@ def _best_delimiter(lines: list[str], quote: str, log: Log) -> str:
     marks = [name for name in DELIMITERS if name != "space" and even_rows[name]] or ["comma"]
     best = max(marks, key=lambda name: (digits[name], even_rows[name]))
     # Spaces also stand between the words of a text, so more numbers are not enough: the rows must come out more even.
-    if digits["space"] > digits[best] and (even_rows["space"] > even_rows[best] or not digits[best]):
+    # Where no other separator gives a number, half as many even rows will do.
+    if digits["space"] > digits[best] and even_rows["space"] > even_rows[best] / (1 if digits[best] else 2):
+        return "space"
+    # Some files align their columns with a second tab here and there, which is not an empty cell.
+    if best == "tab" and even_rows["tab"] < even_rows["space"] == len(lines) and "\t\t" in "".join(lines):
         return "space"
     rivals = [name for name in DELIMITERS if even_rows[name] >= even_rows[best] > 0]
     rivals = [name for name in rivals if digits[name] >= digits[best] + (name == "space") and digits[name]]

@@ -1,4 +1,4 @@
-"""A program that takes a workbook on standard input and writes one of its sheets as lines of JSON.
+"""This program takes a workbook on standard input and writes one of its sheets as lines of JSON.
 
 It runs as a process of its own because calamine lays out a sheet's whole rectangle before its size can be
 asked: two far-apart cells in a 5 kB file take gigabytes, and a failed allocation aborts the process.
@@ -25,7 +25,7 @@ def _as_text(cell: object) -> str:
 
 
 def _has_table(sheet: Any) -> bool:
-    """Whether several rows hold several numbers, as those of a cover sheet do not."""
+    """Tells whether several rows hold several numbers, as those of a cover sheet do not."""
     rows = islice(sheet.iter_rows(), (sheet.start or (0, 0))[0] + 100) if sheet.height else ()
     return sum(sum(isinstance(cell, int | float) or str(cell)[:1].isdigit() for cell in row) > 1 for row in rows) > 2
 

@@ -1,4 +1,4 @@
-"""A user's table as it was read, with the options that say how to read it."""
+"""Holds a user's table as it was read, with the options that say how to read it."""
 
 import hashlib
 from collections.abc import Mapping
@@ -83,7 +83,7 @@ def read_upload(data: bytes, options: ReadingOptions) -> Upload:
 
 
 def split_options(given: Mapping[str, str]) -> tuple[ReadingOptions, dict[str, str]]:
-    """The parameters that say how to read the file, and the rest."""
+    """Separates the parameters that say how to read the file from the rest."""
     names = ReadingOptions.controls()
     options = ReadingOptions.read({name: value for name, value in given.items() if name in names})
     return options, {name: value for name, value in given.items() if name not in names}

@@ -1,4 +1,4 @@
-"""Rows of cells from one sheet of a workbook."""
+"""Turns one sheet of a workbook into rows of cells."""
 
 import io
 import json
@@ -26,7 +26,7 @@ _FAILURES = {
 
 @contextmanager
 def opened_sheet(data: bytes, wanted: str | None, log: Log) -> Iterator[tuple[Iterator[list[str]], str, list[str]]]:
-    """The rows and name of the wanted sheet, or else of the first that holds a table, and the names of all sheets."""
+    """Yields the rows and name of the wanted sheet, or else of the first with a table, and the names of all sheets."""
     if data.startswith(b"PK"):
         _check_unpacked_size(data)
     command = [sys.executable, "-P", unpacker.__file__]

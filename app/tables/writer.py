@@ -7,12 +7,12 @@ import re
 from collections.abc import Iterable, Sequence
 from itertools import chain
 
-# Where a formula could start. A spreadsheet that splits at semicolons or tabs starts cells after those too.
+# A formula can start wherever a cell does, and some spreadsheets start one after a semicolon or a tab too.
 _FORMULA = re.compile(r"""(?:^|(?<=[;\t\r\n]))(?=[\s"]*[-=+@＝＋－＠])""")
 
 
 def to_csv(header: Sequence[str], rows: Iterable[Sequence[str | float]]) -> bytes:
-    """With a byte-order mark, without which Excel does not take it for UTF-8."""
+    """The file starts with a byte-order mark, without which Excel does not take it for UTF-8."""
     with io.TextIOWrapper(output := io.BytesIO(), encoding="utf-8-sig", newline="") as stream:
         csv.writer(stream).writerows(map(_exported, row) for row in chain([header], rows))
         stream.flush()

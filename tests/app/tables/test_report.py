@@ -74,6 +74,32 @@ CLEAR = {
         ["rating", "speed"],
         ["good", "0"],
     ),
+    "a second tab that aligns": (
+        table("", lambda at: f"1{at}.5\t{chr(9) * (at == 2)}{at}"),
+        ["column 1", "column 2"],
+        ["10.5", "0"],
+    ),
+    "an empty cell between tabs": (
+        table("a\tb\tc", lambda at: f"1{at}.5\t{at or ''}\t3"),
+        ["a", "b", "c"],
+        ["10.5", "", "3"],
+    ),
+    "no header, and labels of which most begin with a digit": (
+        table("", lambda at: f"{at}.5,{['open', '2wd', '4wd', '2wd'][at % 4]},{at * at}"),
+        ["column 1", "column 2", "column 3"],
+        ["0.5", "open", "0"],
+    ),
+    "no header, and a stray word below the first row": (
+        table("", lambda at: f"{at}.5,{'oops' if at == 1 else at},{at * at}" if at else "0.5,,0"),
+        ["column 1", "column 2", "column 3"],
+        ["0.5", "", "0"],
+    ),
+    "messages with numbers in them": (
+        table("kind,text", lambda at: f"{'ab'[at % 2]},call {at}{' now' * at}"),
+        ["kind", "text"],
+        ["a", "call 0"],
+    ),
+    "classes of plus and minus": (table("a,class", lambda at: f"{at},{'-+'[at % 2]}"), ["a", "class"], ["0", "-"]),
     "truth values": (table("a,garden", lambda at: f"{at},{at % 3 == 0}"), ["a", "garden"], ["0", "1"]),
 }
 
@@ -111,6 +137,21 @@ def test_a_doubt_offers_each_reading_and_goes_when_one_is_chosen(text, option, r
     for choice, reading in zip(doubt.choices, readings.values(), strict=True):
         settled = described(text, **choice.options)
         assert (settled.preview[0][0], settled.rows, settled.doubts) == (*reading, [])
+
+
+@pytest.mark.parametrize(("first", "rows"), [("inf,2.5,31", 9), ("octane,900,902,904", 8)])
+def test_one_word_among_numbers_is_asked_about_and_meanwhile_read_in_the_likelier_way(first, rows):
+    found = described(table(first, lambda at: ",".join([f"{at}.5", "1.5", "17", "4"][: first.count(",") + 1])))
+    assert (found.rows, len(found.doubts)) == (rows, 1)
+
+
+def test_a_column_with_too_many_classes_is_not_left_out_silently():
+    found = described(table("a,b,letter", lambda at: f"{at % 7},{at % 5},{chr(65 + at % 26)}", 130))
+    assert "more than 20 categories cannot be a target, and are left out: “letter”" in found.notes[-1]
+
+
+def test_numbers_of_days_are_pointed_out_in_a_text_file_too():
+    assert described(table("sold,a", "4535{0},{0}".format)).notes[-1].startswith("“sold” may hold dates")
 
 
 def test_a_sparse_arff_file_is_refused_as_such():
