@@ -1,3 +1,5 @@
+import re
+
 import pytest
 from fastapi.testclient import TestClient
 
@@ -7,6 +9,26 @@ from app.server.process import tune_process
 
 # The tests run in parallel, so each must keep to one BLAS thread, as a server's worker does.
 tune_process()
+
+
+def pytest_addoption(parser):
+    parser.addoption("--every-case", action="store_true", help="also run the slow repeats of a check, as CI does")
+
+
+def pytest_collection_modifyitems(config, items):
+    """A slow check that is repeated for each lesson, figure or theme runs by default only for the cases it names."""
+    if not config.getoption("every_case"):
+        items[:] = [
+            item
+            for item in items
+            if not (mark := item.get_closest_marker("usual_cases")) or re.search(mark.args[0], item.callspec.id)
+        ]
+
+
+@pytest.fixture(scope="session")
+def seeds(pytestconfig):
+    """The seeds with which a slow claim is tried."""
+    return range(5 if pytestconfig.getoption("every_case") else 1)
 
 
 @pytest.fixture(scope="session")

@@ -24,6 +24,7 @@ PAGE_WORDS = {
     "failed": N_("The server could not compute this."),
     "copied": N_("Copied"),
     "copy": N_("Copy"),
+    "not_copied": N_("Could not copy"),
     "play": N_("Play"),
     "pause": N_("Pause"),
     "stop": N_("Stop"),

@@ -5,6 +5,7 @@ import subprocess
 import sys
 import time
 import urllib.request
+from collections import defaultdict
 from contextlib import suppress
 from urllib.parse import urlsplit
 
@@ -18,6 +19,7 @@ FLAGS = [
     "--disable-component-update",
     "--disable-sync",
     "--disable-quic",
+    "--js-flags=--no-flush-bytecode",  # Plotly then stays compiled from one test to the next.
 ]
 expect.set_options(timeout=int(os.environ.get("BROWSER_PATIENCE_MS", "20000")))
 
@@ -58,7 +60,8 @@ own_server = pytest.fixture(running_server, name="own_server")
 
 @pytest.fixture(scope="session")
 def browser():
-    names = (os.environ.get("CHROMIUM", ""), "chromium", "chromium-browser", "google-chrome")
+    # The headless shell is Chromium without its window, and needs a third less processor time.
+    names = (os.environ.get("CHROMIUM", ""), "chromium-headless-shell", "chromium", "chromium-browser", "google-chrome")
     path = next(filter(None, map(shutil.which, names)), None)
     if path is None:
         missing("no Chromium on PATH or in $CHROMIUM")
@@ -78,18 +81,19 @@ class Tabs:
     """Lends tabs to the tests. A new tab spends seconds compiling Plotly, so a used one is cleaned and lent again."""
 
     def __init__(self, browser):
-        self.browser, self.idle, self.faults = browser, {False: [], True: []}, []
+        self.browser, self.idle, self.faults = browser, defaultdict(list), []
 
-    def lend(self, is_phone):
-        if self.idle[is_phone]:
-            return self.idle[is_phone].pop()
+    def lend(self, is_phone, is_file):
+        """Files get tabs of their own, because a tab that goes from a server to a file starts a new process."""
+        if self.idle[is_phone, is_file]:
+            return self.idle[is_phone, is_file].pop()
         page = self.browser.new_context(locale="en-GB", has_touch=is_phone, is_mobile=is_phone).new_page()
         page.on("console", lambda message: message.type == "error" and self.faults.append(message.text))
         page.on("pageerror", lambda error: self.faults.append(error.stack))
         page.on("request", self._note_request)
         return page
 
-    def take_back(self, page, is_phone):
+    def take_back(self, page, kind):
         if not page.is_closed():
             page.unroute_all(behavior="ignoreErrors")
             page.context.set_offline(False)
@@ -97,7 +101,7 @@ class Tabs:
             if page.url.startswith("http"):
                 page.evaluate("sessionStorage.clear()")
             page.goto("about:blank")
-            self.idle[is_phone].append(page)
+            self.idle[kind].append(page)
 
     def _note_request(self, request):
         if request.url.startswith("http") and urlsplit(request.url).hostname not in ("127.0.0.1", "localhost"):
@@ -116,8 +120,9 @@ def open_page(tabs, server):
     tabs.faults.clear()
 
     def open_page(path, tolerates=(), size=(1366, 768), is_phone=False, color_scheme="light"):
-        page = tabs.lend(is_phone)
-        lent.append((page, is_phone))
+        kind = is_phone, path.startswith("file:")
+        page = tabs.lend(*kind)
+        lent.append((page, kind))
         tolerated.extend(tolerates)
         page.set_viewport_size({"width": size[0], "height": size[1]})
         page.emulate_media(color_scheme=color_scheme)
@@ -126,8 +131,8 @@ def open_page(tabs, server):
 
     yield open_page
     faults = [fault for fault in tabs.faults if not any(text in fault for text in tolerated)]
-    for page, is_phone in reversed(lent):
-        tabs.take_back(page, is_phone)
+    for page, kind in reversed(lent):
+        tabs.take_back(page, kind)
     assert faults == []
 
 

@@ -58,6 +58,7 @@ def random_moves(lesson, seed, count):
 
 
 @pytest.mark.parametrize("slug", all_lessons())
+@pytest.mark.usual_cases("depth")
 def test_reloading_and_going_back_change_nothing_about_the_next_move(open_page, slug):
     steady, restless = (open_page(address(f"/{slug}", OPENINGS[slug]), tolerates=["422"]) for _ in range(2))
     for turn, (name, value) in enumerate(random_moves(all_lessons()[slug], seed=0, count=6)):
@@ -98,6 +99,7 @@ def test_a_preset_keeps_its_highlight_and_back_stays_in_the_lesson(open_page):
 
 
 @pytest.mark.parametrize(("typed", "kept"), [(2000, "100"), (2.5, "3"), (-1, "0")])
+@pytest.mark.usual_cases("2000")
 def test_any_number_in_the_step_box_gives_a_link_that_opens(open_page, typed, kept):
     page = open_page("/normalization")
     settled(page)

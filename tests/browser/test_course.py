@@ -72,6 +72,7 @@ def violations(node_modules):
     "path", ["/", "/docs", "/depth?depth=0", "/embed/depth/flow", *(f"/{slug}" for slug in all_lessons())]
 )
 @pytest.mark.parametrize(("language", "scheme"), [("en", "light"), ("ko", "dark")])
+@pytest.mark.usual_cases("ko-dark-/depth$|en-light-/$")
 def test_axe_finds_nothing(open_page, plot, violations, path, language, scheme):
     """A theme changes only colours and a language only words, so two passes cover the four combinations."""
     query = f"{'&' if '?' in path else '?'}lang={language}" + ("&steps=10" if path == "/training" else "")
@@ -84,6 +85,7 @@ def test_axe_finds_nothing(open_page, plot, violations, path, language, scheme):
 
 
 @pytest.mark.parametrize("scheme", ["light", "dark"])
+@pytest.mark.usual_cases("light")
 def test_axe_finds_nothing_in_the_guide_the_numbers_the_report_or_the_dialog(open_page, plot, violations, scheme):
     page = open_page("/normalization?guide=thousand", color_scheme=scheme)
     page.get_by_role("button", name="Millions").click()

@@ -23,6 +23,7 @@ def grab(page, name):
 
 
 @pytest.mark.parametrize("size", [(1366, 768), (375, 740)])
+@pytest.mark.usual_cases("size1")
 def test_every_figure_draws_and_nothing_scrolls_sideways(open_page, plot, lesson, size):
     page = open_page(f"/{lesson.slug}", size=size)
     if size[0] > 1000:

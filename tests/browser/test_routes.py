@@ -104,15 +104,17 @@ def comparable(points):
 
 
 @pytest.mark.parametrize("slug", all_lessons())
+@pytest.mark.usual_cases("depth")
 def test_every_route_draws_the_same_numbers(open_page, server, tmp_path, slug):
     opening = OPENINGS[slug]
-    page, embed, offline = map(open_page, (address(f"/{slug}", opening), tmp_path.as_uri(), tmp_path.as_uri()))
+    (file := tmp_path / "figure.html").touch()
+    page, embed, offline = map(open_page, (address(f"/{slug}", opening), "/health", file.as_uri()))
     page.route("**/embed/**", lambda preview: preview.fulfill(body=""))
     for figure in all_lessons()[slug].figure_named:
         moves = dict(MOVES[figure])
         options = opening | {"controls": ",".join(moves)}
         export = Export.plan(Embed.read(slug, figure, options), RUNTIME, most_stops=STOP_COUNTS[-1])
-        (file := tmp_path / f"{figure}.html").write_text(export.write(lambda *_progress: None), encoding="utf-8")
+        file.write_text(export.write(lambda *_progress: None), encoding="utf-8")
         offline.goto(file.as_uri(), wait_until="commit")
         embed.goto(address(f"{server.url}/embed/{slug}/{figure}", options), wait_until="commit")
         page.evaluate(REOPEN, address("", opening))

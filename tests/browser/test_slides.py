@@ -46,6 +46,7 @@ def expect_slide(page, index):
 
 
 @pytest.mark.parametrize("attributes", ["", 'sandbox="allow-scripts"'])
+@pytest.mark.usual_cases("sandbox")
 def test_a_hidden_slide_draws_and_the_clicker_survives_a_drag(open_deck, plot, server, attributes):
     page, frame = open_deck(f"{server.url}/embed/depth/flow", attributes)
     flow = plot(frame, "flow")
@@ -150,6 +151,7 @@ def test_the_dialog_gives_a_link_snippets_pictures_and_numbers(open_page, plot, 
 
 
 @pytest.mark.parametrize(("path", "figure"), [("/normalization?steps=5", "surfaces"), ("/depth?width=4", "units")])
+@pytest.mark.usual_cases("surfaces")
 def test_a_descent_and_a_sweep_become_gifs(open_page, plot, tmp_path, path, figure):
     with Image.open(share(open_page(path), plot, figure)("Animated GIF", tmp_path)) as gif:
         assert gif.n_frames > 4
@@ -221,6 +223,7 @@ def test_an_embed_works_under_a_sub_path(open_page, plot, server):
 
 
 @pytest.mark.parametrize("theme", ["transparent", "transparent_dark", "dark"])
+@pytest.mark.usual_cases("transparent_dark")
 def test_only_a_transparent_embed_lets_its_slide_through(open_deck, plot, server, theme):
     page, frame = open_deck(f"{server.url}/embed/depth/flow?theme={theme}")
     plot(frame, "flow")

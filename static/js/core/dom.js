@@ -82,8 +82,7 @@ export async function copyText(text, button) {
 export function copyOnClick(button, text, words) {
   const label = button.textContent;
   button.addEventListener("click", async () => {
-    if (!(await copyText(text(), button))) return;
-    button.textContent = words.copied;
+    button.textContent = (await copyText(text(), button)) ? words.copied : words.not_copied;
     setTimeout(() => {
       button.textContent = label;
     }, 1500);

@@ -3,7 +3,7 @@
 /** @import {Server} from "../core/server.js" */
 /** @import {Job} from "./recording.js" */
 
-import { all, copyOnClick, one, saveFile } from "../core/dom.js";
+import { all, copyOnClick, copyText, one, saveFile } from "../core/dom.js";
 import { escapeText } from "../core/figure.js";
 import { numbersOf, toCsv } from "../core/numbers.js";
 import { explain, Refused } from "../core/server.js";
@@ -224,13 +224,9 @@ export class ShareDialog {
   /** @param {string} script */
   async #copyScript(script) {
     const area = part("script", HTMLTextAreaElement);
-    Object.assign(area, { value: script, hidden: false }).select();
-    // Without a clipboard the script is at least shown and selected.
-    return (
-      navigator.clipboard?.writeText(script).then(
-        () => this.server.config.words.copied,
-        () => "",
-      ) ?? ""
-    );
+    Object.assign(area, { value: script, hidden: false });
+    const isCopied = await copyText(script, area);
+    area.select();
+    return isCopied ? this.server.config.words.copied : "";
   }
 }

@@ -85,8 +85,9 @@ def test_the_flow_figure_alone_has_the_same_numbers_and_leaves_out_the_rest(ask,
 def test_a_nan_is_an_error_and_never_passes_for_zero(part):
     class Spoiling(Runtime):
         def recall(self, key, compute):
-            getattr(measurement := compute(), part)[:, 3] = math.nan
-            return measurement
+            measurement, theory = compute()
+            getattr(measurement, part)[:, 3] = math.nan
+            return measurement, theory
 
     with pytest.raises(ValidationError, match="finite"):
         Question.read(LESSON, {"figures": "units"}).answer(Spoiling())

@@ -43,11 +43,11 @@ def test_always_choosing_the_first_or_the_last_option_gets_half_right_at_most(sl
 
 
 @pytest.mark.parametrize(("lesson", "step"), STEPS)
-def test_the_engine_bears_out_the_claim_and_the_taught_answer_solves_the_challenge(lesson, step):
+def test_the_engine_bears_out_the_claim_and_the_taught_answer_solves_the_challenge(lesson, step, seeds):
     assert set(re.findall(r"{(\w+)}", step.feedback)) == set(step.facts)
-    # A race that is also a preset is slow, and test_training.py already runs it with five seeds.
+    # A race that is also a preset is slow, and test_training.py already runs it with every seed.
     presets = [lesson.query.read(preset.settings) for preset in lesson.presets if lesson.stream]
-    for seed in range(1 if lesson.query.read({**step.settings, **step.change}) in presets else 3):
+    for seed in seeds[: 1 if lesson.query.read({**step.settings, **step.change}) in presets else 3]:
         result = answer(lesson, step, **step.change, seed=seed)
         assert {name: fact.read(result) for name, fact in step.facts.items() if not fact.holds(result)} == {}
         assert f"guide:{step.name}" in result.display or not step.options

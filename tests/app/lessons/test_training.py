@@ -24,9 +24,9 @@ def runs_of(answer):
 
 
 @pytest.fixture
-def races(preset):
-    """For each run of a preset, its results over five seeds."""
-    return lambda name: zip(*(runs_of(preset("training", name, seed=seed)) for seed in range(5)), strict=True)
+def races(preset, seeds):
+    """For each run of a preset, its results over the seeds."""
+    return lambda name: zip(*(runs_of(preset("training", name, seed=seed)) for seed in seeds), strict=True)
 
 
 def accuracy(runs):
