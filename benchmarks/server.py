@@ -49,11 +49,12 @@ class Server:
 
 @contextmanager
 def serving(workers: int = 1, folder: str | None = None) -> Iterator[Server]:
-    """`folder` holds another version's source, which is then served in place of this one."""
+    """`folder` holds another version with its own .venv, which is then served in place of this one."""
     with socket.create_server((HOST, 0)) as probe:
         port = probe.getsockname()[1]
     options = ["--host", HOST, "--port", str(port), "--workers", str(workers)]
-    command = [sys.executable, "-c", "from app.cli import main; main()", *options]
+    python = f"{folder}/.venv/bin/python" if folder else sys.executable
+    command = [python, "-c", "from app.cli import main; main()", *options]
     with (
         subprocess.Popen(command, cwd=folder, stdout=subprocess.DEVNULL) as process,
         closing(HTTPConnection(HOST, port, timeout=120)) as connection,

@@ -1,6 +1,7 @@
 """The time of one answer while a slider is dragged from each lesson's defaults, through HTTP."""
 
 import subprocess
+import sys
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
 from functools import partial
@@ -43,6 +44,7 @@ def run(revision: str | None) -> Iterator[Row]:
             folder = stack.enter_context(TemporaryDirectory())
             subprocess.run(["git", "clone", "--quiet", "--no-checkout", ".", folder], check=True)
             subprocess.run(["git", "-C", folder, "checkout", "--quiet", revision], check=True)
+            subprocess.run(["make", "--silent", "-C", folder, ".venv/.run", f"PYTHON={sys.executable}"], check=True)
             servers.append(stack.enter_context(serving(folder=folder)))
         for query, slider, positions in DRAGS:
             case, times = f"`{slider}` on `{query}`", _drag(servers, query, slider, positions)
