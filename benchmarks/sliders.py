@@ -32,7 +32,7 @@ DRAGS: list[tuple[str, str, Sequence[float]]] = [
     ("initialization?figures=neuron", "fan_in", range(40, 80, 2)),
     ("initialization?figures=finite_width", "depth", DEPTHS),
     ("initialization?figures=jacobian", "jacobian_depth", [*range(1, 8), *range(9, 16)]),
-    ("training?steps=100", "learning_rate", [0.0005, 0.001, 0.002]),
+    ("training?steps=100", "learning_rate", np.geomspace(0.0005, 0.002, 8).round(5).tolist()),
 ]
 
 

@@ -111,7 +111,9 @@ class Scaled:
             return Scaled(self.values * other.values, self.power + other.power).balanced()
         if not other:
             return Scaled(np.zeros_like(self.values), self.exponent - math.inf)
-        return Scaled(self.values, self.power + math.log10(other))
+        product = Scaled(self.values, self.power + math.log10(other))
+        product._squares = self._squares  # Only the power has changed.
+        return product
 
     def __add__(self, bias: Array) -> Scaled:
         peak = np.abs(bias).max(axis=-1, keepdims=True)

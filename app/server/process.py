@@ -1,6 +1,7 @@
 """Settings that hold for a whole process. Only a program that owns its process should apply them."""
 
 import ctypes
+import gc
 import platform
 
 from threadpoolctl import threadpool_limits
@@ -14,6 +15,8 @@ def tune_process() -> None:
     """Call this before any thread starts."""
     # BLAS counts the machine's cores and not the container's, so its threads would fight each other.
     threadpool_limits(1)
+    # A pass through a network makes thousands of small objects, none in a cycle, so looking for cycles can wait.
+    gc.set_threshold(20_000)
     if _GLIBC:
         # By default, freed arrays go back to the system, and the next request pays to get the pages again.
         _GLIBC.mallopt(_TRIM_THRESHOLD, 64 * 2**20)

@@ -9,9 +9,9 @@ from app.core.notation import magnitude, magnitude_tex, mathml, multiple, percen
 from app.core.result import Note
 from app.lessons.depth.query import DepthQuery
 from app.lessons.depth.result import DepthResult, Distribution
-from app.lessons.shared.curves import Band
+from app.lessons.shared.curves import Band, theory_caveats
 from app.lessons.shared.links import link_to_training
-from app.lessons.shared.verdicts import Fate, theory_caveats
+from app.lessons.shared.verdicts import Fate
 from engine.diagnosis import is_level
 from engine.network import Network
 

@@ -17,14 +17,14 @@ class DepthQuery(StackQuery):
     def networks(self) -> list[Network]:
         return [self.network(self.init, self.weight_scale or 1)]
 
-    def cost_per_trial(self) -> float:
+    def cost_per_trial(self, networks: list[Network]) -> float:
         """Doubles the cost for a second scale, unless the network is scale-free and one measurement serves both.
 
         The identity scheme compares two scales by default. It is not charged double, so that the usual sizes fit.
         """
-        (network,) = self.networks()
+        (network,) = networks
         twice = isinstance(self.compare_scale, float) and not (network.is_scale_free or network.initializer.is_diagonal)
-        return super().cost_per_trial() * (2 if twice else 1)
+        return super().cost_per_trial(networks) * (2 if twice else 1)
 
     def resolved(self) -> Self:
         if INITIALIZERS[self.init].is_diagonal:  # The defaults are the course's example, 1.5·I and 0.5·I.

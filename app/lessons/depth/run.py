@@ -18,22 +18,23 @@ from engine.network import Network
 def run(query: DepthQuery, figures: Collection[str], runtime: Runtime) -> DepthResult:
     is_brief = set(figures) <= {"flow"}
 
-    def measured(network: Network) -> tuple[Measurement, DepthCurves]:
+    def measured(network: Network) -> tuple[DepthCurves, Measurement, Fate]:
         measurement, theory = measure_stack(query, network, is_brief, runtime)
         weights = None if is_brief else band(measurement.weight_gradients, theory.weight_gradients if theory else None)
-        curves = curves_of(network, measurement, theory)
-        return measurement, DepthCurves(**dict(curves), weight_gradient_log10_rms=weights)
+        fate = Fate.of(network, measurement)
+        curves = curves_of(fate, measurement, theory)
+        return DepthCurves(**dict(curves), weight_gradient_log10_rms=weights), measurement, fate
 
     (network,) = query.networks()
-    measurement, curves = measured(network)
+    curves, measurement, fate = measured(network)
     compared = None
     if isinstance(query.compare_scale, float):
-        compared = measured(query.network(query.init, query.compare_scale))[1]
+        compared = measured(query.network(query.init, query.compare_scale))[0]
     details = {} if is_brief else _details(measurement)
     result = DepthResult(
         **dict(curves), **details, settings=query.settings(), widths=list(network.widths), compared=compared
     )
-    result.display = notes(query, result, Fate.of(network, measurement))
+    result.display = notes(query, result, fate)
     return result
 
 

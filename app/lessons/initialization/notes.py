@@ -19,9 +19,10 @@ from app.lessons.initialization.result import (
     Spectrum,
 )
 from app.lessons.shared.colours import colour_labels
+from app.lessons.shared.curves import theory_caveats
 from app.lessons.shared.links import link_to_training
 from app.lessons.shared.recipes import recipes
-from app.lessons.shared.verdicts import Fate, theory_caveats
+from app.lessons.shared.verdicts import Fate
 from engine.initializers import INITIALIZERS
 
 # With fewer weights than this, their mean can exceed their standard deviation by chance.

@@ -28,7 +28,7 @@ from engine.criticality import edge_of_chaos, fixed_point, growth_by_depth
 from engine.diagnosis import STABLE_FACTOR, percentile
 from engine.finite_width import drift, jacobian_singular_values, jacobian_spread
 from engine.initializers import INITIALIZERS
-from engine.measurement import Flow, Measurement, measure
+from engine.measurement import measure
 from engine.network import Network, build_layers
 from engine.neuron import NeuronSums, predicted_std
 from engine.scaled import log10
@@ -41,12 +41,12 @@ ACTIVE_SHARES = {"linear": 1.0, "relu": 0.5}
 
 def run(query: InitializationQuery, figures: Collection[str], runtime: Runtime) -> InitializationResult:
     networks = query.networks() if "schemes" in figures else []
-    stacks = [(network, *measure_stack(query, network, True, runtime)) for network in networks]
+    stacks = [_scheme(query, network, runtime) for network in networks]
     growth_key = ("growth_map", query.activation)
     result = InitializationResult(
         settings=query.settings(),
         widths=list(query.layer_widths()),
-        schemes=[_scheme(*stack, query.seed, runtime) for stack in stacks] or None,
+        schemes=[scheme for scheme, _fate in stacks] or None,
         neuron=_neuron(query, runtime) if "neuron" in figures else None,
         growth_map=runtime.recall(growth_key, lambda: _growth_map(query.activation, runtime))
         if "growth_map" in figures
@@ -56,7 +56,7 @@ def run(query: InitializationQuery, figures: Collection[str], runtime: Runtime) 
         jacobian=_jacobian(query, runtime) if "jacobian" in figures else None,
         weights=_weights(query, runtime) if "frameworks" in figures else None,
     )
-    result.display = notes(query, result, [Fate.of(network, measurement) for network, measurement, _ in stacks])
+    result.display = notes(query, result, [fate for _scheme, fate in stacks])
     return result
 
 
@@ -65,15 +65,17 @@ def _first_weights(network: Network, seed: int, runtime: Runtime) -> Array:
     return np.asarray(layer.gain * layer.weights.astype(float))
 
 
-def _scheme(network: Network, measurement: Measurement, theory: Flow | None, seed: int, runtime: Runtime) -> Scheme:
-    weights = _first_weights(network, seed, runtime)
-    return Scheme(
-        **dict(curves_of(network, measurement, theory)),
+def _scheme(query: InitializationQuery, network: Network, runtime: Runtime) -> tuple[Scheme, Fate]:
+    measurement, theory = measure_stack(query, network, True, runtime)
+    fate, weights = Fate.of(network, measurement), _first_weights(network, query.seed, runtime)
+    scheme = Scheme(
+        **dict(curves_of(fate, measurement, theory)),
         init=network.initializer.name,
         weight_std=(weights - weights.flat[0]).std(),  # The shift makes it exactly 0 for equal weights.
         weight_mean=weights.mean(),
         distinct_units=measurement.distinct_units,
     )
+    return scheme, fate
 
 
 def _bins(values: Array, reach: float, count: int = 49) -> Bins:

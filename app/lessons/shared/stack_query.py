@@ -29,8 +29,8 @@ class StackQuery(NetworkQuery):
         """Returns the networks that this query measures, whose work counts towards the cost limit."""
         raise NotImplementedError
 
-    def cost_per_trial(self) -> float:
-        return sum(cost_of_trial(network, self.batch) for network in self.networks())
+    def cost_per_trial(self, networks: list[Network]) -> float:
+        return sum(cost_of_trial(network, self.batch) for network in networks)
 
     def sizes(self) -> tuple[str, ...]:
         return (*super().sizes(), "batch", "trials")
@@ -39,8 +39,9 @@ class StackQuery(NetworkQuery):
         return tuple(name for name in super().causes() if name != "trials" or self.trial_count > 1)
 
     def excess(self) -> float:
-        held = max(memory_excess(network, self.batch) for network in self.networks())
-        return max(self.cost_per_trial() * self.trial_count / COST_LIMIT, held)
+        networks = self.networks()
+        held = max(memory_excess(network, self.batch) for network in networks)
+        return max(self.cost_per_trial(networks) * self.trial_count / COST_LIMIT, held)
 
     def resolved(self) -> Self:
         if target := self._own_target:
@@ -49,7 +50,8 @@ class StackQuery(NetworkQuery):
             if not self.features():
                 raise Refusal("target", _("Apart from the target, the table has no numeric column to learn from."))
         self.require_affordable()
-        return super().resolved().with_defaults(trials=min(self.usual_trials, int(COST_LIMIT / self.cost_per_trial())))
+        affordable = int(COST_LIMIT / self.cost_per_trial(self.networks()))
+        return super().resolved().with_defaults(trials=min(self.usual_trials, affordable))
 
     @property
     def trial_count(self) -> int:
@@ -57,7 +59,7 @@ class StackQuery(NetworkQuery):
 
     def milliseconds(self, figures: tuple[str, ...]) -> float:
         cells = 0 if self.dataset == "gaussian" else len(self.source(self.dataset).table) * self.layer_widths()[0]
-        return (self.cost_per_trial() * self.trial_count + cells) / COST_PER_MILLISECOND
+        return (self.cost_per_trial(self.networks()) * self.trial_count + cells) / COST_PER_MILLISECOND
 
     def control_states(self) -> dict[str, ControlState]:
         menu = ControlState(options={"": ""}, hidden=True)

@@ -1,6 +1,5 @@
 """Puts what happens to a stack's signals into words. The engine judges the curves, and this picks the sentence."""
 
-import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,8 +7,7 @@ import numpy as np
 from app.core.labels import ACTIVATION_LABELS, VERDICT_LABELS
 from app.core.language import N_, _
 from app.core.notation import layer_count, magnitude, multiple, percent
-from app.lessons.shared.curves import Curves
-from engine.diagnosis import STABLE_FACTOR, Trend, has_lost_input, levelling_cause, trends
+from engine.diagnosis import Trend, has_lost_input, levelling_cause, trends
 from engine.measurement import Measurement
 from engine.network import Network
 
@@ -135,12 +133,3 @@ class Fate:
 def _word(trend: Trend) -> str:
     has_stopped = trend.course == "levels_off" and trend.verdict in ("vanishing", "exploding")
     return _("levels off") if has_stopped else _(VERDICT_LABELS[trend.verdict])
-
-
-def theory_caveats(curves: Curves) -> list[str]:
-    """Returns a sentence of explanation if the theory's gradients explode while the measured ones vanish."""
-    theory, verdict = curves.gradient_log10_rms.theory, curves.verdict
-    theory_explodes = theory is not None and (theory[0] or 0) > math.log10(STABLE_FACTOR)
-    if theory_explodes and verdict.forward == "saturated" and verdict.backward in ("vanishing", "dead"):
-        return [_("The theory rises: it assumes infinite width, where some units always keep a slope.")]
-    return []
