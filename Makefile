@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
 
-.PHONY: run lecture test check bench reference messages pins
+.PHONY: run lecture test check bench reference messages pictures pins
 
 run: .venv/.run
 	$(BIN)/slopelab $(ARGS)
@@ -31,6 +31,10 @@ reference: .venv/.run
 # Brings each catalogue up to date with the source's messages.
 messages: .venv/.run
 	$(BIN)/python -m app.locales.update
+
+# Needs Chromium.
+pictures: .venv/.test
+	PYTHONPATH=. $(BIN)/python docs/pictures.py
 
 # Needs uv.
 pins:

@@ -55,8 +55,10 @@ def make_parser() -> argparse.ArgumentParser:
     export = commands.add_parser("export", help=about, description=about)
     export.add_argument("link", help="a lesson's or an embed's address, such as \"/depth?init=he_normal\"")
     export.add_argument("--sliders", metavar="NAMES", help="up to three controls that still work, joined by commas")
-    export.add_argument("--figure", help="default: the link's, or the lesson's first")
+    export.add_argument("--figure", help="default: the link's, or the lesson's main figure")
     export.add_argument("--theme", help="light (default), dark, transparent or transparent_dark")
+    export.add_argument("--panel", help="one panel of a figure that has several, by its name or its number")
+    export.add_argument("--ask", metavar="QUESTION", help="a question to show until the figure is revealed")
     export.add_argument("--table", type=Path, metavar="FILE", help="your own table, in place of the link's data")
     export.add_argument("--srcdoc", action="store_true", help="write a frame that holds the page, for a one-file deck")
     export.add_argument("-o", "--output", type=Path, default="slide.html", metavar="FILE", help="default: slide.html")
@@ -107,7 +109,8 @@ def main(argv: Sequence[str] | None = None) -> None:
         from app.share.command import export
 
         tune_process()
-        chosen = {"controls": arguments.sliders, "figure": arguments.figure, "theme": arguments.theme}
+        chosen = {name: getattr(arguments, name) for name in ("figure", "theme", "panel", "ask")}
+        chosen["controls"] = arguments.sliders
         export(arguments.link, arguments.output, chosen, arguments.table, arguments.srcdoc, RUNTIME)
     else:
         serve(arguments.host, arguments.port, arguments.workers, arguments.open)

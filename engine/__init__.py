@@ -13,6 +13,7 @@ Measuring how signals vanish and explode
     measurement   Sends a batch through many random networks, and returns the sizes at every layer.
     gauge         Takes the readings while the two passes run.
     sizes         The statistics of one layer's signal.
+    portrait      The single units of one network, for its picture.
     diagnosis     Turns a measurement into a verdict, such as stable or vanishing.
     scaled        Arrays that cannot overflow, because they keep their power of ten apart.
     diagonal      The special handling of weights that are multiples of the identity.

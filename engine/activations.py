@@ -30,7 +30,8 @@ class Tail:
 class Activation:
     """An activation function g, with the facts about it that measuring and the theory need.
 
-    `evaluate` takes z and returns g(z) and g′(z). The two tails take over where those are too small for a float.
+    `evaluate` takes z and returns g(z) and g′(z). If either decays to zero for a large |z|, give it a `Tail`,
+    or a deep stack will be measured as exactly zero where it is only tiny.
     """
 
     name: str

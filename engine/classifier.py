@@ -32,6 +32,12 @@ def cross_entropy(logits: Array, labels: Array) -> tuple[float, Array]:
     return cost, gradient / len(labels)
 
 
+def _weight_rms(layers: list[tuple[Array, Array]]) -> Array:
+    """The squares are summed in float64, since those of a faint or an exploding gradient do not fit in float32."""
+    entries = (weights.astype(float).ravel() for weights, _bias in layers)
+    return np.sqrt([each @ each / each.size for each in entries])
+
+
 class _GradientWriter(Observer[Array]):
     """Writes each part's gradients into their place as the backward pass goes by."""
 
@@ -91,7 +97,12 @@ class Classifier:
 
     def gradient_sizes(self) -> Array:
         """The root mean square (RMS) of ∂J/∂W in each layer, from the latest `backpropagate`."""
-        return np.sqrt([np.square(dw, dtype=float).mean() for dw, _ in self.layer_gradients])
+        return _weight_rms(self.layer_gradients)
+
+    def relative_sizes(self, change: Array) -> Array:
+        """In each layer, the RMS of a change to the weights over their own RMS. `change` is flat, like `parameters`."""
+        changes, weights = (_weight_rms(self._split(flat)) for flat in (change, self.parameters))
+        return np.asarray(changes / np.where(weights > 0, weights, np.inf))
 
     def first_overflow(self, inputs: Array) -> int | None:
         """The first layer, counted from 1, whose activations are not finite."""

@@ -22,6 +22,8 @@ Course: TypeAlias = Literal["straight", "levels_off", "uneven"]
 STABLE_FACTOR = 30
 # A stack is saturated if more than this share of its last layer's activations lie on a flat end.
 SATURATED_SHARE = 0.5
+# Chance alone switches off up to about half of a deep ReLU layer, so only a share above this counts as too many.
+DEAD_SHARE = 2 / 3
 # A curve is straight if it stays near the line between its ends: within this share of its whole rise or fall, plus
 # this many decades.
 _STRAY_SHARE, _STRAY_DECADES = 0.1, 0.02

@@ -41,7 +41,7 @@ class Flow:
     weight_gradients: Array  # ∂J/∂W[1] to ∂J/∂W[L]
 
     def rescaled(self, factor: float) -> Self:
-        """The sizes in a scale-free network after its weights are multiplied by `factor`."""
+        """The sizes after every weight is multiplied by `factor`. This holds only if `Network.is_scale_free`."""
         rise = math.log10(factor) * np.arange(self.activations.shape[-1])
         return replace(
             self,
@@ -53,7 +53,7 @@ class Flow:
 
 @dataclass(frozen=True)
 class Histogram:
-    """How one layer's activations are distributed: the centre of each bin, and the share of them in it."""
+    """How one layer's values are distributed: the centre of each bin, and the share of them in it."""
 
     layer: int
     log10_unit: float  # Multiply the centres by 10^log10_unit to get the true values.
@@ -74,11 +74,11 @@ class Measurement(Flow):
     saturated: Array  # the share of activations on a flat end, layers 1 to L
     distinct_units: int  # at the last layer of the first network
     histograms: tuple[Histogram, ...]  # of the first network
-    # The share of the RMS that differs between the examples, in a[0] and in a[L].
+    # How much the examples differ from each other, relative to their size, in a[0] and a[L]. At 0 they are all alike.
     variety: Array = field(default_factory=lambda: np.ones((1, 2)))
 
     def rescaled(self, factor: float) -> Self:
-        """The measurement of a scale-free network after its weights are multiplied by `factor`."""
+        """The same for a whole measurement, whose spreads and histograms move with the sizes."""
         step = math.log10(factor)
         return replace(
             super().rescaled(factor),
@@ -105,7 +105,7 @@ def measure(
     groups = []
     for group in trial_groups(network, batch, trials):
         gauge = Gauge(pause) if is_brief else DetailedGauge(pause)
-        groups.append(_measure_group(network, batch, group, seed, rows, source, gauge))
+        groups.append(measure_group(network, batch, group, seed, rows, source, gauge))
     # Arrays have a row for each trial. Everything else describes the first network.
     joined = {
         name: np.concatenate([getattr(group, name) for group in groups])
@@ -115,9 +115,10 @@ def measure(
     return Measurement(**{**vars(groups[0]), **joined})
 
 
-def _measure_group(
+def measure_group(
     network: Network, batch: int, trials: range, seed: int, rows: Array | None, source: Draw, gauge: Gauge
 ) -> Measurement:
+    """Measures the networks with these trial numbers in one pass. The gauge decides how much is read."""
     if rows is None:
         inputs = source(normal, (batch, network.widths[0]), seed, trials, 0, Role.INPUT)
     else:
@@ -152,14 +153,14 @@ def _brief_readings(gauge: Gauge, activation: Activation) -> Measurement:
 
 
 def _with_details(brief: Measurement, gauge: DetailedGauge, network: Network) -> Measurement:
-    shown = np.unique(np.linspace(1, network.depth, HISTOGRAM_LAYERS).round().astype(int)).tolist()
+    shown = histogram_layers(network.depth)
     return replace(
         brief,
         weight_gradients=sizes.log10_rms(gauge.weight_gradients[::-1]),
         activation_std=sizes.log10_rms(gauge.variances),
         dead=np.array(gauge.dead).T,
         saturated=np.array(gauge.saturated).T,
-        histograms=tuple(_histogram(layer, gauge.signals[layer], network.activation) for layer in shown),
+        histograms=tuple(histogram(layer, gauge.signals[layer], network.activation.bounds) for layer in shown),
     )
 
 
@@ -168,12 +169,18 @@ def _has_equal_units(part: Dense | None) -> bool:
     return part is not None and part.bias is None and bool((part.weights[0] == part.weights[0, :, :1]).all())
 
 
-def _histogram(layer: int, a: Scaled, activation: Activation) -> Histogram:
+def histogram_layers(depth: int) -> list[int]:
+    """The evenly spaced layers that get a histogram."""
+    return sorted({round(layer) for layer in np.linspace(1, depth, HISTOGRAM_LAYERS).tolist()})
+
+
+def histogram(layer: int, a: Scaled, bounds: tuple[float, float] | None = None) -> Histogram:
+    """The first network's values, between `bounds` or within 3.5 times their RMS. The end bins hold the rest."""
     first = Scaled(a.values[0], a.exponent[0])
-    unit = 0.0 if activation.bounds else float(largest(first.exponent, axis=0)[0, 0])
+    unit = 0.0 if bounds else float(largest(first.exponent, axis=0)[0, 0])
     values = first.in_units(unit).ravel()
     reach = 3.5 * math.sqrt(values @ values / values.size) or 1.0
-    low, high = activation.bounds or (-reach, reach)
+    low, high = bounds or (-reach, reach)
     width = (high - low) / HISTOGRAM_BINS
     bins = ((values - low) / width).clip(0, HISTOGRAM_BINS - 1).astype(np.intp)
     centres = low + width * (np.arange(HISTOGRAM_BINS) + 0.5)

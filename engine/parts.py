@@ -48,7 +48,11 @@ class Part(Protocol):
         """The output y, and the function that turns ∂J/∂y into ∂J/∂x."""
 
     def predict(self, log_square: float, weight_gradients: list[float]) -> Prediction:
-        """The theory's `forward`. Going back appends log10 of the mean square of one example's ∂J/∂W to the list."""
+        """Predicts what `forward` would give, from the input's mean square alone.
+
+        On the way back, a part with weights also appends the size of their gradient to `weight_gradients`, as log10
+        of the mean square of ∂J/∂W for one example.
+        """
 
 
 @dataclass(eq=False, slots=True)
@@ -95,7 +99,8 @@ class Dense:
     def predict(self, log_square: float, weight_gradients: list[float]) -> Prediction:
         """E[y²] = n_in · Var(W) · E[x²] + Var(b), and E[dx²] = n_out · Var(W) · E[dy²].
 
-        This assumes uncorrelated weights with mean 0 and variance 1, so that Var(W) is the gain squared.
+        This assumes that the entries of `weights` are uncorrelated, with mean 0 and variance 1. The matrix that is
+        applied is gain · weights, so Var(W) is the gain squared.
         """
         fan_in, fan_out = self.weights.shape[-2:]
         log_variance = 2 * math.log10(self.gain) if self.gain else -math.inf

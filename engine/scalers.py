@@ -35,7 +35,10 @@ class Scaling:
 
 @dataclass(frozen=True)
 class Scaler:
-    """A way to scale inputs. `fit` takes the training rows, and returns the `Scaling` to use on all rows."""
+    """A way to scale inputs. `fit` takes the training rows, and returns the `Scaling` to use on all rows.
+
+    `fit` must give a constant column the scale 1, since there is no spread to divide by.
+    """
 
     name: str
     fit: Callable[[Array], Scaling]

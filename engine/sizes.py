@@ -54,20 +54,30 @@ def variety(a: Scaled) -> Array:
     return np.asarray(np.sqrt(differing / np.where(whole > 0, whole, 1)))
 
 
-def dead_share(activation: Activation, slope: Scaled) -> Array:
-    """The share of units whose slope is zero for every example. A curved activation's slope is never quite zero."""
-    slopes = slope.values
+def dead_units(activation: Activation, slope: Scaled) -> Array:
+    """Which units have no slope for any example. A curved activation's slope is never quite zero."""
     if not activation.is_homogeneous:
-        return np.zeros(len(slopes))
-    return np.asarray((~slopes.any(axis=1)).mean(axis=-1))
+        return np.zeros(slope.values[:, 0].shape, bool)
+    return np.asarray(~slope.values.any(axis=1))
+
+
+def dead_share(activation: Activation, slope: Scaled) -> Array:
+    """The share of each network's units that are dead."""
+    return np.asarray(dead_units(activation, slope).mean(axis=-1))
+
+
+def saturated_values(activation: Activation, slope: Scaled) -> Array:
+    """Which activations lie where the slope is under a tenth of its peak."""
+    if activation.flat_beyond is None:
+        return np.zeros(slope.values.shape, bool)
+    return slope.in_units(0) < _flat_slope(activation)
 
 
 def saturated_share(activation: Activation, slope: Scaled) -> Array:
-    """The share of activations that lie where the slope is under a tenth of its peak."""
+    """The share of each network's activations that are saturated."""
     if activation.flat_beyond is None:
         return np.zeros(len(slope.values))
-    is_flat = slope.in_units(0) < _flat_slope(activation)
-    return np.array([np.count_nonzero(trial) / trial.size for trial in is_flat])
+    return np.array([np.count_nonzero(trial) / trial.size for trial in saturated_values(activation, slope)])
 
 
 @cache

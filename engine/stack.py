@@ -4,6 +4,8 @@
     backward    dz = da · g′(z)         da_in = dz @ Wᵀ
 
 Here da stands for ∂J/∂a, the gradient of the cost J. Each row of a signal is one example.
+
+`forward` and `backward` spell these steps out. Measuring and training take the same steps through `Layer.chain`.
 """
 
 from collections.abc import Iterable, Iterator, Sequence

@@ -64,6 +64,8 @@ class Report:
     cost: float  # the mean over the batches since the last report
     test_accuracy: float
     gradient_sizes: Array  # the RMS of ∂J/∂W in each layer
+    # In each layer, the RMS of the latest update over that of the weights. There is none before the first step.
+    update_shares: Array | None = None
 
 
 @dataclass(frozen=True)
@@ -117,7 +119,7 @@ def train(
     model = Classifier(recipe.hidden, task.classes, recipe.seed)
     run = Run(model, recipe.rate)
     state = tuple(np.zeros_like(model.parameters) for _ in range(recipe.optimizer.state_arrays))
-    interval, costs = math.ceil(recipe.steps / reports), []
+    interval, costs, shares = math.ceil(recipe.steps / reports), [], None
     total = recipe.steps + (search_steps(recipe.steps) if recipe.rate is None else 0)
     for step, rows in zip(range(recipe.steps + 1), batches(len(task.train), recipe.batch, recipe.seed), strict=False):
         pause()
@@ -134,7 +136,7 @@ def train(
         if is_reported:
             run.test_predictions = predict(model, task.test.inputs)
             test_accuracy = float(np.mean(run.test_predictions == task.test.target))
-            run.reports.append(Report(step, float(np.mean(costs)), test_accuracy, model.gradient_sizes()))
+            run.reports.append(Report(step, float(np.mean(costs)), test_accuracy, model.gradient_sizes(), shares))
             costs = []
             if step == recipe.steps:
                 break
@@ -154,6 +156,8 @@ def train(
         with np.errstate(all="ignore"):
             direction, state = recipe.optimizer.step(model.gradient, state, step + 1)
             model.parameters -= run.rate * direction
+            if (step + 1) % interval == 0 or step + 1 == recipe.steps:
+                shares = run.rate * model.relative_sizes(direction)
         # This array is as large as the model, so it is freed before the run waits for other runs to take their
         # turns.
         del direction

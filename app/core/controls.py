@@ -25,10 +25,10 @@ class Control:
 
     def read(self, given: Any) -> Value | None:
         """The value, or None if it is not allowed."""
-        return given if isinstance(given, str) and len(given) <= 500 else None
+        raise NotImplementedError
 
     def allowed(self) -> str:
-        return _("text of up to 500 characters")
+        raise NotImplementedError
 
     def advice(self, given: Any) -> str:
         return ""
@@ -64,7 +64,8 @@ class Number(Control):
     stops: Sequence[float] = ()
     is_integer: bool = False
     keyword: tuple[str, str] | None = None  # This is a word allowed in place of a number, and its label.
-    is_playable: bool = False
+    # With a pace, the slider gets a Play button. At 1 it plays evenly, and at 2 it lingers on the first stops.
+    pace: int = 0
     landmarks: Sequence[float] = ()  # These stops matter to the lesson, so an offline file always keeps them.
 
     def read(self, given: Any) -> Value | None:
@@ -143,7 +144,18 @@ class Several(Choice):
         }
 
 
-class Column(Control):
+@dataclass(frozen=True, eq=False)
+class Text(Control):
+    longest: int = 500
+
+    def read(self, given: Any) -> Value | None:
+        return given if isinstance(given, str) and len(given) <= self.longest else None
+
+    def allowed(self) -> str:
+        return _("text of up to {count} characters").format(count=self.longest)
+
+
+class Column(Text):
     """A column's name. The options come with the data."""
 
     widget: ClassVar[str] = "menu"

@@ -13,6 +13,9 @@ from app.core.query import Query
 from app.core.refusal import Refusal
 from app.core.result import Note, Result
 
+# These settings choose what is shown of an experiment, and leave the experiment as it is.
+_ONLY_LOOK = ("layer",)
+
 
 @dataclass(frozen=True)
 class Fact:
@@ -87,15 +90,21 @@ class Step:
         return Note(caption=feedback, labels={"outcome": _("Not yet.")})
 
     def _moved(self, query: Query) -> list[str]:
-        """Names the controls that differ from what the step needs. A question holds for any seed, so that is exempt."""
-        free = {name: getattr(query, name) for name in (("seed",) if self.options else self.free)}
+        """Names the controls that differ from what the step needs.
+
+        The reader may change the seed of a question, since its answer is right for any seed.
+        """
+        names = {"seed"} & query.controls().keys() if self.options else self.free
+        free = {name: getattr(query, name) for name in names}
         needed = query.read({**self.settings, **(self.change if self.options else {})})
         with suppress(Refusal):  # The free settings may cost too much once the others are put back.
             needed = needed.model_copy(update=free).resolved()
         return [
             name
             for name, control in query.controls().items()
-            if not control.is_local and name not in free and getattr(needed, name) not in (None, getattr(query, name))
+            if not control.is_local
+            and name not in (*free, *_ONLY_LOOK)
+            and getattr(needed, name) not in (None, getattr(query, name))
         ]
 
     def describe(self) -> dict[str, Any]:

@@ -49,7 +49,14 @@ LOSS_LABELS = {"squared": N_("Squared"), "logistic": N_("Logistic")}
 
 OPTIMIZER_LABELS = {"sgd": N_("SGD"), "momentum": N_("Momentum"), "adam": N_("Adam")}
 
-DATASET_LABELS = {"penguins": N_("Penguins"), "wine": N_("Wine"), "digits": N_("Digits, 8×8")}
+DATASET_LABELS = {
+    "synthetic": N_("Made-up data"),
+    "ranges": N_("Uniform: 0…1 and 1…1000"),
+    "circles": N_("Circles"),
+    "penguins": N_("Penguins"),
+    "wine": N_("Wine"),
+    "digits": N_("Digits, 8×8"),
+}
 
 VERDICT_LABELS = {
     "stable": N_("stable"),

@@ -32,9 +32,11 @@ class Figure:
     embed_controls: tuple[str, ...]  # An embed offers these unless the lecturer picks others.
     own_controls: tuple[str, ...] = ()  # On the lesson's page these sit with the figure.
     switches: tuple[Switch, ...] = ()
-    panels: int = 1  # Panels stand side by side. On a narrow screen they stack, and the figure grows taller.
+    # These map the name of each panel to its label. On a narrow screen panels stack, and the figure grows taller.
+    panels: Mapping[str, str] = field(default_factory=dict)
     height: int = 340
     shows_progress: bool = False
+    is_on_request: bool = False  # The API computes it only when `figures` names it, so other calls do not pay for it.
     omits: tuple[str, ...] = ()  # It does not draw these fields of the result, so an offline file leaves them out.
     ignores: tuple[str, ...] = ()  # These controls do not affect it, so the share dialog does not offer them.
 
@@ -44,7 +46,7 @@ class Preset:
     name: str
     label: str
     settings: Mapping[str, Value]
-    figure: str | None = None  # The page scrolls to this figure, or by default to the first.
+    figure: str | None = None  # The page scrolls to this figure, if the preset is meant for one.
 
 
 QueryT = TypeVar("QueryT", bound=Query)
@@ -55,21 +57,24 @@ class Lesson(Generic[QueryT]):
     slug: str
     order: int
     name: str
-    title: str
-    summary: str
+    title: str  # This is the question that the lesson answers.
+    summary: str  # This is the answer, in a plain sentence or two.
     query: type[QueryT]
     result: type[Result]
     # This takes a resolved query and the names of the figures wanted. It may skip what only other figures need.
     run: Callable[[QueryT, Collection[str], Runtime], Result]
-    figures: tuple[Figure, ...]
+    figures: tuple[Figure, ...]  # `slopelab export` takes the first unless told otherwise. The prose sets their order.
     front_controls: tuple[str, ...]
-    folded_controls: Mapping[str, tuple[str, ...]]  # These are grouped under headings that the reader can unfold.
-    presets: tuple[Preset, ...]  # A page with no query opens on the first.
+    folded_controls: Mapping[str, tuple[str, ...]]  # These stand under headings, in “More settings”.
+    presets: tuple[Preset, ...]  # A page with no query opens on the first, and offers the next three.
+    cover: str = ""  # `make pictures` turns this embed, such as "flow?panel=1", into a picture for the home page.
     words: Mapping[str, str] = field(default_factory=dict)  # The drawing code needs these fixed texts.
     # A lesson that takes seconds yields its partial results here. The last one is what `run` returns.
     stream: Callable[[QueryT, Collection[str], Runtime], Iterator[Result]] | None = None
     # A lesson that can be copied as NumPy gives the values for its script.py.jinja here.
     script_values: Callable[[QueryT, Runtime], dict[str, Any]] | None = None
+    # The lesson's own page assumes these values for settings that change only the drawing. Embeds keep the defaults.
+    page_looks: Mapping[str, Value] = field(default_factory=dict)
     steps: tuple[Step, ...] = ()  # These make up its guided path.
 
     def opening(self, given: Mapping[str, Any]) -> dict[str, Any]:

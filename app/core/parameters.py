@@ -24,7 +24,7 @@ UPLOAD = "upload"
 SEED = Number(N_("Seed"), N_("Fixes every random draw."), 0, 2**32 - 1, range(31), is_integer=True)
 TABLES = {**labelled(BUNDLED, DATASET_LABELS), UPLOAD: N_("Your own table…")}
 SCALER = Choice(
-    N_("Scaler"),
+    N_("How to normalize"),
     N_("How the inputs are normalized, by statistics of the training rows."),
     labelled(SCALERS, SCALER_LABELS),
 )
@@ -33,8 +33,8 @@ SCALER = Choice(
 
 SURFACE_DATASET = Choice(
     N_("Data"),
-    N_("Synthetic data, or a real table."),
-    {"synthetic": N_("Synthetic"), "ranges": N_("Uniform: 0…1 and 1…1000"), **TABLES},
+    N_("Made-up data, or a real table."),
+    {**labelled(("synthetic", "ranges"), DATASET_LABELS), **TABLES},
     resets=("x1", "x2", "target", "loss", "raw_rate", "normalized_rate", "start_x", "start_y"),
 )
 X1 = Column(N_("Feature x₁"), N_("The column of the first feature."), resets=("raw_rate",))
@@ -52,8 +52,8 @@ PLANE = Buttons(
     resets=("start_x", "start_y"),
 )
 SCALE_RATIO = Number(
-    N_("Scale ratio"),
-    N_("How many times as far x₂ spreads as x₁, in the synthetic data."),
+    N_("Spread of x₂ over x₁"),
+    N_("How many times as far the second input spreads as the first, in the made-up data."),
     1,
     10_000,
     log_stops(1, 10_000, *even_stops(1, 5, 0.25), *even_stops(5, 10, 0.5)),
@@ -104,8 +104,8 @@ TEST_SCALING = Buttons(
 
 def _rate(label: str) -> Number:
     help = N_(
-        "The learning rate η. The mark is the stable limit 2/λmax. Left automatic, it is the textbook rate "
-        "2/(λmax + λmin), or for the logistic loss the quickest of ten rates."
+        "How long each step is. Past the marked limit, descent no longer settles. Left automatic, it is the "
+        "textbook rate 2/(λmax + λmin), or for the logistic loss the quickest of ten rates."
     )
     return Number(label, help, 1e-100, 1e100, log_stops(0.001, 10), keyword=("best", N_("auto")))
 
@@ -115,8 +115,8 @@ def _start(label: str) -> Number:
     return Number(label, help, -1e6, 1e6, even_stops(-2, 2, 0.05))
 
 
-RAW_RATE = _rate(N_("Raw rate"))
-NORMALIZED_RATE = _rate(N_("Normalized rate"))
+RAW_RATE = _rate(N_("Raw learning rate"))
+NORMALIZED_RATE = _rate(N_("Normalized learning rate"))
 START_X = _start(N_("Start, across"))
 START_Y = _start(N_("Start, up"))
 DESCENT_STEPS = Number(
@@ -134,7 +134,7 @@ AT_STEP = Number(
     DESCENT_STEPS.high,
     range(101),
     is_integer=True,
-    is_playable=True,
+    pace=2,
     is_local=True,
 )
 VIEW = Buttons(
@@ -143,20 +143,27 @@ VIEW = Buttons(
     {"contour": N_("Contours"), "3d": N_("3-D")},
     is_local=True,
 )
+_ON_OFF = {"on": N_("on"), "off": N_("off")}
+SHOW_FIT = Buttons(
+    N_("Show the data"),
+    N_("Draws the data, and the line that descent has reached, beside each map of the cost."),
+    _ON_OFF,
+    is_local=True,
+)
 
 # The network
 
 DEPTH = Number(
-    N_("Depth L"),
-    N_("The number of layers. In training, an output layer follows them."),
+    N_("Layers"),
+    N_("The number of layers, L. In training, an output layer follows them."),
     1,
     1000,
     whole_stops(1, 1000, *range(1, 30), *range(30, 60, 2), *range(60, 100, 5), *range(100, 200, 10)),
     is_integer=True,
 )
 WIDTH = Number(
-    N_("Width n"),
-    N_("The number of units in a layer."),
+    N_("Units in a layer"),
+    N_("The width of a layer, n."),
     1,
     1024,
     [1, 2, 3, 4, 6, 8, 12, 16, 24, 32, 48, 64, 96, 128, 192, 256, 384, 512, 768, 1024],
@@ -174,11 +181,13 @@ WIDTHS = Widths(
     deepest=int(DEPTH.high),
 )
 ACTIVATION = Choice(
-    N_("Activation g"), N_("The function that every layer applies."), labelled(ACTIVATIONS, ACTIVATION_LABELS)
+    N_("Activation"),
+    N_("The function g that each unit applies to its weighted sum."),
+    labelled(ACTIVATIONS, ACTIVATION_LABELS),
 )
 INIT = Choice(
-    N_("Initialization"),
-    N_("How the weights are drawn. n_in and n_out count a layer's inputs and outputs."),
+    N_("Starting weights"),
+    N_("How the weights are drawn. Var is their variance, and n_in and n_out count a layer's inputs and outputs."),
     labelled(INITIALIZERS, INITIALIZER_LABELS),
     misnomers={
         "xavier": N_(
@@ -191,7 +200,7 @@ _SCALE_STOPS = log_stops(0.001, 100, *even_stops(0.3, 2, 0.05), *even_stops(0.9,
 _SCALE_LANDMARKS = (0.5, 0.9, 1, 1.1, 1.5)
 WEIGHT_SCALE = Number(
     N_("Weight scale"),
-    N_("Multiplies every weight, and so their standard deviation."),
+    N_("Every weight is multiplied by this number."),
     0.001,
     100,
     _SCALE_STOPS,
@@ -234,6 +243,31 @@ INPUT_DATASET = Choice(
     N_("Standard normal inputs, or rows of a real table."),
     {"gaussian": N_("Standard normal"), **TABLES},
 )
+LAYER = Number(
+    N_("Look inside layer"),
+    N_("The layer whose arithmetic the picture of the network shows. Past the last one, it is the last."),
+    1,
+    DEPTH.high,
+    DEPTH.stops,
+    is_integer=True,
+    keyword=("off", N_("none")),
+)
+AT_PERCENT = Number(
+    N_("Forward and back"),
+    N_("How far the two passes have got in the picture of the network. The signal arrives at 50, the gradient at 100."),
+    0,
+    100,
+    range(101),
+    is_integer=True,
+    pace=1,
+    is_local=True,
+)
+SHOW_FORMATS = Buttons(
+    N_("Mark the limits of number formats"),
+    N_("Marks the layers at which float16, bfloat16 and float32 would overflow or round to zero."),
+    _ON_OFF,
+    is_local=True,
+)
 
 # Initialization
 
@@ -245,15 +279,20 @@ INITS = Several(
     resets=("init",),
 )
 FAN_IN = Number(
-    N_("Inputs n"), N_("The number of inputs to the one neuron."), 1, 1000, whole_stops(1, 1000), is_integer=True
+    N_("Number of inputs"),
+    N_("How many inputs the one neuron adds up, n."),
+    1,
+    1000,
+    whole_stops(1, 1000),
+    is_integer=True,
 )
-INPUT_MEAN = Number(N_("Input mean"), N_("The mean of the one neuron's inputs."), -10, 10, even_stops(-5, 5, 0.25))
+INPUT_MEAN = Number(N_("Average input"), N_("The mean of the one neuron's inputs."), -10, 10, even_stops(-5, 5, 0.25))
 INPUT_STD = Number(
-    N_("Input std"), N_("The standard deviation of the one neuron's inputs."), 0.01, 100, log_stops(0.1, 10)
+    N_("Spread of the inputs"), N_("The standard deviation of the one neuron's inputs."), 0.01, 100, log_stops(0.1, 10)
 )
-NEURON_ACTIVATION = Choice(N_("Its activation"), N_("The one neuron's activation."), ACTIVATION.options)
+NEURON_ACTIVATION = Choice(N_("The neuron's activation"), N_("The one neuron's activation."), ACTIVATION.options)
 NARROW_WIDTH = Number(
-    N_("Width n"),
+    N_("Units in a narrow layer"),
     N_("The width of the narrow He networks."),
     2,
     128,
@@ -261,7 +300,12 @@ NARROW_WIDTH = Number(
     is_integer=True,
 )
 JACOBIAN_DEPTH = Number(
-    N_("Depth L"), N_("The number of layers in the Jacobian."), 1, 50, whole_stops(1, 50), is_integer=True
+    N_("Layers in the Jacobian"),
+    N_("The number of layers in the Jacobian."),
+    1,
+    50,
+    whole_stops(1, 50),
+    is_integer=True,
 )
 
 # Training
@@ -269,7 +313,7 @@ JACOBIAN_DEPTH = Number(
 TRAINING_DATASET = Choice(
     N_("Data"),
     N_("What to classify. A fifth is held out for testing."),
-    {"circles": N_("Circles"), **TABLES},
+    {**labelled(("circles",), DATASET_LABELS), **TABLES},
     resets=("target",),
 )
 TARGET_CLASSES = Column(
@@ -277,7 +321,7 @@ TARGET_CLASSES = Column(
 )
 OPTIMIZER = Buttons(
     N_("Optimizer"),
-    N_("Momentum uses 0.9, and Adam 0.9 and 0.999."),
+    N_("The rule that turns a gradient into a step. Each has its usual settings, such as a momentum of 0.9."),
     labelled(OPTIMIZERS, OPTIMIZER_LABELS),
 )
 LEARNING_RATE = Number(
@@ -303,3 +347,9 @@ def _rival(label: str) -> Choice:
 RUN_2 = _rival(N_("Run 2 changes to"))
 RUN_3 = _rival(N_("Run 3 changes to"))
 RUN_4 = _rival(N_("Run 4 changes to"))
+SHOWN_RUN = Choice(
+    N_("Which run"),
+    N_("The run whose network is drawn. Past the last run, it is the last."),
+    {name: name for name in "1234"},
+    is_local=True,
+)

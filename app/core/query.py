@@ -95,6 +95,10 @@ class Query(BaseModel):
     def control_states(self) -> dict[str, ControlState]:
         return {}
 
+    def panel_count(self, figure: str, declared: int) -> int:
+        """How many of a figure's declared panels it has with these settings."""
+        return declared
+
     def milliseconds(self, figures: tuple[str, ...]) -> float:
         """Forecasts roughly how long the answer will take. The server chooses a queue by it."""
         return 0

@@ -21,6 +21,8 @@ class Note(Record):
     """The words of one figure, in the reader's language."""
 
     caption: str
+    subject: str = Field(default="", description="Which network or data the figure shows.")
+    panel_captions: list[str] = Field(default=[], description="For each panel, if it is shown alone.")
     hint: str = Field(default="", description="What a click on the figure does. Only a live figure shows it.")
     labels: dict[str, str] = {}
     formula: str | None = Field(default=None, description="MathML")

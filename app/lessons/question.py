@@ -17,7 +17,7 @@ from app.tables.source import Source
 
 
 def figures_control(lesson: AnyLesson) -> Several:
-    help = N_("The figures whose numbers are wanted. Parts that only other figures need are null. Left out: all.")
+    help = N_("The figures whose numbers are wanted. Parts that only other figures need are null.")
     options = {figure.name: figure.title for figure in lesson.figures}
     return Several(N_("Figures"), help, options, most=len(options))
 
@@ -38,7 +38,8 @@ class Question:
             chosen = figures_control(lesson).validate(wanted)
         except ValueError as error:
             raise Refusal("figures", f"figures {error}") from None
-        figures = tuple(name for name in lesson.figure_named if chosen is None or name in str(chosen).split(","))
+        usual = [figure.name for figure in lesson.figures if not figure.is_on_request]
+        figures = tuple(name for name in lesson.figure_named if name in (str(chosen).split(",") if chosen else usual))
         step = lesson.step_named(settings.pop("guide", None))
         query = lesson.query.read(settings)
         return cls(lesson, (query.with_upload(upload) if upload else query).resolved(), figures, upload, step)

@@ -23,6 +23,8 @@ def source_messages() -> Catalog:
 
 def main() -> None:
     folder, template = _ROOT / "app/locales", source_messages()
+    if regional := [code for code in sys.argv[1:] if not code.isalpha()]:
+        sys.exit(f"Use a plain language code such as pt, not {regional[0]}. It then serves every region.")
     for code in {*sys.argv[1:], *(path.stem for path in folder.glob("*.po"))}:
         path = folder / f"{code}.po"
         catalog = Catalog(locale=code, project="Slopelab", header_comment="", fuzzy=False)

@@ -11,20 +11,27 @@ from jinja2.ext import Extension
 from app.core.language import LANGUAGE_NAMES, _, current_language, ngettext
 from app.core.notation import mathml
 from app.lessons import all_lessons
-from app.pages.assets import asset_path
+from app.pages.assets import asset_path, bundle_of
+from app.pages.glossary import TERMS
 from app.tables.upload import ReadingOptions
 
 
-class Formulas(Extension):
-    """Typesets $inline$ and $$displayed$$ TeX in the lessons' prose, once, as a template is compiled."""
+class Prose(Extension):
+    """Typesets $inline$ and $$displayed$$ TeX and [[key|terms]] in the lessons' prose, as a template is compiled."""
 
     def preprocess(self, source: str, name: str | None, filename: str | None = None) -> str:
-        if not (name or "").startswith("lessons/"):
+        if not (name or "").startswith("lessons/") or not (name or "").endswith(".html"):
             return source
+        source = re.sub(r"\[\[(\w+)\|(.+?)\]\]", _term, source, flags=re.DOTALL)
         source = re.sub(r"\$\$(.+?)\$\$", lambda match: mathml(match[1], "block"), source, flags=re.DOTALL)
         # Punctuation, or a Korean particle, stays on the line of the formula or the bracket that it follows.
         source = re.sub(r"\$(.+?)\$([^\s<$]*)", _inline_formula, source, flags=re.DOTALL)
         return re.sub(r"\)(?=[가-힣])", ")\u2060", source)
+
+
+def _term(match: re.Match[str]) -> str:
+    definition = "{{ _(terms." + match[1] + ") }}"
+    return f'<span class="term" tabindex="0" data-help aria-description="{definition}">{match[2]}</span>'
 
 
 def _inline_formula(match: re.Match[str]) -> str:
@@ -37,13 +44,14 @@ def environment() -> Environment:
         loader=FileSystemLoader(str(files("app.templates"))),
         autoescape=True,
         undefined=StrictUndefined,
-        extensions=["jinja2.ext.i18n", Formulas],
+        extensions=["jinja2.ext.i18n", Prose],
         trim_blocks=True,
         lstrip_blocks=True,
         auto_reload=False,
     )
     jinja.globals.update(gettext=_, ngettext=ngettext, asset_path=asset_path, languages=LANGUAGE_NAMES)
-    jinja.globals.update(lessons=all_lessons(), reading_options=ReadingOptions.controls())
+    jinja.globals.update(lessons=all_lessons(), terms=TERMS, reading_options=ReadingOptions.controls())
+    jinja.tests["asset"] = bundle_of
     return jinja
 
 

@@ -114,6 +114,7 @@ def _describe(control: Control) -> dict[str, Any]:
     }
     if isinstance(control, Number):
         description |= {"stops": list(control.stops), "keyword": control.keyword and control.keyword[0]}
+        description["pace"] = control.pace
     if isinstance(control, Several):
         description["most"] = control.most
     return description

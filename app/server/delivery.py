@@ -64,7 +64,7 @@ async def answer(question: Question, request: Request) -> Response:
 
 async def _compute(question: Question, tag: str) -> bytes:
     lane = lane_for(question.query.milliseconds(question.figures))
-    # An earlier flight may have landed since this request looked in the cache.
+    # An identical request may have finished since this one looked in the cache, so it looks again.
     return await lane.run(lambda: ANSWERS.recall(tag, lambda: packed(question.answer(RUNTIME))))
 
 

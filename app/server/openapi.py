@@ -60,7 +60,9 @@ def query_parameters(query: type[Query]) -> list[dict[str, Any]]:
 
 def lesson_parameters(lesson: AnyLesson) -> list[dict[str, Any]]:
     figures = figures_control(lesson)
-    chooser = {"name": "figures", "in": "query", "description": figures.help, "schema": figures.schema()}
+    usual = ", ".join(figure.name for figure in lesson.figures if not figure.is_on_request)
+    about = f"{figures.help} Left out: {usual}."
+    chooser = {"name": "figures", "in": "query", "description": about, "schema": figures.schema()}
     help = "A step of the guided path. A page opens on it, and the API adds its feedback to `display`."
     guide = {
         "name": "guide",

@@ -19,9 +19,11 @@ from app.pages.rendering import render
 from app.pages.stage import Stage
 from app.server.http import compressed_response, own_path
 from app.server.memory import ANSWERS
-from app.share.embedding import SNIPPETS, THEME, Embed
+from app.share.embedding import SNIPPETS, Embed, EmbedOptions
 
 PAGE_METHODS = ["GET", "HEAD"]
+# The home page opens on a network that fades, and that its weight slider can bring to hold or to explode.
+HOME_NETWORK = {"init": "lecun_normal", "activation": "relu", "depth": 20}
 
 
 def page(request: Request, template: str, **context: Any) -> bytes:
@@ -69,8 +71,7 @@ def page_router() -> APIRouter:
 
 def _home(request: Request) -> bytes:
     Query.read(_language_in(request))
-    first = next(iter(all_lessons().values()))
-    return page(request, "pages/home.html", stage=Stage.read(first, {}, [first.figures[0].name]))
+    return page(request, "pages/home.html", stage=Stage.read(all_lessons()["depth"], HOME_NETWORK, ["network"]))
 
 
 def _reference(request: Request) -> bytes:
@@ -98,7 +99,7 @@ def _lesson(lesson: AnyLesson, request: Request) -> bytes:
         guide=step.name if step else "",
         steps=[each.describe() for each in lesson.steps],
         after=following(lesson),
-        theme=THEME,
+        embed_options=EmbedOptions.controls(),
         snippets=SNIPPETS,
     )
 

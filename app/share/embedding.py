@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Annotated
 from urllib.parse import quote
 
-from app.core.controls import Choice
+from app.core.controls import Choice, Text
 from app.core.language import N_, _
 from app.core.lesson import AnyLesson, Figure
 from app.core.query import Query
@@ -24,7 +24,9 @@ THEME = Choice(
     },
 )
 
-_FRAME = 'title="{title}" width="960" height="540" style="border: 0; max-width: 100%; color-scheme: light"'
+_FRAME = (
+    'title="{title}" width="960" height="540" allowfullscreen style="border: 0; max-width: 100%; color-scheme: light"'
+)
 # {url} and {title} are escaped for HTML, and {text_url} is not.
 SNIPPETS = {
     "HTML": f'<iframe src="{{url}}" {_FRAME}></iframe>',
@@ -49,8 +51,14 @@ def file_snippet(path: str, title: str, as_srcdoc: bool) -> str:
     return SNIPPETS["HTML"].format(url=quote(path), title=html.escape(title))
 
 
+ASK = Text(N_("Ask first"), N_("Your own question. The figure stays hidden until it is revealed."), longest=200)
+PANEL = Text(N_("Panel"), N_("One panel of a figure that has several, by its name or its number."))
+
+
 class EmbedOptions(Query):
     theme: Annotated[str, THEME] = "light"
+    ask: Annotated[str, ASK] = ""
+    panel: Annotated[str, PANEL] = ""
 
 
 @dataclass(frozen=True)
@@ -59,7 +67,9 @@ class Embed:
     figure: Figure
     controls: tuple[str, ...]
     theme: str
-    given: dict[str, str]  # These are the lesson's own parameters, without the theme and the controls.
+    given: dict[str, str]  # These are the lesson's own parameters, without the embed's options.
+    panel: int | None = None  # It counts from 0.
+    ask: str = ""
 
     @classmethod
     def read(cls, slug: str, figure_name: str | None, query: Mapping[str, str]) -> "Embed":
@@ -75,7 +85,7 @@ class Embed:
                 "figure", message.format(name=str(figure_name)[:40], names=", ".join(lesson.figure_named)), 404
             )
         given = dict(query)
-        theme = EmbedOptions.read({"theme": given.pop("theme", "light")}).theme
+        options = EmbedOptions.read({name: given.pop(name) for name in EmbedOptions.controls() if name in given})
         listed = given.pop("controls", ",".join(figure.embed_controls))
         controls = tuple(dict.fromkeys(name.strip() for name in listed.split(",") if name.strip()))
         known = lesson.query.controls()
@@ -85,4 +95,17 @@ class Embed:
                 raise Refusal("controls", message.format(name=name[:40], names=", ".join(known)))
         if len(controls) > (most := figure.most_controls):
             raise Refusal("controls", _("A figure has room for at most {most} controls.").format(most=most))
-        return cls(lesson, figure, controls, theme, lesson.opening(given))
+        given = lesson.opening(given)
+        panel = _panel_index(options.panel, figure, lesson.query.read(given)) if options.panel else None
+        return cls(lesson, figure, controls, options.theme, given, panel, " ".join(options.ask.split()))
+
+
+def _panel_index(wanted: str, figure: Figure, query: Query) -> int:
+    names = list(figure.panels)[: query.panel_count(figure.name, len(figure.panels))]
+    if not names:
+        raise Refusal("panel", _("This figure has only one panel, so leave out panel."))
+    for index, name in enumerate(names):
+        if wanted in (name, str(index + 1)):
+            return index
+    message = _("panel must be one of {names}, or its number, not “{name}”.")
+    raise Refusal("panel", message.format(names=", ".join(names), name=wanted[:40]))

@@ -72,6 +72,7 @@ class Export:
         config = stage.config(
             "",
             drawings=f"slopelab/js/lessons/{self.embed.lesson.slug}.js",
+            panel=self.embed.panel,
             axes=[self._axis(name) for name in self.grid.axes],
             positions=self.grid.positions(),
         )

@@ -23,6 +23,7 @@ STRAY_SHARE = 0.2  # This share of a column's cells may be words, and it is stil
 _LEADING_ZERO = re.compile(r"(?<![\d.,])0([.,])\d")
 _POINT_CURRENCY = re.compile(r"(US)?[$£¥₩₹￦￥원円元\\]")  # The countries of these currencies write a decimal point.
 _INDEX_NAME = re.compile(r"unnamed: 0|index|idx|no\.?|nr\.?|#|row ?(names|number)?|(.* |p)?id|번호|순번|연번|학번")
+_SERIAL_NAME = re.compile(r"\b(no|nr|serial)\b")  # As in "Roll No", these mark an index only if it counts the rows.
 _DATE_NAME = re.compile(r"\b(date|datum|fecha)\b|날짜|일자|일시")
 _AMBIGUOUS = N_("In column “{name}”, “{cell}” in row {row} could be {point} or {comma}. Choose the decimal mark.")
 _TWO_MARKS = N_(
@@ -37,6 +38,7 @@ _EXTREME = N_(
     "Column “{name}” has “{cell}” in row {row}. Sizes outside 1e-30 to 1e30 overflow in the calculations, "
     "so change its unit or round it."
 )
+_ABBREVIATED = N_("Column “{name}” has amounts such as “{cell}” in row {row}. Write them out in full to use it.")
 _STRAYS = N_("Cells of “{name}” that are not numbers count as missing: {count}, first “{cell}” in row {row}.")
 _ALIKE = N_("In column “{name}”, “{word}” and “{other}” count as different categories.")
 _SETTLED = N_("In column “{name}”, “{cell}” was read as {value}. If that is wrong, choose the other decimal mark.")
@@ -71,7 +73,22 @@ def read_columns(grid: Grid, names: list[str], decimal: str, log: Log) -> tuple[
     log.notes += [note for reader in readers for note in reader.notes]
     values = {reader.name: reader.values for reader in readers if reader.values is not None}
     words = {reader.name: reader.words for reader in readers if reader.words}
-    return Table(values, words), [reader.column for reader in readers]
+    columns = [reader.column for reader in readers]
+    if _ends_with_sums([column for name, column in values.items() if name not in words]):
+        message = N_("Row {row} holds the sums of the rows above it, and was skipped.")
+        log.note(message, row=grid.row_numbers.pop())
+        for column in columns:
+            column.missing -= column.name in values and bool(np.isnan(values[column.name][-1]))
+            del column.preview[len(grid.row_numbers) :]
+        values = {name: column[:-1] for name, column in values.items()}
+    return Table(values, words), columns
+
+
+def _ends_with_sums(columns: list[Array]) -> bool:
+    """A spreadsheet's AutoSum leaves a row of totals with no label. They may be rounded to three digits."""
+    ends = [(column[-1], column[:-1]) for column in columns if len(column) > 4 and not np.isnan(column[-1])]
+    are_largest = [abs(last) > np.abs(np.nan_to_num(rest)).max() for last, rest in ends]
+    return sum(are_largest) > 1 and all(math.isclose(last, np.nansum(rest), rel_tol=5e-3) for last, rest in ends)
 
 
 class _ColumnReader:
@@ -122,6 +139,10 @@ class _ColumnReader:
         gaps = self._gaps(among_numbers=True)
         present = len(self.cells) - self._count(gaps)
         if not numerals or 2 * self._count(numerals) < present:
+            amounts = [shape for shape in self.counts if shape not in numerals and re.match(rf"{CURRENCY} ?9", shape)]
+            if 2 * self._count(amounts) > present:
+                cell, row = self._example(amounts[0])
+                return self._read_words(Remark(_ABBREVIATED, name=self.name, cell=cell, row=row))
             return self._read_words()
         by_unit = defaultdict(list)
         for shape, found in numerals.items():
@@ -209,6 +230,8 @@ class _ColumnReader:
         if not self.grid.header:  # The first of only two columns may as well be the x of a pair.
             return self.index == 0 and len(self.grid.cells) > 2 and values[0] in (0, 1) and all(np.diff(values) == 1)
         name = name_as_words(self.grid.header[self.index].strip())
+        if self.index == 0 and _SERIAL_NAME.search(name) and all(np.diff(values) == 1):
+            return True
         is_named = bool(_INDEX_NAME.fullmatch(name)) if name else self.index == 0
         return is_named and all(values == np.round(values)) and len(np.unique(values)) > 0.8 * len(values)
 

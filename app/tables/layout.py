@@ -69,7 +69,7 @@ def find_table(cells: Iterable[list[str]], header: str, delimiter: str, log: Log
         log.note(N_("The table was read without a header, so its columns are numbered."))
     width = len(names) if names else mode(len(cells) for _, cells in body)
     grid = Grid(delimiter, names, [bytearray() for _ in range(width)])
-    even = _evened(_without_foot(chain(body, rows), body, width, log), names, width, log)
+    even = _evened(_without_foot(chain(body, rows), body, width, log), names, width, delimiter, log)
     while batch := list(islice(even, BATCH_ROWS)):
         grid.row_numbers.extend(number for number, _ in batch)
         if len(grid.row_numbers) > MOST_ROWS:
@@ -168,11 +168,12 @@ def _find_top(head: list[Row], delimiter: str) -> tuple[int, int, bool]:
         is_adjacent = head[at + 1][0] == head[at][0] + 1 and not head[at + 1][1][0].startswith("#")
         return not _holds_units(rows[at]), words[at], distinct, is_adjacent
 
-    def are_numbered(at: int) -> bool:
-        """Tells whether a row counts the columns from 0, as pandas does, or names them by years."""
+    def are_numbered(at: int, longest_gap: int = 50) -> bool:
+        """Tells whether a row counts the columns from 0, as pandas does, or names them by years in either order."""
         texts = [rows[at][index].strip() for index in numeric if units[at].get(index) == ""]
         whole = [int(text) for text in texts if text.isdecimal() and len(text) < 5]
-        are_years = all(1800 <= before < after <= min(2100, before + 10) for before, after in pairwise(whole))
+        years = min(whole, whole[::-1])
+        are_years = all(1800 <= year < later <= min(2100, year + longest_gap) for year, later in pairwise(years))
         return len(whole) == len(texts) > 1 and (are_years or (len(whole) > 2 and whole == list(range(len(whole)))))
 
     def are_names(at: int) -> bool:
@@ -191,7 +192,7 @@ def _find_top(head: list[Row], delimiter: str) -> tuple[int, int, bool]:
             break
         first -= 1  # The row above is data too, though it has gaps.
     if first + 1 < len(rows) and are_numbered(first) and not are_numbered(first + 1):
-        return first, 1, numbers[first] > 2
+        return first, 1, numbers[first] > 2 and are_numbered(first, longest_gap=10)
     return first, 0, not _stands_out(rows[first:], width, list(numeric))
 
 
@@ -255,7 +256,7 @@ def _is_foot(row: Row, others: list[Row], width: int) -> bool:
     return len(cells) < width or (len(filled) == 1 and (is_prose or number > above[-1][0] + 1))
 
 
-def _evened(rows: Iterable[Row], header: list[str] | None, width: int, log: Log) -> Iterator[Row]:
+def _evened(rows: Iterable[Row], header: list[str] | None, width: int, delimiter: str, log: Log) -> Iterator[Row]:
     """Gives all rows one length, and leaves out repeats of the header."""
     short, repeats = array("i"), array("i")
     for number, cells in rows:
@@ -266,9 +267,13 @@ def _evened(rows: Iterable[Row], header: list[str] | None, width: int, log: Log)
             raise refusal(_TOO_MANY_CELLS, row=number, count=len(cells), width=width)
         if len(cells) < width:
             short.append(number)
+            if delimiter == "space":  # A gap between spaces leaves no trace, so no cell's column is certain.
+                cells = []
         yield number, cells[:width] + [""] * (width - len(cells))
     if short:
         message = N_("Rows with too few cells: {count}, first row {row}. Their last cells count as missing.")
+        if delimiter == "space":
+            message = N_("Rows with too few cells: {count}, first row {row}. They are left out. Write NA in a gap.")
         log.note(message, count=len(short), row=short[0])
     if repeats:
         message = N_("Rows that repeat the header were skipped: {count}, first row {row}.")

@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from itertools import chain, islice
+from statistics import mode
 
 from charset_normalizer import from_bytes
 
@@ -30,6 +31,7 @@ _PICTURE = re.compile(rb"\x89PNG|\xff\xd8\xff|GIF8[79]a|II\*\0|MM\0\*|RIFF....WE
 _BINARY = re.compile("[\0-\x08]")
 _SINGLE_QUOTED = re.compile(r"(?:^|[,;|\t]) ?'[^'\n]*'(?:[,;|\t]|$)", re.MULTILINE)
 _ATTRIBUTE = re.compile(r"""\s*@attribute\s+(?:(['"])(.*?)(?<!\\)\1|([^\s{]+))""", re.IGNORECASE)
+_WIDE_GAP = re.compile(r"\s{2,}|\t")
 _NOT_TEXT = N_("This file is neither text nor a workbook. If it is text, choose its encoding.")
 _TOO_LONG = N_("Row {row} is too long: the limits are {most_columns} columns and {characters} characters.")
 
@@ -48,7 +50,8 @@ def text_rows(data: bytes, encoding: str, delimiter: str, log: Log) -> tuple[Ite
     if delimiter == "auto":
         delimiter = _best_delimiter(lines[:100], quote, log)
     log.note(DELIMITERS[delimiter][1])
-    return chain(above, _rows(stream, delimiter, quote, len(above), log)), delimiter, bool(above)
+    width = mode(len(line.split()) for line in lines) if delimiter == "space" and lines else 0
+    return chain(above, _rows(stream, delimiter, quote, width, len(above), log)), delimiter, bool(above)
 
 
 def _decoded(data: bytes, encoding: str, log: Log) -> io.TextIOWrapper:
@@ -125,7 +128,17 @@ def _best_delimiter(lines: list[str], quote: str, log: Log) -> str:
     return best
 
 
-def _rows(stream: io.TextIOWrapper, delimiter: str, quote: str, arff_lines: int, log: Log) -> Iterator[list[str]]:
+def _with_phrases(line: str, quote: str, width: int) -> str:
+    """Puts quotation marks round names such as "Sale price", if splitting at the wide gaps gives `width` cells."""
+    if len(line.split()) > width and quote not in line and len(cells := _WIDE_GAP.split(line.strip())) == width:
+        return " ".join(quote + cell + quote for cell in cells)
+    return line
+
+
+def _rows(
+    stream: io.TextIOWrapper, delimiter: str, quote: str, width: int, arff_lines: int, log: Log
+) -> Iterator[list[str]]:
+    """`width` is the usual number of cells in a line, and is given only if spaces separate them."""
     number, length, at_end, noted = arff_lines, 0, False, False
 
     def lines() -> Iterator[str]:
@@ -136,6 +149,7 @@ def _rows(stream: io.TextIOWrapper, delimiter: str, quote: str, arff_lines: int,
                 log.note(N_("Row {row} has a quoted cell that runs over several lines."), row=number + 1)
             if (length := length + len(line)) > LONGEST_ROW:
                 raise refusal(_TOO_LONG, row=number + 1, most_columns=MOST_COLUMNS, characters=LONGEST_ROW)
+            line = _with_phrases(line, quote, width) if width > 1 else line
             # ARFF has comments that start with %, and DOS ended its files with the character 0x1A.
             yield "" if arff_lines and line.lstrip().startswith("%") else line.rstrip("\x1a")
         at_end = True

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Annotated
 
-from app.core.controls import Choice, Control
+from app.core.controls import Choice, Text
 from app.core.language import N_, current_language
 from app.core.query import Query
 from app.core.refusal import Refusal
@@ -17,7 +17,7 @@ from app.tables.source import Source
 from app.tables.text import ENCODINGS
 
 _AUTO = {"auto": N_("Detect")}
-SHEET = Control(N_("Sheet"), N_("The sheet of a workbook. Left out, the first with data."))
+SHEET = Text(N_("Sheet"), N_("The sheet of a workbook. Left out, the first with data."))
 DECIMAL = Choice(
     N_("Decimal mark"),
     N_("Settles whether 1,234 is about a thousand or about one."),

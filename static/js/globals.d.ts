@@ -1,4 +1,4 @@
-// The part of plotly.js that the pages use. A classic script loads it before any module runs.
+// The part of plotly.js that the pages use. It loads in the background, so check that it is there.
 type PlotlySpec = import("./core/types.js").Spec;
 
 interface PlotlyElement extends HTMLElement {

@@ -60,7 +60,7 @@ def random_moves(lesson, seed, count):
 @pytest.mark.parametrize("slug", all_lessons())
 @pytest.mark.usual_cases("depth")
 def test_reloading_and_going_back_change_nothing_about_the_next_move(open_page, slug):
-    steady, restless = (open_page(address(f"/{slug}", OPENINGS[slug]), tolerates=["422"]) for _ in range(2))
+    steady, restless = (open_page(address(f"/{slug}", OPENINGS.get(slug, {})), tolerates=["422"]) for _ in range(2))
     for turn, (name, value) in enumerate(random_moves(all_lessons()[slug], seed=0, count=6)):
         for page in (steady, restless):
             expect(page.locator("main")).to_have_attribute("aria-busy", "false")
@@ -69,7 +69,7 @@ def test_reloading_and_going_back_change_nothing_about_the_next_move(open_page, 
         if turn % 2:
             restless.reload()
         else:
-            restless.get_by_role("link", name=all_lessons()[slug].presets[1].label, exact=True).click()
+            restless.locator("[data-preset]").first.evaluate("link => link.click()")
             for go in (restless.go_back, restless.go_forward, restless.go_back):
                 go()
     assert settled(restless) == settled(steady)
@@ -77,7 +77,7 @@ def test_reloading_and_going_back_change_nothing_about_the_next_move(open_page, 
 
 def test_what_was_automatic_stays_so_after_a_reload(open_page, plot):
     page = open_page("/depth")
-    plot(page, "flow")
+    plot(page, "network")
     page.reload()
     page.select_option("[name=init]", "he_normal")
     expect(page.locator("[data-control=weight_scale] [type=number]")).to_have_value("1")
@@ -90,12 +90,12 @@ def test_what_was_automatic_stays_so_after_a_reload(open_page, plot):
 
 def test_a_preset_keeps_its_highlight_and_back_stays_in_the_lesson(open_page):
     page = open_page("/depth?depth=7")
-    page.get_by_role("link", name="tanh saturates").click()
+    page.get_by_role("link", name="Sigmoid: the gradient starves").click()
     settled(page)
     page.reload()
-    assert settled(page)["presets"] == ["tanh saturates"]
+    assert settled(page)["presets"] == ["Sigmoid: the gradient starves"]
     page.go_back()
-    expect(page.locator("#flow .caption")).to_contain_text("7 layers")
+    expect(page.locator("#network .subject")).to_contain_text("7 layers")
 
 
 @pytest.mark.parametrize(("typed", "kept"), [(2000, "100"), (2.5, "3"), (-1, "0")])
@@ -129,7 +129,7 @@ def test_a_menu_that_asks_too_much_lowers_a_slider_and_says_so(open_page, plot):
     plot(page, "flow")
     page.locator("[name=shape]").evaluate(SET, "equal")
     expect(page.get_by_role("alert")).to_contain_text("so now “Depth L” =")
-    expect(page.locator("#flow .caption")).not_to_contain_text("after 1 layer.")
+    expect(page.locator("#network .subject")).not_to_contain_text("after 1 layer.")
 
 
 def test_a_guided_answer_survives_a_reload_and_goes_when_the_figure_is_another(open_page, plot):

@@ -26,16 +26,16 @@ def test_a_challenge_is_checked_as_the_controls_move_and_leads_on(open_page):
     page.select_option("[name=scaler]", "whiten")
     expect(page.locator("#guide-feedback")).to_contain_text("Solved")
     page.get_by_role("link", name="Next lesson", exact=True).click()
-    expect(page.locator("#guide-question")).to_contain_text("This neuron has one input")
+    expect(page.locator("#guide-question")).to_contain_text("Fifty linear layers")
 
 
 def test_settings_go_on_to_the_next_lesson(open_page, plot):
-    page = open_page("/initialization")
-    plot(page, "schemes")
+    page = open_page("/depth")
+    plot(page, "network")
     page.select_option("[name=activation]", "selu")
     expect(page).to_have_url(re.compile("selu"))
     page.locator("#onward").click()
-    expect(page).to_have_url(re.compile("/depth"))
+    expect(page).to_have_url(re.compile("/initialization"))
     expect(page.locator("[name=activation]")).to_have_value("selu")
 
 
@@ -49,11 +49,18 @@ def test_the_keyboard_can_do_what_a_click_does_and_sliders_speak_their_values(op
     expect(page).to_have_url(re.compile(r"start_x=0\.\d+&start_y=0$"))
 
 
-def test_a_slider_works_by_touch_on_a_phone(open_page, plot):
-    page = open_page("/depth", size=(375, 740), is_phone=True)
-    flow = plot(page, "flow")
-    page.locator("input[name=depth]").tap(position={"x": 2, "y": 10})
-    expect(flow.caption).to_contain_text("after 1 layer.")
+@pytest.mark.parametrize("name", ["network", "flow"])
+def test_on_a_phone_a_slider_stands_under_its_figure_and_works_by_touch(open_page, plot, name):
+    page = open_page("/depth", size=(375, 667), is_phone=True)
+    figure, slider = plot(page, name), page.locator("input[name=depth]")
+    if name == "flow":
+        figure.section.get_by_role("button", name="Controls").tap()
+    figure.area.evaluate("plot => plot.scrollIntoView()")
+    slider.tap(position={"x": 2, "y": 10})
+    expect(figure.section.locator(".subject")).to_contain_text("1 layer of")
+    area = figure.area.bounding_box()
+    assert area["y"] > -1
+    assert area["y"] + area["height"] <= slider.bounding_box()["y"] < 640
 
 
 @pytest.fixture
@@ -69,17 +76,18 @@ def violations(node_modules):
 
 
 @pytest.mark.parametrize(
-    "path", ["/", "/docs", "/depth?depth=0", "/embed/depth/flow", *(f"/{slug}" for slug in all_lessons())]
+    "path", ["/", "/docs", "/depth?depth=0", "/embed/depth/flow?ask=Why", *(f"/{slug}" for slug in all_lessons())]
 )
 @pytest.mark.parametrize(("language", "scheme"), [("en", "light"), ("ko", "dark")])
 @pytest.mark.usual_cases("ko-dark-/depth$|en-light-/$")
-def test_axe_finds_nothing(open_page, plot, violations, path, language, scheme):
+def test_axe_finds_nothing(open_page, violations, path, language, scheme):
     """A theme changes only colours and a language only words, so two passes cover the four combinations."""
     query = f"{'&' if '?' in path else '?'}lang={language}" + ("&steps=10" if path == "/training" else "")
     page = open_page(path + query, tolerates=["422"], color_scheme=scheme)
     expect(page.locator("html")).to_have_attribute("lang", language)
-    for name in page.locator("[data-figure]").evaluate_all("figures => figures.map(figure => figure.id)"):
-        plot(page, name)
+    for figure in page.locator("[data-figure]").all():
+        figure.scroll_into_view_if_needed()
+        expect(figure.locator(".plot svg").first).to_be_visible()
     page.locator("details").evaluate_all("all => all.forEach(details => { details.open = true; })")
     assert violations(page) == []
 

@@ -11,6 +11,10 @@ CROWDED = [
     "initialization/schemes?inits=he_normal,lecun_normal,glorot_uniform,zeros,pytorch_default,variance_as_std",
     "initialization/schemes?controls=inits",
     "depth/flow?depth=1000&trials=1",
+    "depth/network?depth=1000&trials=1",
+    "depth/network?init=unit_normal&activation=tanh&layer=4",
+    "depth/network?depth=2&width=2",
+    "normalization/surfaces?show_fit=on",
     "depth/distributions?depth=1000&trials=1",
     "training/race?steps=20&run_2=zeros&run_3=unit_normal&run_4=lecun_normal",
 ]

@@ -74,16 +74,23 @@ def test_a_drag_has_one_request_in_flight_and_the_last_position_wins(open_page, 
 def test_axes_hold_still_during_a_drag_and_fit_after_it(open_page, plot):
     page = open_page("/depth?depth=100")
     flow = plot(page, "flow")
-    before = flow.layout()["yaxis"]["range"]
-    grab(page, "depth")(0)
+    drag_to = grab(page, "depth")
+    expect(flow.area.locator(".draft")).to_be_visible()
+
+    def ticks():
+        return flow.area.locator(".draft text[text-anchor=end]", has_text=re.compile("^1")).all_text_contents()
+
+    before = ticks()
+    assert len(before) > 2
+    drag_to(0)
     expect(flow.caption).to_contain_text("after 1 layer.")
-    assert flow.layout()["yaxis"]["range"] == before
+    assert ticks() == before
     page.mouse.up()
-    page.wait_for_function("() => document.querySelector('.plot').layout.yaxis.range[1] < 2")
+    page.wait_for_function("() => document.querySelector('#flow .plot').layout.yaxis.range[1] < 2")
 
 
 def test_sizes_far_beyond_floats_are_drawn_with_readable_ticks(open_page, plot):
-    flow = plot(open_page("/depth?depth=1000&weight_scale=100&compare_scale=0.001&trials=1"), "flow")
+    flow = plot(open_page("/depth?depth=1000&weight_scale=100&compare_scale=0.001&trials=1&show_formats=on"), "flow")
     low, high = flow.layout()["yaxis"]["range"]
     assert low < -3000
     assert high > 2000
@@ -115,10 +122,16 @@ def test_the_descent_scrubs_plays_and_turns_3d_without_the_server(open_page, plo
     requests = []
     page.on("request", lambda request: requests.append(request.url))
     type_into(page, "at_step", 3)
-    page.wait_for_function("() => document.querySelector('.plot').data[1].x.length === 4")
+    steps = "document.querySelector('.plot').data.find(trace => trace.name === 'step').x.length"
+    page.wait_for_function(f"() => {steps} === 4")
+    lines = "plot => plot.data.filter(trace => trace.mode === 'lines' && trace.x.length === 2).map(({y}) => y)"
+    before = surfaces.area.evaluate(lines)
     page.get_by_role("button", name="Play").click()
-    page.wait_for_function("() => document.querySelector('.plot').data[1].x.length > 6")
+    page.wait_for_function("() => document.querySelector('[name=at_step]').valueAsNumber > 6")
     page.get_by_role("button", name="Pause").click()
+    page.wait_for_function(f"() => {steps} > 6")
+    assert len(before) == 4
+    assert surfaces.area.evaluate(lines)[0] != before[0]
     page.get_by_label("3-D").check()
     expect(surfaces.area.locator("canvas").first).to_be_attached()
     assert [trace["type"] for trace in surfaces.traces()] == ["surface", "surface"]
@@ -130,9 +143,10 @@ def test_a_new_table_brings_its_columns_and_a_preset_starts_afresh(open_page, pl
     page.select_option("[name=dataset]", "penguins")
     expect(page.locator("[name=x2]")).to_have_value("body_mass_g")
     expect(page.locator("[name=scale_ratio]")).to_be_hidden()
-    expect(page.get_by_label("Raw rate: auto")).to_be_checked()
-    page.get_by_role("link", name="Whitened").click()
-    expect(plot(page, "surfaces").caption).to_contain_text("Whitening gives κ = 1;")
+    expect(page.get_by_label("Raw learning rate: auto")).to_be_checked()
+    page.get_by_text("More to try").click()
+    page.get_by_role("link", name="whitened").click()
+    expect(plot(page, "surfaces").caption).to_contain_text("Whitening gives a condition number of 1;")
     page.get_by_label("Mistake: divide by σ²").check()
     expect(page.locator("[name=scaler]")).to_have_value("variance")
 
@@ -141,7 +155,7 @@ def test_a_refused_value_says_why_and_keeps_the_figure(open_page, plot):
     page = open_page("/depth", tolerates=["422"])
     before = plot(page, "flow").traces()
     type_into(page, "depth", 5000)
-    expect(page.get_by_role("alert")).to_contain_text("“Depth L” must be a whole number from 1 to 1000")
+    expect(page.get_by_role("alert")).to_contain_text("“Layers” must be a whole number from 1 to 1000")
     assert plot(page, "flow").traces() == before
     type_into(page, "depth", 5)
     expect(page.get_by_role("alert")).to_be_hidden()
@@ -181,8 +195,12 @@ def test_the_page_waits_out_a_busy_server(open_page, plot):
     expect(page.locator("#share-status")).to_be_empty()
 
 
-def test_the_home_page_has_a_live_figure(open_page, plot):
+def test_the_home_page_has_a_live_network_and_a_picture_of_each_lesson(open_page):
     page = open_page("/")
-    surfaces = plot(page, "surfaces")
-    page.locator("input[name=scale_ratio]").press("End")
-    expect(surfaces.area).to_contain_text("stretched")
+    expect(page.get_by_role("button", name="Pause")).to_be_visible()
+    page.locator("input[name=weight_scale]").press("End")
+    expect(page.locator(".caption")).to_contain_text("times as large")
+    expect(page.locator(".draft")).to_contain_text("typical size of the gradient")
+    widths = page.locator(".cards img").evaluate_all("all => all.map(image => image.naturalWidth)")
+    assert len(widths) >= 4
+    assert all(widths)

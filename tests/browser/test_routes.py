@@ -33,6 +33,10 @@ MOVES = {
     "finite_width": {"narrow_width": None},
     "jacobian": {"jacobian_depth": None},
     "frameworks": {"width": None, "init": "he_uniform"},
+    "network": {"init": "lecun_normal", "layer": None},
+    "gradient_distributions": {"weight_scale": None},
+    "training/network": {"shown_run": "2", "width": None},
+    "updates": {"learning_rate": None},
     "flow": {"init": "he_normal", "depth": None},
     "weight_gradients": {"weight_scale": None, "activation": "tanh"},
     "distributions": {"width": None, "weight_scale": None},
@@ -106,12 +110,12 @@ def comparable(points):
 @pytest.mark.parametrize("slug", all_lessons())
 @pytest.mark.usual_cases("depth")
 def test_every_route_draws_the_same_numbers(open_page, server, tmp_path, slug):
-    opening = OPENINGS[slug]
+    opening = OPENINGS.get(slug, {})
     (file := tmp_path / "figure.html").touch()
     page, embed, offline = map(open_page, (address(f"/{slug}", opening), "/health", file.as_uri()))
     page.route("**/embed/**", lambda preview: preview.fulfill(body=""))
     for figure in all_lessons()[slug].figure_named:
-        moves = dict(MOVES[figure])
+        moves = dict(MOVES.get(f"{slug}/{figure}") or MOVES.get(figure, {}))
         options = opening | {"controls": ",".join(moves)}
         export = Export.plan(Embed.read(slug, figure, options), RUNTIME, most_stops=STOP_COUNTS[-1])
         file.write_text(export.write(lambda *_progress: None), encoding="utf-8")

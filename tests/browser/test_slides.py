@@ -94,7 +94,7 @@ def test_the_lecture_draws_every_slide(open_page, server, node_modules):
     frames = page.locator("iframe").count()
     assert frames >= 8
     for index in range(frames):
-        page.keyboard.press("PageDown")
+        page.evaluate("Reveal.next()")
         expect(page.locator("iframe").nth(index).content_frame.locator(".caption")).not_to_be_empty()
 
 
@@ -138,7 +138,7 @@ def test_the_dialog_gives_a_link_snippets_pictures_and_numbers(open_page, plot, 
     expect(page.locator("#share-link")).to_have_value(re.compile(r"/depth\?depth=12#flow"))
     for host in ("HTML", "reveal.js", "Quarto", "Slidev", "Marp", "Jupyter"):
         page.select_option("#share-host", host)
-        expect(page.locator("#share-snippet")).to_have_value(re.compile(r"http://127.*/embed/depth/flow\?depth=12"))
+        expect(page.locator("#share-snippet")).to_have_value(re.compile(r"http://127.*/embed/depth/flow\?.*depth=12"))
     page.get_by_label("with the QR code").check()
     page.get_by_label("with the link").check()
     with Image.open(download("PNG", tmp_path)) as picture:
@@ -176,7 +176,7 @@ def test_a_picture_holds_its_code_and_no_hint_and_only_moving_controls_are_offer
     page.keyboard.press("Escape")
     expect(plot(page, "growth_map").caption).to_contain_text("Click")
     assert "Click" not in share(page, plot, "growth_map")("SVG", tmp_path).read_text(encoding="utf-8")
-    assert page.locator("#share-controls label:visible").all_inner_texts() == ["Activation g"]
+    assert page.locator("#share-controls label:visible").all_inner_texts() == ["Activation"]
 
 
 def test_a_download_that_fails_says_so(open_page, plot):

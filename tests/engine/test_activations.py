@@ -12,6 +12,7 @@ Z = np.linspace(-8, 8, 200)  # steps over the kink at zero
 
 @every_activation
 def test_the_fast_form_agrees_with_the_plain_formula(activation):
+    assert activation.plain, "Give the activation a `plain` formula, which scripts and tests need."
     exec("def g(z):\n" + textwrap.indent(activation.plain, "    "), names := {"np": np})
     assert_allclose(activation.evaluate(Z), names["g"](Z), rtol=0, atol=1e-14)
 

@@ -27,14 +27,10 @@ test("ticks are round, lie in their range, and are no more than fit", () => {
 });
 
 test("sizes are written to two digits, also beyond the float range", () => {
-  assert.deepEqual([0, Math.log10(0.714), 4, 176.09, -400.5, 4.9999].map(sizeText), [
-    "1",
-    "0.71",
-    "10<sup>4</sup>",
-    "1.2×10<sup>176</sup>",
-    "3.2×10<sup>−401</sup>",
-    "10<sup>5</sup>",
-  ]);
+  assert.deepEqual(
+    [0, Math.log10(0.714), 4, 176.09, -400.5, 4.9999].map((size) => sizeText(size)),
+    ["1", "0.71", "10<sup>4</sup>", "1.2×10<sup>176</sup>", "3.2×10<sup>−401</sup>", "10<sup>5</sup>"],
+  );
 });
 
 test("a tick's text has no rounding error and takes its unit", () => {

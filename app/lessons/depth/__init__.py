@@ -1,25 +1,36 @@
 """Declares the depth lesson, which shows signals vanishing and exploding in a deep stack of layers."""
 
+from app.core import parameters as p
 from app.core.language import N_
-from app.core.lesson import Figure, Lesson
+from app.core.lesson import Figure, Lesson, Switch
+from app.core.result import Result
 from app.lessons.depth import run
 from app.lessons.depth.guide import STEPS
 from app.lessons.depth.presets import PRESETS
 from app.lessons.depth.query import DepthQuery
 from app.lessons.depth.result import DepthResult
+from app.lessons.shared.curves import Curves
+from app.lessons.shared.picture_notes import PICTURE_PANELS, PICTURE_WORDS
 
-_SHARES = ("dead_share", "saturated_share")
-_SIZES = ("activation_log10_rms", "gradient_log10_rms")
-_WEIGHTS = "weight_gradient_log10_rms"
-_SPREADS = ("histograms", "activation_log10_std")
 _SLIDERS = ("depth", "weight_scale", "init")
+_PICTURE = ("layer", "at_percent")
+_FORMATS = Switch(p.SHOW_FORMATS.label, "show_formats", on="on", off="off")
+_SPREAD_PANELS = {"histograms": N_("The histograms"), "spread": N_("Their widths")}
+
+
+def _all_but(*fields: str) -> tuple[str, ...]:
+    return tuple(name for name in DepthResult.model_fields if name not in (*fields, *Result.model_fields, "widths"))
+
 
 LESSON = Lesson(
     slug="depth",
-    order=3,
+    order=2,
     name=N_("Depth"),
-    title=N_("Vanishing and exploding signals"),
-    summary=N_("Every layer multiplies the signal. A factor a little off 1 compounds into nothing, or into overflow."),
+    title=N_("Why do signals vanish or explode?"),
+    summary=N_(
+        "Every layer multiplies what it is given. A factor a little off 1, many times over, leaves almost nothing "
+        "or far too much."
+    ),
     query=DepthQuery,
     result=DepthResult,
     run=run.run,
@@ -29,54 +40,78 @@ LESSON = Lesson(
             "flow",
             N_("How large is the signal at each layer?"),
             _SLIDERS,
-            panels=2,
-            height=390,
-            omits=(_WEIGHTS, *_SPREADS, *_SHARES),
+            switches=(_FORMATS,),
+            panels=PICTURE_PANELS,
+            height=370,
+            omits=_all_but(*Curves.model_fields, "compared"),
+            ignores=_PICTURE,
+        ),
+        Figure(
+            "network",
+            N_("What happens inside the network?"),
+            ("depth", "weight_scale", "at_percent"),
+            own_controls=("at_percent", "layer"),
+            panels=PICTURE_PANELS,
+            height=440,
+            is_on_request=True,
+            omits=_all_but("network"),
+            ignores=("compare_scale", "trials", "show_formats"),
         ),
         Figure(
             "weight_gradients",
-            N_("How large is the update that each layer gets?"),
+            N_("How large is the gradient of each layer's weights?"),
             _SLIDERS,
             height=300,
-            omits=(*_SIZES, *_SPREADS, *_SHARES),
+            omits=_all_but("weight_gradient_log10_rms", "compared"),
+            ignores=(*_PICTURE, "show_formats"),
         ),
         Figure(
             "distributions",
             N_("What values do the activations take?"),
             _SLIDERS,
-            panels=2,
+            panels=_SPREAD_PANELS,
             height=280,
-            omits=(*_SIZES, _WEIGHTS, *_SHARES, "compared"),
-            ignores=("compare_scale",),
+            omits=_all_but("histograms", "activation_log10_std"),
+            ignores=(*_PICTURE, "show_formats", "compare_scale"),
+        ),
+        Figure(
+            "gradient_distributions",
+            N_("What values do the gradients take?"),
+            _SLIDERS,
+            panels=_SPREAD_PANELS,
+            height=280,
+            is_on_request=True,
+            omits=_all_but("gradient_histograms"),
+            ignores=(*_PICTURE, "show_formats", "compare_scale", "trials"),
         ),
         Figure(
             "units",
             N_("How many units have stopped responding?"),
             ("weight_scale", "init", "activation"),
             height=260,
-            omits=(*_SIZES, _WEIGHTS, *_SPREADS, "compared"),
-            ignores=("compare_scale",),
+            omits=_all_but("dead_share", "saturated_share", "too_many"),
+            ignores=(*_PICTURE, "show_formats", "compare_scale"),
         ),
     ),
     front_controls=("depth", "weight_scale", "init", "activation"),
     folded_controls={
         N_("Network"): ("width", "shape", "widths", "bias_std", "compare_scale"),
-        N_("Input and trials"): ("dataset", "scaler", "batch", "trials", "seed"),
+        N_("Input and trials"): ("dataset", "target", "scaler", "batch", "trials", "seed"),
     },
     presets=PRESETS,
+    cover="network?init=lecun_normal&activation=relu&depth=12&weight_scale=0.7&panel=forward",
+    page_looks={"show_formats": "off"},
     steps=STEPS,
     words={
-        "layer": N_("layer l"),
-        "rms": N_("size (RMS)"),
-        "weight_rms": N_("RMS of ∂J/∂W"),
+        **PICTURE_WORDS,
+        "layer": N_("layer"),
+        "rms": N_("typical size"),
+        "weight_rms": N_("typical size of ∂J/∂W"),
         "theory": N_("theory"),
-        "zero": N_("exactly 0"),
         "overflow": N_("overflows at layer"),
         "underflow": N_("rounds to 0 at layer"),
         "activation": N_("activation"),
         "spread": N_("standard deviation"),
-        "share": N_("share"),
-        "dead": N_("dead"),
-        "saturated": N_("saturated"),
+        "too_many": N_("too many"),
     },
 )

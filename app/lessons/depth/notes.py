@@ -8,28 +8,37 @@ from app.core.language import _
 from app.core.notation import magnitude, magnitude_tex, mathml, multiple, percent
 from app.core.result import Note
 from app.lessons.depth.query import DepthQuery
-from app.lessons.depth.result import DepthResult, Distribution
+from app.lessons.depth.result import DepthResult
 from app.lessons.shared.curves import Band, theory_caveats
-from app.lessons.shared.links import link_to_training
+from app.lessons.shared.subjects import joined, stack_subject, trials_subject
 from app.lessons.shared.verdicts import Fate
 from engine.diagnosis import is_level
 from engine.network import Network
 
 
 def notes(query: DepthQuery, result: DepthResult, fate: Fate) -> dict[str, Note]:
-    made = {"flow": _flow_note(query, result, fate)}
+    made = {"flow": _flow_note(result, fate)}
     if gradients := result.weight_gradient_log10_rms:
         made["weight_gradients"] = _weight_gradient_note(gradients, _curve_labels(result, fate.network))
-    if result.activation_log10_std and result.histograms:
-        made["distributions"] = _distribution_note(result.activation_log10_std, result.histograms)
-    if result.dead_share and result.saturated_share:
-        made["units"] = _unit_note(result.dead_share[-1], result.saturated_share[-1])
+    if (spreads := result.activation_log10_std) and result.histograms:
+        caption = _("The activations' standard deviation is {first} after layer 1 and {last} after layer {depth}.")
+        made["distributions"] = _spread_note(caption, {each.layer: spreads[each.layer] for each in result.histograms})
+    if result.dead_share and result.saturated_share and result.too_many:
+        made["units"] = _unit_note(result.dead_share[-1], result.saturated_share[-1], result.too_many)
+    subject = stack_subject(query, fate.network)
+    for note in made.values():
+        note.subject = joined(subject, trials_subject(query))
+    if result.gradient_histograms:
+        caption = _("The gradients' standard deviation is {last} at layer {depth}, and {first} back at layer 1.")
+        note = _spread_note(caption, {each.layer: each.log10_std for each in result.gradient_histograms})
+        made["gradient_distributions"] = note.model_copy(update={"subject": subject})
     return made
 
 
-def _flow_note(query: DepthQuery, result: DepthResult, fate: Fate) -> Note:
+def _flow_note(result: DepthResult, fate: Fate) -> Note:
     network = fate.network
     sentences = [*fate.sentences(), *theory_caveats(result)]
+    halves = [f"{fate.forward_sentence()} {fate.reason()}".strip(), fate.backward_sentence()]
     labels = {
         "forward": _("Activations, forward: {verdict}").format(verdict=fate.forward_word()),
         "backward": _("Gradients, backward: {verdict}").format(verdict=fate.backward_word()),
@@ -42,9 +51,9 @@ def _flow_note(query: DepthQuery, result: DepthResult, fate: Fate) -> Note:
         sentences.append(sentence.format(scale=f"{result.compared.weight_scale:g}", total=multiple(total)))
     return Note(
         caption=" ".join(sentences),
+        panel_captions=halves,
         labels=labels,
         formula="".join(map(mathml, _formulas(result, network))),
-        links=[link_to_training(query, network)],
     )
 
 
@@ -80,26 +89,30 @@ def _size(log10_size: float | None) -> str:
 
 def _weight_gradient_note(gradients: Band, labels: dict[str, str]) -> Note:
     sizes = gradients.median
-    caption = _("The weights' gradient has RMS {first} in the first layer and {last} in the last.")
+    caption = _("The weights' gradient has a typical size of {first} in the first layer and {last} in the last.")
     sentences = [caption.format(first=_size(sizes[0]), last=_size(sizes[-1]))]
     if is_level(np.array(sizes, dtype=float)) and abs(sizes[0] or 0) > 3:
         sentences.append(_("The curve is level, but level is not healthy: look at its height."))
     return Note(caption=" ".join(sentences), labels=labels)
 
 
-def _distribution_note(spread: list[float | None], histograms: list[Distribution]) -> Note:
-    caption = _("The activations' standard deviation is {first} after layer 1 and {last} after layer {depth}.")
+def _spread_note(caption: str, spreads: dict[int, float | None]) -> Note:
+    """`spreads` holds log10 of the standard deviation for each layer that has a histogram."""
     labels = {}
-    for layer in (histogram.layer for histogram in histograms):
+    for layer, spread in spreads.items():
         labels[str(layer)] = _("layer {layer}").format(layer=layer)
-        labels[f"spread{layer}"] = _("std {size}").format(size=_size(spread[layer]))
-    first, last = _size(spread[1]), _size(spread[-1])
-    return Note(caption=caption.format(first=first, last=last, depth=len(spread) - 1), labels=labels)
+        labels[f"spread{layer}"] = _("std {size}").format(size=_size(spread))
+    depth = max(spreads)
+    return Note(caption=caption.format(first=_size(spreads[1]), last=_size(spreads[depth]), depth=depth), labels=labels)
 
 
-def _unit_note(dead: float, saturated: float) -> Note:
-    caption = _(
-        "In the last layer {dead} of the units are dead (no example gives them a slope), "
-        "and {saturated} of the activations are saturated (under a tenth of the peak slope)."
+def _unit_note(dead: float, saturated: float, too_many: float) -> Note:
+    caption = _("In the last layer {dead} of the units are dead, and {saturated} of the activations are saturated.")
+    verdict = (
+        _("That is over {limit}, which is too many.")
+        if max(dead, saturated) > too_many
+        else _("Over {limit} would be too many.")
     )
-    return Note(caption=caption.format(dead=percent(dead), saturated=percent(saturated)))
+    return Note(
+        caption=f"{caption} {verdict}".format(dead=percent(dead), saturated=percent(saturated), limit=percent(too_many))
+    )

@@ -4,11 +4,24 @@ from app.core.language import N_
 from app.core.lesson import Preset
 
 PRESETS = (
-    Preset("course", N_("1.5·I and 0.5·I"), {}),
-    Preset("linear", N_("Random linear"), {"init": "lecun_normal", "weight_scale": 1.5, "compare_scale": 0.5}),
-    Preset("relu_fades", N_("ReLU fades with 1/n"), {"init": "lecun_normal", "activation": "relu"}),
-    Preset("relu_holds", N_("ReLU holds with 2/n"), {"init": "he_normal", "activation": "relu"}),
-    Preset("tanh", N_("tanh saturates"), {"init": "unit_normal", "activation": "tanh", "depth": 10}),
-    Preset("sigmoid", N_("Sigmoid loses the gradient"), {"init": "glorot_normal", "activation": "sigmoid"}),
+    Preset("course", N_("Weights of 1.5, over 30 layers"), {}),
+    Preset(
+        "relu_fades",
+        N_("Random weights: the signal fades"),
+        {"init": "lecun_normal", "activation": "relu", "depth": 20},
+    ),
+    Preset(
+        "sigmoid", N_("Sigmoid: the gradient starves"), {"init": "glorot_normal", "activation": "sigmoid", "depth": 10}
+    ),
+    Preset("tiny", N_("A tiny network, with its numbers"), {"depth": 2, "width": 2}),
+    Preset("half", N_("Weights of 0.5, over 30 layers"), {"weight_scale": 0.5, "compare_scale": 1.5}),
+    Preset("relu_holds", N_("Twice the variance: ReLU holds"), {"init": "he_normal", "activation": "relu"}),
+    Preset("tanh", N_("Large weights: tanh saturates"), {"init": "unit_normal", "activation": "tanh", "depth": 10}),
+    Preset(
+        "linear",
+        N_("Random weights, at two scales"),
+        {"init": "lecun_normal", "weight_scale": 1.5, "compare_scale": 0.5},
+        "flow",
+    ),
     Preset("thousand", N_("1,000 layers"), {"depth": 1000}),
 )

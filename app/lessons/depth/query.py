@@ -13,6 +13,7 @@ class DepthQuery(StackQuery):
     init: Annotated[str, p.INIT] = "identity"
     weight_scale: Annotated[float | None, p.WEIGHT_SCALE] = None
     compare_scale: Annotated[float | Literal["off"] | None, p.COMPARE_SCALE] = None
+    show_formats: Annotated[str, p.SHOW_FORMATS] = "on"
 
     def networks(self) -> list[Network]:
         return [self.network(self.init, self.weight_scale or 1)]
@@ -20,7 +21,8 @@ class DepthQuery(StackQuery):
     def cost_per_trial(self, networks: list[Network]) -> float:
         """Doubles the cost for a second scale, unless the network is scale-free and one measurement serves both.
 
-        The identity scheme compares two scales by default. It is not charged double, so that the usual sizes fit.
+        The identity is an exception. It compares two scales by default, and at twice the cost its deepest stacks
+        would be refused.
         """
         (network,) = networks
         twice = isinstance(self.compare_scale, float) and not (network.is_scale_free or network.initializer.is_diagonal)

@@ -2,15 +2,13 @@
 
 from pydantic import Field
 
-from app.core.result import Record, Result
+from app.core.result import Result
 from app.lessons.shared.curves import Band, Curves
+from app.lessons.shared.picture import Distribution, Picture
 
 
-class Distribution(Record):
-    layer: int
-    log10_unit: float = Field(description="The centres are in units of 10 to this power.")
-    centres: list[float]
-    shares: list[float]
+class GradientDistribution(Distribution):
+    log10_std: float | None
 
 
 class DepthCurves(Curves):
@@ -28,3 +26,6 @@ class DepthResult(DepthCurves, Result):
         None, description="Of activations where the slope is under a tenth of its peak."
     )
     histograms: list[Distribution] | None = Field(None, description="Of the first network.")
+    too_many: float | None = Field(None, description="The share of dead or saturated units that counts as too many.")
+    network: Picture | None = Field(None, description="The first network.")
+    gradient_histograms: list[GradientDistribution] | None = Field(None, description="Of ∂J/∂a in the first network.")

@@ -6,17 +6,22 @@ from typing import Any
 from app.core.runtime import Runtime
 from app.lessons.depth.notes import notes
 from app.lessons.depth.query import DepthQuery
-from app.lessons.depth.result import DepthCurves, DepthResult, Distribution
+from app.lessons.depth.result import DepthCurves, DepthResult, GradientDistribution
 from app.lessons.shared.curves import band, curves_of, logs
-from app.lessons.shared.measuring import input_rows, measure_stack
+from app.lessons.shared.measuring import input_rows, measure_stack, portray_stack
+from app.lessons.shared.picture import distribution
 from app.lessons.shared.verdicts import Fate
-from engine.diagnosis import percentile
+from engine.diagnosis import DEAD_SHARE, SATURATED_SHARE, percentile
 from engine.measurement import Measurement
 from engine.network import Network
+from engine.portrait import Portrait
+
+# These figures show the first network alone.
+_PORTRAITS = ("network", "gradient_distributions")
 
 
 def run(query: DepthQuery, figures: Collection[str], runtime: Runtime) -> DepthResult:
-    is_brief = set(figures) <= {"flow"}
+    is_brief = set(figures) <= {"flow", *_PORTRAITS}
 
     def measured(network: Network) -> tuple[DepthCurves, Measurement, Fate]:
         measurement, theory = measure_stack(query, network, is_brief, runtime)
@@ -30,24 +35,34 @@ def run(query: DepthQuery, figures: Collection[str], runtime: Runtime) -> DepthR
     compared = None
     if isinstance(query.compare_scale, float):
         compared = measured(query.network(query.init, query.compare_scale))[0]
-    details = {} if is_brief else _details(measurement)
+    details = {} if is_brief else _details(measurement, network)
     result = DepthResult(
         **dict(curves), **details, settings=query.settings(), widths=list(network.widths), compared=compared
     )
-    result.display = notes(query, result, fate)
+    picture_notes = {}
+    if not set(figures).isdisjoint(_PORTRAITS):
+        portrait, picture, picture_notes["network"] = portray_stack(query, network, runtime)
+        result.network = picture if "network" in figures else None
+        result.gradient_histograms = _gradient_histograms(portrait) if "gradient_distributions" in figures else None
+    result.display = notes(query, result, fate) | picture_notes
     return result
 
 
-def _details(measurement: Measurement) -> dict[str, Any]:
+def _details(measurement: Measurement, network: Network) -> dict[str, Any]:
     return {
         "activation_log10_std": logs(percentile(measurement.activation_std, 0.5)),
         "dead_share": measurement.dead.mean(axis=0).tolist(),
         "saturated_share": measurement.saturated.mean(axis=0).tolist(),
-        "histograms": [
-            Distribution(layer=h.layer, log10_unit=h.log10_unit, centres=h.centres.tolist(), shares=h.shares.tolist())
-            for h in measurement.histograms
-        ],
+        "too_many": SATURATED_SHARE if network.activation.flat_beyond else DEAD_SHARE,
+        "histograms": [distribution(found) for found in measurement.histograms],
     }
+
+
+def _gradient_histograms(portrait: Portrait) -> list[GradientDistribution]:
+    return [
+        GradientDistribution(**dict(distribution(found)), log10_std=spread)
+        for found, spread in zip(portrait.gradient_histograms, logs(portrait.gradient_std), strict=True)
+    ]
 
 
 def script_values(query: DepthQuery, runtime: Runtime) -> dict[str, Any]:

@@ -7,6 +7,7 @@ from app.lessons.initialization.guide import STEPS
 from app.lessons.initialization.presets import PRESETS
 from app.lessons.initialization.query import InitializationQuery
 from app.lessons.initialization.result import InitializationResult
+from app.lessons.shared.picture_notes import PICTURE_PANELS, PICTURE_WORDS
 
 
 def _all_but(*names: str) -> tuple[str, ...]:
@@ -17,11 +18,11 @@ _NEURON = ("fan_in", "input_mean", "input_std", "neuron_activation")
 
 LESSON = Lesson(
     slug="initialization",
-    order=2,
+    order=3,
     name=N_("Initialization"),
-    title=N_("Weight initialization"),
+    title=N_("How large should the first weights be?"),
     summary=N_(
-        "The more inputs a unit adds up, the smaller its weights must be. See 1/n, 2/n and the rest side by side."
+        "A neuron adds up its n inputs. The more it has, the smaller the spread, or variance, of its weights must be."
     ),
     query=InitializationQuery,
     result=InitializationResult,
@@ -31,18 +32,28 @@ LESSON = Lesson(
             "schemes",
             N_("Which scheme keeps the signal steady?"),
             ("depth", "activation"),
-            ignores=(*_NEURON, "narrow_width", "jacobian_depth"),
-            panels=2,
+            own_controls=("inits",),
+            ignores=(*_NEURON, "narrow_width", "jacobian_depth", "layer", "at_percent"),
+            panels=PICTURE_PANELS,
             height=340,
         ),
         Figure(
             "neuron",
             N_("How large should one neuron's weights be?"),
             ("fan_in", "input_mean"),
-            own_controls=_NEURON,
             ignores=_all_but(*_NEURON, "seed"),
-            panels=3,
-            height=320,
+            panels={"unit": N_("Variance 1"), "lecun": N_("Variance 1/n"), "he": N_("Variance 2/n")},
+            height=380,
+        ),
+        Figure(
+            "network",
+            N_("Does the signal hold through the whole network?"),
+            ("depth", "init", "at_percent"),
+            own_controls=("at_percent", "layer"),
+            ignores=(*_NEURON, "narrow_width", "jacobian_depth", "trials"),
+            panels=PICTURE_PANELS,
+            height=440,
+            is_on_request=True,
         ),
         Figure(
             "growth_map",
@@ -66,33 +77,34 @@ LESSON = Lesson(
             ("jacobian_depth",),
             own_controls=("jacobian_depth",),
             ignores=_all_but("jacobian_depth", "seed"),
-            panels=2,
+            panels={"linear": N_("Linear"), "relu": N_("ReLU")},
             height=320,
         ),
         Figure(
             "frameworks",
             N_("What do I type?"),
             ("init",),
-            own_controls=("init",),
             ignores=_all_but("init", "inits", "weight_scale", "width", "shape", "widths", "dataset", "seed"),
             height=220,
         ),
     ),
-    front_controls=("depth", "weight_scale", "activation", "inits"),
+    front_controls=("depth", "weight_scale", "init", "activation"),
     folded_controls={
         N_("Network"): ("width", "shape", "widths", "bias_std"),
-        N_("Input and trials"): ("dataset", "scaler", "batch", "trials", "seed"),
+        N_("Input and trials"): ("dataset", "target", "scaler", "batch", "trials", "seed"),
     },
     presets=PRESETS,
+    cover="schemes?panel=forward&inits=he_normal,lecun_normal,unit_normal&depth=12",
     steps=STEPS,
     words={
-        "layer": N_("layer l"),
-        "rms": N_("size (RMS)"),
+        **PICTURE_WORDS,
+        "layer": N_("layer"),
+        "rms": N_("typical size"),
+        "sum": N_("the neuron's sum z"),
+        "flat": N_("flat"),
         "forward": N_("Activations, forward"),
         "backward": N_("Gradients, backward"),
         "theory": N_("theory"),
-        "zero": N_("exactly 0"),
-        "share": N_("share"),
         "multiplier": N_("k, in Var(W) = k/n"),
         "depth": N_("depth L"),
         "growth": N_("growth"),

@@ -22,6 +22,7 @@ from app.lessons.shared.colours import colour_labels
 from app.lessons.shared.curves import theory_caveats
 from app.lessons.shared.links import link_to_training
 from app.lessons.shared.recipes import recipes
+from app.lessons.shared.subjects import data_subject, joined, layers_subject, trials_subject
 from app.lessons.shared.verdicts import Fate
 from engine.initializers import INITIALIZERS
 
@@ -62,6 +63,7 @@ def _schemes_note(query: InitializationQuery, schemes: list[Scheme], fates: list
         caption=" ".join([f"{name_part(_label(chosen.init))}:", *_diagnosis(chosen, fate), *theory_caveats(chosen)]),
         labels={scheme.init: name_part(_label(scheme.init)) for scheme in schemes}
         | colour_labels([scheme.init for scheme in schemes]),
+        subject=joined(layers_subject(fate.network), data_subject(query.dataset), trials_subject(query)),
         table=table,
         links=[link_to_training(query, fate.network)],
     )
@@ -85,23 +87,41 @@ def _diagnosis(scheme: Scheme, fate: Fate) -> list[str]:
 
 def _neuron_note(query: InitializationQuery, neuron: Neuron) -> Note:
     unit, lecun, he = neuron.cases
-    caption = _("With n = {n}, z has standard deviation {unit} under Var(w) = 1, {lecun} under 1/n and {he} under 2/n.")
-    sentences = [
-        caption.format(n=number(query.fan_in), unit=number(unit.std), lecun=number(lecun.std), he=number(he.std))
-    ]
+    caption = ngettext(
+        "With {n} input, weights of variance 1 give a typical sum of {unit}. Variance 1/n gives {lecun}, and 2/n "
+        "gives {he}.",
+        "With {n} inputs, weights of variance 1 give a typical sum of {unit}. Variance 1/n gives {lecun}, and 2/n "
+        "gives {he}.",
+        query.fan_in,
+    )
+    n = number(query.fan_in)
+    sentences = [caption.format(n=n, unit=number(unit.std), lecun=number(lecun.std), he=number(he.std))]
     if not 0.67 < lecun.predicted_std < 1.5:
         sentence = _(
             "The inputs' mean square is {square}, not 1, so even 1/n misses: the rule assumes normalized inputs."
         )
         sentences.append(sentence.format(square=number(lecun.predicted_std**2)))
-    labels = {"g": _(ACTIVATION_LABELS[query.neuron_activation])}
+    activation = _(ACTIVATION_LABELS[query.neuron_activation])
+    labels = {"g": _("output of {activation}").format(activation=activation)}
     labels |= colour_labels(["unit_normal", "lecun_normal", "he_normal"])
+    alone = []
     for index, (case, variance) in enumerate(zip(neuron.cases, ("1", "1/n", "2/n"), strict=True)):
-        facts = _("std {std} (theory {theory})").format(std=number(case.std, 2), theory=number(case.predicted_std, 2))
+        facts = _("typical sum {std} (theory {theory})").format(
+            std=number(case.std, 2), theory=number(case.predicted_std, 2)
+        )
         if neuron.flat_beyond:
-            facts += "\n" + _("{share} saturated").format(share=percent(case.saturated_share))
-        labels |= {f"title{index}": f"Var(w) = {variance}", f"facts{index}": facts}
-    return Note(caption=" ".join(sentences), labels=labels)
+            facts += "\n" + _("{share} land where it is flat").format(share=percent(case.saturated_share))
+        title = _("Weights of variance {variance}").format(variance=variance)
+        labels |= {f"title{index}": title, f"facts{index}": facts}
+        sentence = _("With weights of variance {variance}, the sum has a typical size of {size}.")
+        alone.append(sentence.format(variance=variance, size=number(case.std)))
+    subject = _("One neuron with n = {n} random inputs · bars: its sum, over many draws · line: {activation}")
+    return Note(
+        caption=" ".join(sentences),
+        panel_captions=alone,
+        subject=subject.format(n=n, activation=activation),
+        labels=labels,
+    )
 
 
 def _safe_band(growth_map: GrowthMap, depth: int) -> str:
@@ -125,7 +145,11 @@ def _safe_band(growth_map: GrowthMap, depth: int) -> str:
 def _growth_note(query: InitializationQuery, growth_map: GrowthMap) -> Note:
     subject = _("{activation} with Var(W) = k/n.").format(activation=_(ACTIVATION_LABELS[query.activation]))
     bands = [_safe_band(growth_map, depth) for depth in (10, growth_map.depths[-1])]
-    return Note(caption=" ".join([subject, *bands]), hint=_("Click to open a network."))
+    return Note(
+        caption=" ".join([subject, *bands]),
+        hint=_("Click to open a network."),
+        subject=_("Theory, for infinitely wide layers"),
+    )
 
 
 def _chaos_note(chaos_map: ChaosMap) -> Note:
@@ -135,7 +159,7 @@ def _chaos_note(chaos_map: ChaosMap) -> Note:
     bias = 0.05
     biased = chaos_map.edge[chaos_map.bias_variances.index(bias)]
     caption = sentence.format(unbiased=number(chaos_map.edge[0]), biased=number(biased), bias=bias)
-    return Note(caption=caption, hint=_("Click to open a network."))
+    return Note(caption=caption, hint=_("Click to open a network."), subject=_("Theory, for infinitely wide layers"))
 
 
 def _finite_width_note(query: InitializationQuery, narrow: FiniteWidth) -> Note:

@@ -54,6 +54,7 @@ class InitializationQuery(StackQuery):
     def milliseconds(self, figures: tuple[str, ...]) -> float:
         forecasts = {
             "schemes": super().milliseconds(figures),
+            "network": super().milliseconds(figures) / self.trial_count / len(self.schemes),
             "neuron": self.fan_in / 12,
             "finite_width": self.narrow_trials * self.narrow_cost / COST_PER_MILLISECOND,
             "jacobian": 20 + 3 * self.jacobian_depth,

@@ -4,6 +4,7 @@ from pydantic import Field
 
 from app.core.result import Record, Result
 from app.lessons.shared.curves import Curves
+from app.lessons.shared.picture import Picture
 
 
 class Scheme(Curves):
@@ -85,3 +86,4 @@ class InitializationResult(Result):
     finite_width: FiniteWidth | None = None
     jacobian: list[Spectrum] | None = None
     weights: Bins | None = Field(default=None, description="The chosen scheme's first layer.")
+    network: Picture | None = Field(default=None, description="The first network of the chosen scheme.")

@@ -20,7 +20,7 @@ from app.lessons.initialization.result import (
     Spectrum,
 )
 from app.lessons.shared.curves import curves_of, logs
-from app.lessons.shared.measuring import measure_stack
+from app.lessons.shared.measuring import measure_stack, portray_stack
 from app.lessons.shared.verdicts import Fate
 from engine.activations import ACTIVATIONS
 from engine.arrays import Array
@@ -57,6 +57,9 @@ def run(query: InitializationQuery, figures: Collection[str], runtime: Runtime) 
         weights=_weights(query, runtime) if "frameworks" in figures else None,
     )
     result.display = notes(query, result, [fate for _scheme, fate in stacks])
+    if "network" in figures:
+        chosen = query.network(str(query.init), query.weight_scale)
+        _portrait, result.network, result.display["network"] = portray_stack(query, chosen, runtime)
     return result
 
 

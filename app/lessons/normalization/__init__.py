@@ -1,5 +1,6 @@
 """Declares the lesson on how normalizing the inputs changes the shape of the cost surface."""
 
+from app.core import parameters as p
 from app.core.language import N_
 from app.core.lesson import Figure, Lesson, Switch
 from app.lessons.normalization import run
@@ -8,15 +9,16 @@ from app.lessons.normalization.presets import PRESETS
 from app.lessons.normalization.query import NormalizationQuery
 from app.lessons.normalization.result import NormalizationResult
 
-_DESCENT = ("plane", "raw_rate", "normalized_rate", "steps", "start_x", "start_y", "view", "at_step")
+_DESCENT = ("plane", "raw_rate", "normalized_rate", "steps", "start_x", "start_y", "view", "at_step", "show_fit")
 
 LESSON = Lesson(
     slug="normalization",
     order=1,
-    name=N_("Normalization"),
-    title=N_("Normalizing inputs"),
+    name=N_("Inputs"),
+    title=N_("Why normalize the inputs?"),
     summary=N_(
-        "Features on unlike scales make the cost a long, narrow bowl. Normalize them, and descent walks straight in."
+        "Inputs of unlike sizes make the cost a narrow valley, where descent zigzags. Scale them alike, and it "
+        "goes straight."
     ),
     query=NormalizationQuery,
     result=NormalizationResult,
@@ -27,9 +29,10 @@ LESSON = Lesson(
             "surfaces",
             N_("What shape is the cost?"),
             ("scale_ratio", "at_step"),
-            own_controls=("at_step", "view", "plane"),
-            panels=2,
-            height=375,
+            own_controls=("at_step", "view"),
+            switches=(Switch(p.SHOW_FIT.label, "show_fit", on="on", off="off"),),
+            panels={"raw": N_("Raw inputs"), "normalized": N_("Normalized inputs")},
+            height=460,
             ignores=("test_scaling",),
             omits=("test",),
         ),
@@ -37,7 +40,7 @@ LESSON = Lesson(
             "convergence",
             N_("How fast does the cost fall?"),
             ("scale_ratio", "raw_rate"),
-            ignores=("test_scaling", "view"),
+            ignores=("test_scaling", "view", "show_fit"),
             height=250,
             omits=("test",),
         ),
@@ -55,7 +58,7 @@ LESSON = Lesson(
                 ),
             ),
             ignores=(*_DESCENT, "noise", "loss"),
-            panels=3,
+            panels={"raw": N_("1. Raw"), "shifted": N_("2. Shifted"), "scaled": N_("3. Scaled")},
             height=350,
             omits=("test",),
         ),
@@ -65,20 +68,21 @@ LESSON = Lesson(
             ("test_fraction", "split"),
             own_controls=("test_fraction", "split"),
             ignores=(*_DESCENT, "scale_ratio", "offset", "test_scaling"),
-            panels=2,
+            panels={"train": N_("Training statistics"), "own": N_("Its own statistics")},
             height=310,
         ),
     ),
     front_controls=("dataset", "x1", "x2", "target", "scale_ratio", "scaler", "raw_rate"),
     folded_controls={
         N_("Data"): ("offset", "correlation", "noise", "m", "test_scaling", "seed"),
-        N_("Descent"): ("normalized_rate", "loss", "steps", "start_x", "start_y"),
+        N_("Descent"): ("normalized_rate", "plane", "loss", "steps", "start_x", "start_y"),
     },
     presets=PRESETS,
+    cover="surfaces?panel=raw",
+    page_looks={"show_fit": "on"},
     steps=STEPS,
     words={
-        "w1": "w₁",
-        "cost": N_("cost J"),
+        "cost": N_("cost"),
         "step": N_("step"),
         "gap": N_("gap to the lowest cost"),
         "converged": N_("converged"),

@@ -2,10 +2,11 @@
 
 from app.core.labels import SCALER_LABELS, name_part
 from app.core.language import _, ngettext
-from app.core.notation import in_full, magnitude, number, percent, rounded_down, step_count, told_apart
+from app.core.notation import in_full, magnitude, number, percent, rounded_down, row_count, step_count, told_apart
 from app.core.result import Note
 from app.lessons.normalization.query import NormalizationQuery
 from app.lessons.normalization.result import NormalizationResult, SideResult, Stage
+from app.lessons.shared.subjects import data_subject, joined
 from app.tables.source import Source, dropped_sentence
 from engine.descent import has_fallen_back
 from engine.losses import LOSSES
@@ -24,24 +25,58 @@ def notes(
     if _changes_nothing(result.normalized) and query.raw_rate == query.normalized_rate:
         race = _("With no scaling, both sides are the same problem.") + " " + _side_sentence(_("Raw"), result.raw)
     remarks = [*_scaler_remarks(query, result), *_loss_remarks(query, result, source, threshold)]
-    labels = {"y": "b" if query.plane == "bias" else "w₂"}
     if query.has_one_feature:
-        labels["w1"] = "w"
         remarks.insert(0, _line_sentence(query, result.raw))
-    for key, side in (("raw", result.raw), ("normalized", result.normalized)):
-        labels[f"{key}_facts"] = _("κ = {kappa} · limit η < {limit} · {steps}").format(
-            kappa=number(side.condition_number), limit=rounded_down(side.max_stable_rate), steps=_steps(side)
-        )
-        labels[f"{key}_stretch"] = _stretch(side, labels.get("w1", "w₁"), labels["y"])
-    labels |= {"raw": _("Raw inputs"), "normalized": _("Normalized inputs")}
-    if query.scaler != "standard":
-        labels["normalized"] = _(SCALER_LABELS[query.scaler])
-    return {
-        "surfaces": Note(caption=" ".join([race, *remarks]), labels=labels),
+    made = {
+        "surfaces": Note(
+            caption=" ".join([race, *remarks]),
+            panel_captions=[_side_sentence(_("Raw"), result.raw), _side_sentence(_("Normalized"), result.normalized)],
+            labels=_surface_labels(query, result),
+        ),
         "convergence": _convergence_note(query, result),
         "data": _data_note(query, result),
         "test_error": _test_note(query, result),
     }
+    subject = _subject(query, result)
+    for note in made.values():
+        note.subject = subject
+    limits = {
+        key: rounded_down(side.max_stable_rate) for key, side in (("raw", result.raw), ("scaled", result.normalized))
+    }
+    made["surfaces"].subject = joined(subject, _("rate limit {raw} raw, {scaled} normalized").format(**limits))
+    return made
+
+
+def _subject(query: NormalizationQuery, result: NormalizationResult) -> str:
+    x1, x2, target = ("x₁", "x₂", "y") if query.is_made_up else query.columns
+    predicts = (
+        _("predicting {target} from {x1}") if query.has_one_feature else _("predicting {target} from {x1} and {x2}")
+    )
+    return joined(
+        data_subject(query.dataset), row_count(result.rows_used), predicts.format(x1=x1, x2=x2, target=target)
+    )
+
+
+def _surface_labels(query: NormalizationQuery, result: NormalizationResult) -> dict[str, str]:
+    across, up = "w" if query.has_one_feature else "w₁", "b" if query.plane == "bias" else "w₂"
+    x1, x2, target = ("x₁", "x₂", "y") if query.is_made_up else query.columns
+    labels = {
+        "w1": _("weight {symbol}").format(symbol=across),
+        "y": (_("bias {symbol}") if query.plane == "bias" else _("weight {symbol}")).format(symbol=up),
+        "lowest": _("a good fit") if result.separable else _("lowest cost"),
+        "raw": _("Raw inputs"),
+        "normalized": _("Normalized inputs") if query.scaler == "standard" else _(SCALER_LABELS[query.scaler]),
+        "x1": _("input {name}").format(name=x1),
+        "x2": _("input {name}").format(name=x2),
+        "target": target if query.has_one_feature else _("its part of {target}").format(target=target),
+    }
+    if LOSSES[query.loss or ""].needs_classes:
+        labels["classes"] = _("class")
+    for key, side in (("raw", result.raw), ("normalized", result.normalized)):
+        shape = _("{kappa}× steeper across than along").format(kappa=number(side.condition_number))
+        labels[f"{key}_facts"] = joined(_steps(side), shape)
+        labels[f"{key}_stretch"] = _stretch(side, across, up)
+    return labels
 
 
 def _line_sentence(query: NormalizationQuery, raw: SideResult) -> str:
@@ -112,7 +147,8 @@ def _race_sentence(result: NormalizationResult) -> str:
 def _mistake_sentence(mistaken: SideResult, rightly: SideResult) -> str:
     """Compares the mistake with the right scaler, because beating the raw inputs would not excuse it."""
     sentence = _(
-        "Dividing by σ² is a mistake. With σ²: κ = {kappa}, {steps}. With σ: κ = {right_kappa}, {right_steps}."
+        "Dividing by the variance is a mistake: condition number {kappa}, {steps}. "
+        "With the standard deviation: {right_kappa}, {right_steps}."
     )
     return sentence.format(
         kappa=number(mistaken.condition_number),
@@ -131,21 +167,25 @@ def _side_sentence(name: str, side: SideResult) -> str:
     if side.learning_rate > side.max_stable_rate and (rate := number(side.learning_rate, digits=4)) == limit:
         rate, limit = told_apart(side.learning_rate, side.max_stable_rate)
     if side.steps_to_converge is not None:
-        sentence = _("{side}: {steps} at η = {rate}.")
+        sentence = _("{side}: {steps} at a learning rate of {rate}.")
     elif side.status == "slow":
-        sentence = _("{side}: at η = {rate} the cost goes from {first} to {last}.")
+        sentence = _("{side}: at a learning rate of {rate} the cost goes from {first} to {last}.")
     elif side.learning_rate == side.max_stable_rate:
-        sentence = _("{side}: descent never settles, because η = {rate} is the limit itself.")
+        sentence = _("{side}: descent never settles, because the rate {rate} is the limit itself.")
     elif side.status == "bouncing":
         sentence = _(
-            "{side}: descent bounces round the optimum for ever, because η = {rate} is above the limit {limit}."
+            "{side}: descent bounces round the optimum for ever, because the rate {rate} is above the limit {limit}."
         )
     elif _bounces_high(side):
-        sentence = _("{side}: the cost jumps up and bounces for ever, because η = {rate} is above the limit {limit}.")
+        sentence = _(
+            "{side}: the cost jumps up and bounces for ever, because the rate {rate} is above the limit {limit}."
+        )
     elif _has_grown(side):
-        sentence = _("{side}: descent diverges, because η = {rate} is above the limit {limit}.")
+        sentence = _("{side}: descent diverges, because the rate {rate} is above the limit {limit}.")
     else:
-        sentence = _("{side}: the cost has not grown yet, but it will, because η = {rate} is above the limit {limit}.")
+        sentence = _(
+            "{side}: the cost has not grown yet, but it will, because the rate {rate} is above the limit {limit}."
+        )
     first, last = number(side.path.cost[0]), number(side.path.cost[-1])
     return sentence.format(side=name, steps=_steps(side), rate=rate, limit=limit, first=first, last=last)
 
@@ -154,18 +194,23 @@ def _scaler_remarks(query: NormalizationQuery, result: NormalizationResult) -> l
     kappa, standardized = result.normalized.condition_number, result.standardized_condition_number
     figures = {"kappa": number(kappa), "standardized": number(standardized)}
     if kappa is None:
-        return [_("The bowl is a trough (κ = ∞): one feature is constant, or repeats the other.")]
+        return [
+            _("The bowl is a trough, with no lowest point along it: one feature is constant, or repeats the other.")
+        ]
     if result.normalized.matrix is not None:
-        return [_("Whitening gives κ = {kappa}; standardizing alone leaves {standardized}.").format(**figures)]
+        return [
+            _("Whitening gives a condition number of {kappa}; standardizing alone leaves {standardized}.").format(
+                **figures
+            )
+        ]
     if (
         query.plane == "weights"
         and standardized is not None
         and standardized > 5
         and LOSSES[query.loss or ""].is_quadratic
     ):
-        return [
-            _("The features are correlated, so even standardized κ is {standardized}. Try whitening.").format(**figures)
-        ]
+        remark = _("The inputs are correlated, so the bowl stays {standardized}× steeper across. Try whitening.")
+        return [remark.format(**figures)]
     return []
 
 
@@ -183,7 +228,7 @@ def _loss_remarks(
             _("A line separates the classes, so the cost has no minimum; the star is a lightly penalized fit.")
         )
     elif not LOSSES[query.loss or ""].is_quadratic:
-        remarks.append(_("The curvature changes along the path; κ and the limit hold at the optimum."))
+        remarks.append(_("The curvature changes along the path; the steepness and the limit are those at the star."))
     if result.rows_on_surface < result.rows_train:
         sentence = _("The surface uses a random {sample} of the {many} training rows.")
         remarks.append(sentence.format(sample=number(result.rows_on_surface), many=number(result.rows_train)))
@@ -195,7 +240,7 @@ def _loss_remarks(
 def _convergence_note(query: NormalizationQuery, result: NormalizationResult) -> Note:
     sentences, labels = [_both_sides(result)], {}
     if query.raw_rate == query.normalized_rate == "best":
-        textbook = _("Each side runs at its textbook rate, 2/(λmax + λmin).")
+        textbook = _("Each side runs at its textbook rate.")
         raced = _("Each side's rate won a short race among ten rates.")
         sentences.append(textbook if LOSSES[query.loss or ""].is_quadratic else raced)
     raw, normalized = result.raw.log10_finish_gap, result.normalized.log10_finish_gap

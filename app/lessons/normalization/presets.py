@@ -4,17 +4,17 @@ from app.core.language import N_
 from app.core.lesson import Preset
 
 PRESETS = (
-    Preset("textbook", N_("Textbook"), {}),
-    Preset("thousand", N_("1…1000 against 0…1"), {"dataset": "ranges"}),
-    Preset("centring", N_("Centring alone"), {"plane": "bias", "scaler": "center", "offset": 2}),
-    Preset("correlated", N_("Correlated"), {"correlation": 0.9}),
-    Preset("whitened", N_("Whitened"), {"correlation": 0.9, "scaler": "whiten"}),
-    Preset("penguins", N_("Penguins"), {"dataset": "penguins", "test_fraction": 0}),
-    Preset("wine", N_("Wine, logistic"), {"dataset": "wine", "target": "class"}),
-    Preset("variance", N_("σ² mistake"), {"scaler": "variance"}),
+    Preset("textbook", N_("One input four times the other"), {}),
+    Preset("thousand", N_("One input a thousand times the other"), {"dataset": "ranges"}),
+    Preset("penguins", N_("Real data: penguins"), {"dataset": "penguins", "test_fraction": 0}),
+    Preset("correlated", N_("Inputs that rise and fall together"), {"correlation": 0.9}),
+    Preset("whitened", N_("The same inputs, whitened"), {"correlation": 0.9, "scaler": "whiten"}),
+    Preset("centring", N_("Only subtract the mean"), {"plane": "bias", "scaler": "center", "offset": 2}),
+    Preset("wine", N_("Two classes of wine"), {"dataset": "wine", "target": "class"}),
+    Preset("variance", N_("Mistake: divide by the variance"), {"scaler": "variance"}),
     Preset(
         "own_statistics",
-        N_("Test-set mistake"),
+        N_("Mistake: scale the test set by itself"),
         {"split": "shifted", "test_scaling": "own"},
         "test_error",
     ),

@@ -36,6 +36,7 @@ class NormalizationQuery(DataQuery):
     seed: Annotated[int, p.SEED] = 0
     view: Annotated[str, p.VIEW] = "contour"
     at_step: Annotated[int, p.AT_STEP] = int(p.AT_STEP.high)
+    show_fit: Annotated[str, p.SHOW_FIT] = "off"
 
     def data(self) -> Source:
         if self.dataset == "synthetic":

@@ -28,6 +28,14 @@ class Path(Record):
     log10_gap: list[float | None] = Field(description="The gap to the floor, as a share of the first.")
 
 
+class Sample(Record):
+    """Some of the training rows, in this side's units."""
+
+    x1: list[float]
+    x2: list[float]
+    y: list[float]
+
+
 class SideResult(Record):
     shift: list[float]
     scale: list[float]
@@ -39,6 +47,7 @@ class SideResult(Record):
     full_condition_number: float | None
     max_stable_rate: float
     surface: SurfaceGrid | None
+    sample: Sample | None = None
     path: Path
     log10_first_gap: float | None = Field(description="The start's cost above the floor. Null at the optimum.")
     log10_finish_gap: float | None = Field(description="The gap that counts as converged. Null if there is none.")

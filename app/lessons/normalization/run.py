@@ -18,6 +18,7 @@ from app.lessons.normalization.result import (
     Optimum,
     Path,
     Points,
+    Sample,
     SideResult,
     Stage,
     SurfaceGrid,
@@ -37,6 +38,7 @@ from engine.scalers import SCALERS, Scaling, is_constant
 from engine.study import Side, Study, study
 
 MOST_POINTS_DRAWN = 400
+MOST_POINTS_BY_SURFACE = 60
 # The rate slider stops at these multiples of the stable limit. They are densest near it, where descent oscillates.
 RATE_SHARES = log_stops(0.001, 3, 0.7, 0.85, 0.9, 0.93, 0.96, 0.98, 0.99, 1.01, 1.02, 1.05, 1.1)
 
@@ -51,6 +53,7 @@ class Prepared:
     threshold: float | None
     stages: dict[str, list[Stage]]  # There is one list for each value of test_scaling.
     test: TestResult | None
+    samples: list[Sample]  # The raw side's comes first.
 
 
 def run(query: NormalizationQuery, figures: Collection[str], runtime: Runtime) -> NormalizationResult:
@@ -73,6 +76,8 @@ def run(query: NormalizationQuery, figures: Collection[str], runtime: Runtime) -
         stages=prepared.stages[query.test_scaling] if "data" in figures else None,
         test=prepared.test,
     )
+    if "surfaces" in figures:
+        result.raw.sample, result.normalized.sample = prepared.samples
     result.controls = {
         "raw_rate": _rate_control(result.raw),
         "normalized_rate": _rate_control(result.normalized),
@@ -134,7 +139,12 @@ def _prepare(query: NormalizationQuery, source: Source) -> Prepared:
             targets=drawn.target.tolist(),
         )
     stages = _stages(query, train, drawn, fitted, own)
-    return Prepared(sides, len(train), len(test), threshold, stages, scores)
+    few = train.sample(MOST_POINTS_BY_SURFACE, query.seed)
+    samples = [
+        Sample(x1=inputs[:, 0].tolist(), x2=inputs[:, 1].tolist(), y=few.target.tolist())
+        for inputs in (few.inputs, fitted.transform(few.inputs))
+    ]
+    return Prepared(sides, len(train), len(test), threshold, stages, scores, samples)
 
 
 def _require_variation(query: NormalizationQuery, table: Array) -> None:

@@ -4,11 +4,16 @@ import math
 from collections.abc import Hashable
 from dataclasses import replace
 
+from app.core.result import Note
 from app.core.runtime import Runtime
+from app.lessons.shared.picture import Picture, picture_of
+from app.lessons.shared.picture_notes import picture_note
 from app.lessons.shared.stack_query import StackQuery
+from app.lessons.shared.verdicts import Fate
 from engine.arrays import Array
 from engine.measurement import Flow, Measurement, measure
 from engine.network import Network
+from engine.portrait import Portrait, portray
 from engine.scalers import SCALERS
 from engine.theory import predict
 
@@ -47,6 +52,14 @@ def measure_stack(
     if not network.is_scale_free:
         return measurement, theory
     return measurement.rescaled(network.weight_scale), theory and theory.rescaled(network.weight_scale)
+
+
+def portray_stack(query: StackQuery, network: Network, runtime: Runtime) -> tuple[Portrait, Picture, Note]:
+    """Looks closely at the first of the networks, and returns its picture and the words for that."""
+    rows, layer = input_rows(query, runtime), None if query.layer == "off" else min(query.layer, network.depth)
+    portrait, measurement = portray(network, query.batch, query.seed, rows, runtime.draw, runtime.pause, layer)
+    picture = picture_of(portrait, network.widths, network.activation)
+    return portrait, picture, picture_note(query, portrait, picture, Fate.of(network, measurement))
 
 
 def _input_key(query: StackQuery) -> Hashable:

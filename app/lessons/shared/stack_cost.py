@@ -47,5 +47,5 @@ def memory_excess(network: Network, batch: int) -> float:
 
 
 def _rows(network: Network, batch: int) -> int:
-    """Some stacks of identities must be run unit by unit, which takes twice the time and memory."""
+    """The batch counts double where the engine may need its slow path for identity weights (see engine/diagonal.py)."""
     return 2 * batch if may_drift_apart(network) else batch

@@ -1,7 +1,7 @@
 """The parameters of a measurement, in every lesson that measures a stack."""
 
 from dataclasses import replace
-from typing import Annotated, ClassVar, Self
+from typing import Annotated, ClassVar, Literal, Self
 
 from app.core import parameters as p
 from app.core.controls import Column
@@ -11,6 +11,7 @@ from app.core.refusal import Refusal
 from app.lessons.shared.network_query import NetworkQuery
 from app.lessons.shared.stack_cost import COST_LIMIT, COST_PER_MILLISECOND, cost_of_trial, memory_excess
 from engine.network import Network
+from engine.portrait import shown_layers
 
 TARGET = Column(N_("Target y"), N_("The column of your own table that is not an input. Other data ignore it."))
 
@@ -24,6 +25,8 @@ class StackQuery(NetworkQuery):
     batch: Annotated[int, p.BATCH] = 32
     trials: Annotated[int | None, p.TRIALS] = None
     seed: Annotated[int, p.SEED] = 0
+    layer: Annotated[int | Literal["off"], p.LAYER] = "off"
+    at_percent: Annotated[int, p.AT_PERCENT] = 100
 
     def networks(self) -> list[Network]:
         """Returns the networks that this query measures, whose work counts towards the cost limit."""
@@ -66,7 +69,9 @@ class StackQuery(NetworkQuery):
         if target := self._own_target:
             source = self.source(self.dataset)
             menu = ControlState(options=source.options(source.table.columns, target))
-        return super().control_states() | {"target": menu} | (hide("scaler") if self.dataset == "gaussian" else {})
+        layers = ControlState(stops=shown_layers(len(self.layer_widths()) - 1)[1:])
+        states = super().control_states() | {"target": menu, "layer": layers}
+        return states | (hide("scaler") if self.dataset == "gaussian" else {})
 
     @property
     def _own_target(self) -> str | None:

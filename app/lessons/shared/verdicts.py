@@ -57,7 +57,7 @@ class Fate:
         return cls(network, *trends(measurement), saturated, has_lost_input(measurement), len(ends[0]), (ahead, back))
 
     def sentences(self) -> list[str]:
-        return list(filter(None, [self._forward_sentence(), self._reason(), self._backward_sentence()]))
+        return list(filter(None, [self.forward_sentence(), self.reason(), self.backward_sentence()]))
 
     def forward_word(self) -> str:
         if self.is_input_lost and self.forward.verdict != "saturated":
@@ -87,7 +87,7 @@ class Fate:
             "after": layer_count(trend.level_after),
         }
 
-    def _forward_sentence(self) -> str:
+    def forward_sentence(self) -> str:
         trend = self.forward
         if trend.verdict == "dead" and self.survivors[0]:
             sentence = _("In {dead} of the {many} networks, every activation ends at exactly zero.")
@@ -103,7 +103,7 @@ class Fate:
             sentence = _(_LEVELLING[trend.log10_total < 0, trend.is_creeping])
         return sentence.format(**self._figures(trend))
 
-    def _reason(self) -> str:
+    def reason(self) -> str:
         cause = levelling_cause(self.network, self.forward) if self.forward.course == "levels_off" else None
         if self.is_input_lost and cause == "biases":
             return _("Only the biases are left: the input no longer reaches the output.")
@@ -116,7 +116,7 @@ class Fate:
             return _("That is because {activation} squeezes large values hardest.").format(activation=activation)
         return ""
 
-    def _backward_sentence(self) -> str:
+    def backward_sentence(self) -> str:
         trend = self.backward
         if trend.verdict == "dead" and self.survivors[1]:
             sentence = _("In {dead} of the {many} networks, no gradient reaches the input.")

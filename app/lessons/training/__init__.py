@@ -2,19 +2,27 @@
 
 from app.core.language import N_
 from app.core.lesson import Figure, Lesson
+from app.lessons.shared.picture_notes import PICTURE_PANELS, PICTURE_WORDS
 from app.lessons.training import run
 from app.lessons.training.guide import STEPS
 from app.lessons.training.presets import PRESETS
 from app.lessons.training.query import TrainingQuery
 from app.lessons.training.result import TrainingResult
 
+
+def _by_run(name: str, title: str, omits: tuple[str, ...] = ()) -> Figure:
+    """A figure with a panel for each run."""
+    panels = {"run_1": N_("First run"), "run_2": N_("Second run"), "run_3": N_("Third run"), "run_4": N_("Fourth run")}
+    return Figure(name, title, ("depth",), panels=panels, shows_progress=True, omits=omits, ignores=("shown_run",))
+
+
 LESSON = Lesson(
     slug="training",
     order=4,
     name=N_("Training"),
-    title=N_("Does it train?"),
+    title=N_("Does it matter when the network trains?"),
     summary=N_(
-        "Race real networks on real data. They differ only in how they start, or in how their inputs are scaled."
+        "These networks learn from the same examples, as you watch. One choice can decide which of them learns."
     ),
     query=TrainingQuery,
     result=TrainingResult,
@@ -22,36 +30,52 @@ LESSON = Lesson(
     stream=run.stream,
     figures=(
         Figure(
-            "race", N_("Which run learns?"), ("depth",), panels=2, height=380, shows_progress=True, omits=("plane",)
-        ),
-        Figure(
-            "gradients",
-            N_("Where does the gradient flow?"),
+            "race",
+            N_("Which run learns?"),
             ("depth",),
-            panels=2,
-            height=340,
+            panels={"cost": N_("Training cost"), "accuracy": N_("Test accuracy")},
+            height=400,
             shows_progress=True,
             omits=("plane",),
+            ignores=("shown_run",),
         ),
-        Figure("decisions", N_("What has each network learnt?"), ("depth",), panels=2, height=340, shows_progress=True),
+        Figure(
+            "network",
+            N_("What happens inside the network as it learns?"),
+            ("shown_run", "depth"),
+            own_controls=("shown_run",),
+            panels=PICTURE_PANELS,
+            height=440,
+            shows_progress=True,
+            is_on_request=True,
+            omits=("plane",),
+        ),
+        _by_run("gradients", N_("Where does the gradient flow?"), omits=("plane",)),
+        _by_run("updates", N_("How much does each step change the weights?"), omits=("plane",)),
+        _by_run("decisions", N_("What has each network learnt?")),
     ),
-    front_controls=("dataset", "target", "depth", "init", "run_2", "run_3", "run_4", "learning_rate"),
+    front_controls=("depth", "init", "run_2", "learning_rate"),
     folded_controls={
+        N_("Data and runs"): ("dataset", "target", "scaler", "run_3", "run_4"),
         N_("Network"): ("activation", "weight_scale", "width", "shape", "widths", "bias_std"),
-        N_("Training"): ("scaler", "optimizer", "batch", "steps", "seed"),
+        N_("Training"): ("optimizer", "batch", "steps", "seed"),
     },
     presets=PRESETS,
+    cover="race?run_2=lecun_normal&panel=accuracy",
     steps=STEPS,
     words={
+        **PICTURE_WORDS,
         "step": N_("step"),
         "cost": N_("Training cost"),
         "accuracy": N_("Test accuracy"),
-        "cost_axis": N_("cost J"),
-        "share": N_("share correct"),
-        "layer": N_("layer l"),
-        "gradient": N_("RMS of ∂J/∂W"),
+        "cost_axis": N_("cost (lower is better)"),
+        "correct": N_("share correct"),
+        "layer": N_("layer"),
+        "weight_gradient": N_("typical size of ∂J/∂W"),
         "diverged": N_("diverged"),
-        "zero": N_("exactly 0"),
+        "update": N_("update ÷ weights"),
+        "usual": N_("a usual share"),
+        "overflowed": N_("its numbers overflowed"),
         "true": N_("true class"),
         "predicted": N_("predicted class"),
         "test": N_("test"),

@@ -1,10 +1,22 @@
 """Puts the results of a training race into words."""
 
-from app.core.labels import ACTIVATION_LABELS, INITIALIZER_LABELS, SCALER_LABELS, formula_part, name_part
+import math
+from collections.abc import Callable
+
+from app.core.labels import (
+    ACTIVATION_LABELS,
+    INITIALIZER_LABELS,
+    OPTIMIZER_LABELS,
+    SCALER_LABELS,
+    formula_part,
+    name_part,
+)
 from app.core.language import N_, _, ngettext
 from app.core.notation import magnitude, number, percent
 from app.core.result import Note
 from app.lessons.shared.colours import colour_labels
+from app.lessons.shared.picture_notes import drawn_subject
+from app.lessons.shared.subjects import data_subject, joined, layers_subject
 from app.lessons.training.query import TrainingQuery
 from app.lessons.training.result import DivergedAt, RunResult, TrainingResult
 from app.tables.source import dropped_sentence
@@ -26,24 +38,53 @@ FEWEST_STEPS_TO_STALL = 30
 
 def notes(query: TrainingQuery, result: TrainingResult) -> dict[str, Note]:
     runs: list[RunResult] = [result, *result.rivals]
-    # Each rival is named after the setting that it changes. The first run is named after its own values of those
-    # settings.
-    changes = query.changes()[1:]
-    first = {kind: getattr(result, kind) for change in changes for kind in change} or {"init": result.init}
-    names = [", ".join(_name(kind, value) for kind, value in each.items()) for each in (first, *changes)]
-    labels = {f"run{index}": name for index, name in enumerate(names)}
-    labels |= colour_labels([each.get("init") or next(iter(each.values())) for each in (first, *changes)])
-    named = list(zip(names, runs, strict=True))
+    named = list(zip(run_names(query, result), runs, strict=True))
+    labels = {f"run{index}": name for index, (name, _run) in enumerate(named)}
+    labels |= colour_labels([each.get("init") or next(iter(each.values())) for each in _differences(query, result)])
     facts = {f"facts{index}": _score(run) for index, run in enumerate(runs)}
     axes = dict(zip(("x1", "x2"), query.features(), strict=False))
     classes = {f"class{index}": name for index, name in enumerate(result.classes)}
-    return {
-        "race": Note(
-            caption=" ".join(_outcome(query, name, run, result.progress == 1) for name, run in named), labels=labels
+    subject, decisions = _subject(query), _decisions(query, result)
+
+    def about_each(sentence: Callable[[str, RunResult], str], has_run_panels: bool) -> Note:
+        sentences = [sentence(name, run) for name, run in named]
+        alone = sentences if has_run_panels else []
+        return Note(caption=" ".join(sentences), panel_captions=alone, subject=subject, labels=labels)
+
+    made = {
+        "race": about_each(lambda name, run: _outcome(query, name, run, result.progress == 1), has_run_panels=False),
+        "network": about_each(_inside, has_run_panels=False),
+        "gradients": about_each(_flow, has_run_panels=True),
+        "updates": about_each(_updates, has_run_panels=True),
+        "decisions": Note(
+            caption=decisions,
+            panel_captions=[decisions] * len(runs),
+            subject=subject,
+            labels=labels | facts | axes | classes,
         ),
-        "gradients": Note(caption=" ".join(_flow(name, run) for name, run in named), labels=labels),
-        "decisions": Note(caption=_decisions(query, result), labels=labels | facts | axes | classes),
     }
+    if picture := next((run.network for run in runs if run.network), None):
+        made["network"].subject = joined(subject, drawn_subject(picture))
+    return made
+
+
+def run_names(query: TrainingQuery, result: TrainingResult) -> list[str]:
+    return [", ".join(_name(kind, value) for kind, value in each.items()) for each in _differences(query, result)]
+
+
+def _differences(query: TrainingQuery, result: TrainingResult) -> list[dict[str, str]]:
+    """For each rival, the setting that it changes. For the first run, its own values of those settings."""
+    changes = query.changes()[1:]
+    return [{kind: getattr(result, kind) for change in changes for kind in change} or {"init": result.init}, *changes]
+
+
+def _subject(query: TrainingQuery) -> str:
+    rate = _("best learning rate")
+    if not isinstance(query.learning_rate, str):
+        rate = _("learning rate {rate}").format(rate=number(query.learning_rate))
+    is_shared = not any("activation" in change for change in query.changes())
+    layers = layers_subject(query.recipe().hidden, names_activation=is_shared)
+    return joined(data_subject(query.dataset), layers, _(OPTIMIZER_LABELS[query.optimizer]), rate)
 
 
 def _name(kind: str, value: str) -> str:
@@ -107,8 +148,30 @@ def _flow(name: str, run: RunResult) -> str:
         sentence = _("{name}: no gradient reaches the first layer.")
     else:
         sentence = _("{name}: the first layer's gradient is {first} at the start and {last} at step {step}.")
-    first, last = ("0" if size is None else magnitude(size, 2) for size in (sizes[0], sizes[-1]))
-    return sentence.format(name=name, first=first, last=last, step=number(run.curves.step[-1]))
+    return sentence.format(name=name, first=_size(sizes[0]), last=_size(sizes[-1]), step=number(run.curves.step[-1]))
+
+
+def _size(log10_size: float | None) -> str:
+    return "0" if log10_size is None else magnitude(log10_size, 2)
+
+
+def _inside(name: str, run: RunResult) -> str:
+    if run.network is None:
+        return _("{name}: its numbers overflowed, so there is no picture.").format(name=name)
+    sentence = _("{name}, step {step}: the signal is {signal} at the output, and the gradient {gradient} at the input.")
+    signal, gradient = _size(run.network.activation_log10_rms[-1]), _size(run.network.gradient_log10_rms[0])
+    return sentence.format(name=name, step=number(run.curves.step[-1]), signal=signal, gradient=gradient)
+
+
+def _updates(name: str, run: RunResult) -> str:
+    if not run.curves.update_log10_share:
+        return _("{name}: no update has been recorded.").format(name=name)
+    shares = sorted(-math.inf if share is None else share for share in run.curves.update_log10_share[-1])
+    if shares[-1] == -math.inf:
+        sentence = _("{name}: step {step} changed no weight at all.")
+    else:
+        sentence = _("{name}: step {step} changed each layer's weights by {least} to {most} of their size.")
+    return sentence.format(name=name, step=number(run.curves.step[-1]), least=_size(shares[0]), most=_size(shares[-1]))
 
 
 def _decisions(query: TrainingQuery, result: TrainingResult) -> str:

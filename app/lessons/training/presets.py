@@ -4,10 +4,10 @@ from app.core.language import N_
 from app.core.lesson import Preset
 
 PRESETS = (
-    Preset("he", N_("He against 1/n, 30 layers"), {"run_2": "lecun_normal"}),
+    Preset("he", N_("Variance 2/n against 1/n, 30 layers"), {"run_2": "lecun_normal"}),
     Preset(
         "wine",
-        N_("Raw against normalized wine"),
+        N_("Normalized inputs against raw ones"),
         {
             "dataset": "wine",
             "depth": 2,
@@ -20,7 +20,7 @@ PRESETS = (
     ),
     Preset(
         "circles",
-        N_("Zeros, too large and He"),
+        N_("Weights of zero, too large, and right"),
         {
             "dataset": "circles",
             "depth": 6,

@@ -34,6 +34,7 @@ class TrainingQuery(NetworkQuery):
     run_2: Annotated[str, p.RUN_2] = "off"
     run_3: Annotated[str, p.RUN_3] = "off"
     run_4: Annotated[str, p.RUN_4] = "off"
+    shown_run: Annotated[str, p.SHOWN_RUN] = "1"
 
     def data(self) -> Source:
         if self.dataset == "circles":
@@ -93,6 +94,9 @@ class TrainingQuery(NetworkQuery):
         rate = None if isinstance(self.learning_rate, str) else self.learning_rate
         hidden = self.network(self.init, self.weight_scale)
         return Recipe(hidden, OPTIMIZERS[self.optimizer], rate, self.batch, self.steps, self.seed)
+
+    def panel_count(self, figure: str, declared: int) -> int:
+        return declared if figure in ("race", "network") else len(self.changes())
 
     def control_states(self) -> dict[str, ControlState]:
         columns = self.data().options(self.data().table.columns, self.target)

@@ -3,9 +3,8 @@
 from pydantic import Field
 
 from app.core.result import Record, Result
-from engine.training import (
-    Status,
-)
+from app.lessons.shared.picture import Picture
+from engine.training import Status
 
 
 class DivergedAt(Record):
@@ -19,6 +18,9 @@ class TrainingCurves(Record):
     cost: list[float] = Field(description="Mean cross-entropy over the batches since the previous point.")
     test_accuracy: list[float]
     gradient_log10_rms: list[list[float | None]] = Field(description="Of ∂J/∂W, [point][layer], output layer last.")
+    update_log10_share: list[list[float | None]] = Field(
+        description="The RMS of one step's change to W over the RMS of W, [point][layer], from the second point on."
+    )
 
 
 class RunResult(Record):
@@ -36,6 +38,7 @@ class RunResult(Record):
     curves: TrainingCurves
     confusion: list[list[int]] = Field(description="Test rows, [true class][predicted class].")
     boundary: list[list[int]] | None = Field(description="With two features: the class at [y][x] of the plane.")
+    network: Picture | None = Field(description="The network at the curves' last point. Null if it overflows.")
 
 
 class Plane(Record):

@@ -8,15 +8,18 @@ import numpy as np
 
 from app.core.language import _
 from app.core.notation import number
+from app.core.query import ControlState
 from app.core.refusal import Refusal
 from app.core.runtime import Runtime
 from app.lessons.shared.curves import logs
+from app.lessons.shared.picture import Picture, picture_of
 from app.lessons.shared.race_cost import MOST_CLASSES
-from app.lessons.training.notes import notes
+from app.lessons.training.notes import notes, run_names
 from app.lessons.training.query import MOST_TEST_ROWS, PLANE_POINTS, TEST_FRACTION, TrainingQuery
 from app.lessons.training.result import DivergedAt, Plane, RunResult, TrainingCurves, TrainingResult
 from engine.arrays import Array
 from engine.datasets import Rows, Table, split, two_classes
+from engine.portrait import portray_classifier
 from engine.scaled import log10
 from engine.scalers import SCALERS
 from engine.training import Recipe, Run, Task, predict, seek_lower_rate, train, trains_steadily
@@ -28,6 +31,8 @@ REPORTS_PER_ANSWER = 8
 # A value that only one row has cannot be both learnt and tested. If more than this share of the rows have such a
 # value, the numbers are measurements and not classes.
 MOST_LONE_ROWS = 0.25
+# The picture of a network is made from this many training rows, the same ones at every step.
+PICTURE_ROWS = 64
 
 
 @dataclass(frozen=True)
@@ -56,7 +61,8 @@ def stream(query: TrainingQuery, figures: Collection[str], runtime: Runtime) -> 
     data = _data(query)
     racers = [_racer(query.model_copy(update=change), data, runtime) for change in query.changes()]
     states = [next(racer.progress) for racer in racers]
-    runs = [_describe(racer, state) for racer, state in zip(racers, states, strict=True)]
+    is_drawn = "network" in figures
+    runs = [_describe(racer, state, is_drawn) for racer, state in zip(racers, states, strict=True)]
 
     def answer(progress: float) -> TrainingResult:
         result = TrainingResult(
@@ -72,12 +78,14 @@ def stream(query: TrainingQuery, figures: Collection[str], runtime: Runtime) -> 
             rivals=runs[1:],
         )
         result.display = notes(query, result)
+        names = {str(number): name for number, name in enumerate(run_names(query, result), start=1)}
+        result.controls = {"shown_run": ControlState(options=names, hidden=len(names) == 1)}
         return result
 
     while any(each.status == "running" for each in runs):
         yield answer(RACE_SHARE * min(state.progress for state in states))
         runs = [
-            _describe(racer, next(racer.progress)) if each.status == "running" else each
+            _describe(racer, next(racer.progress), is_drawn, each) if each.status == "running" else each
             for racer, each in zip(racers, runs, strict=True)
         ]
     # A lower rate is suggested only once it has been seen to train. Before the first update, no rate can help.
@@ -148,10 +156,20 @@ def _racer(query: TrainingQuery, data: Data, runtime: Runtime) -> Racer:
     return Racer(query, task, recipe, grid, train(task, recipe, runtime.pause))
 
 
-def _describe(racer: Racer, run: Run) -> RunResult:
+def _picture(racer: Racer, run: Run) -> Picture | None:
+    rows, hidden = racer.task.train.sample(PICTURE_ROWS, racer.recipe.seed), racer.recipe.hidden
+    portrait = portray_classifier(run.model, rows.inputs, rows.target)
+    return picture_of(portrait, (*hidden.widths, racer.task.classes), hidden.activation) if portrait else None
+
+
+def _describe(racer: Racer, run: Run, is_drawn: bool, before: RunResult | None = None) -> RunResult:
     test, classes = racer.task.test, racer.task.classes
     confusion = np.bincount(test.target * classes + run.test_predictions, minlength=classes**2).reshape(classes, -1)
     sizes = log10(np.array([report.gradient_sizes for report in run.reports])).round(2)
+    shares = [log10(report.update_shares).round(2) for report in run.reports if report.update_shares is not None]
+    # The picture belongs to the curves' last point, so a run that breaks off between two points keeps the one it had.
+    is_new_point = len(run.reports) > (len(before.curves.step) if before else 0)
+    kept = before.network if before else None
     return RunResult(
         init=racer.query.init,
         scaler=racer.query.scaler,
@@ -166,7 +184,9 @@ def _describe(racer: Racer, run: Run) -> RunResult:
             cost=[report.cost for report in run.reports],
             test_accuracy=[report.test_accuracy for report in run.reports],
             gradient_log10_rms=[logs(point) for point in sizes],
+            update_log10_share=[logs(point) for point in shares],
         ),
         confusion=confusion.tolist(),
         boundary=None if racer.grid is None else predict(run.model, racer.grid).reshape(PLANE_POINTS, -1).tolist(),
+        network=_picture(racer, run) if is_drawn and is_new_point else kept,
     )

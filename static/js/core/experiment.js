@@ -63,7 +63,9 @@ export class Experiment extends EventTarget {
    */
   get settings() {
     const resolved = this.result?.settings ?? this.config.settings;
-    return { ...resolved, ...(this.isAnswered ? this.#chosen("local") : { ...this.config.defaults, ...this.given }) };
+    const { defaults, looks } = this.config;
+    const chosen = this.isAnswered ? this.#chosen("local") : this.given;
+    return { ...resolved, ...(this.isAnswered ? {} : defaults), ...looks, ...chosen };
   }
 
   /**
@@ -72,6 +74,14 @@ export class Experiment extends EventTarget {
    */
   get shown() {
     return { ...(this.#answered ?? this.given), ...this.#chosen("local") };
+  }
+
+  /**
+   * The settings that make an embed or a file look like this page.
+   * @returns {Settings}
+   */
+  get embedded() {
+    return { ...this.config.looks, ...this.shown };
   }
 
   /** @param {Settings} changes */

@@ -1,7 +1,8 @@
-/** Draws one figure with Plotly, and redraws it when its result, size or colour scheme changes. */
+/** Draws one figure, and redraws it when its result, size or colour scheme changes. */
 /** @import {Experiment} from "./experiment.js" */
 /** @import {Chart, Drawing, Range, Result, Spec, View} from "./types.js" */
 import { one } from "./dom.js";
+import { canDraft, draft } from "./draft.js";
 import { showNote } from "./note.js";
 import { readPalette } from "./palette.js";
 import { pickByKeyboard, pickByPointer } from "./picking.js";
@@ -28,6 +29,7 @@ export class Figure {
   #isVisible = false;
   #isQueued = false;
   #isListening = false;
+  #draft = document.createElementNS("http://www.w3.org/2000/svg", "svg");
   #box = { width: 0, height: 0, em: 0, font: "", measure: (/** @type {string} */ _text) => 0 };
   #palette = readPalette();
   /** @type {Map<string, Range>} */
@@ -47,8 +49,10 @@ export class Figure {
     this.plot = one(element, ".plot", HTMLElement);
     this.drawing = drawing;
     this.experiment = experiment;
+    this.#draft.classList.add("draft");
 
     experiment.addEventListener("result", () => this.#queue());
+    document.getElementById("plotly-script")?.addEventListener("load", () => this.#queue());
     new ResizeObserver(() => {
       const { clientWidth: width, clientHeight: height } = this.plot;
       const { fontSize, fontFamily: font } = getComputedStyle(this.plot);
@@ -78,6 +82,7 @@ export class Figure {
       palette: this.#palette,
       words: escaped({ ...this.experiment.config.figureWords, ...result.display[this.name].labels }),
       settings: this.experiment.settings,
+      panel: this.experiment.config.panel,
       hold: (_axis, wanted) => wanted,
       ...overrides,
     });
@@ -95,12 +100,20 @@ export class Figure {
   async #draw() {
     if (this.experiment.result?.display[this.name]) this.result = this.experiment.result;
     if (!this.result || !this.#box.width || !this.#box.height) return;
-    const { data, layout } = this.chart(this.result, { hold: (...request) => this.#hold(...request) });
-    const drawing = Plotly.react(this.plot, data, layout, PLOTLY_CONFIG);
+    const chart = this.chart(this.result, { hold: (...request) => this.#hold(...request) });
+    const hasPlotly = "Plotly" in window;
+    const isDraft = (this.experiment.isDragging || !hasPlotly) && canDraft(chart);
+    if (isDraft) {
+      this.#draft.innerHTML = draft(chart, this.#box.measure);
+      if (!this.#draft.isConnected) this.plot.append(this.#draft);
+    } else this.#draft.remove();
+    const drawing = hasPlotly && !isDraft && Plotly.react(this.plot, chart.data, chart.layout, PLOTLY_CONFIG);
     // The note is set after Plotly's call, because Plotly would otherwise force a page layout for the new text.
     showNote(this, this.result.display[this.name], this.experiment.config);
-    await drawing;
-    this.#listen();
+    if (drawing) {
+      await drawing;
+      this.#listen();
+    }
     this.element.dispatchEvent(new Event("drawn", { bubbles: true }));
   }
 
@@ -131,6 +144,6 @@ export class Figure {
       if (changes) this.element.dispatchEvent(new CustomEvent("chosen", { detail: changes, bubbles: true }));
     };
     pickByPointer(plot, choose);
-    pickByKeyboard(plot, choose, this.experiment.config.words.picking);
+    if (this.drawing.isMap) pickByKeyboard(plot, choose, this.experiment.config.words.picking);
   }
 }

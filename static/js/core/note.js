@@ -5,6 +5,16 @@ import { copyOnClick, make, makeTable, one } from "./dom.js";
 /** @type {WeakMap<HTMLElement, string>} */
 const shownExtras = new WeakMap();
 
+const NUMBER = /(\d(?:[\d.,/×]*\d)?[⁻⁰¹²³⁴⁵⁶⁷⁸⁹]*(?:%|×|\/n)?)/;
+
+/**
+ * @param {Note} note
+ * @param {number | null} [panel] A panel that is shown alone may have a sentence of its own.
+ */
+export function captionFor({ caption, panel_captions }, panel) {
+  return panel_captions[panel ?? -1] ?? caption;
+}
+
 /**
  * Puts a figure's sentence, and any formula, table, code and links, under it.
  * @param {{element: HTMLElement, title: string}} figure
@@ -14,8 +24,13 @@ const shownExtras = new WeakMap();
 export function showNote({ element: figure, title }, note, config) {
   const caption = one(figure, ".caption", HTMLElement);
   // Only an offline file has `axes`. Clicks do nothing there, so the hint about clicking is left out.
-  const sentences = note.hint && !config.axes ? `${note.caption} ${note.hint}` : note.caption;
-  if (caption.textContent !== sentences) caption.textContent = sentences;
+  const sentences = [captionFor(note, config.panel), ...(note.hint && !config.axes ? [note.hint] : [])].join(" ");
+  if (caption.textContent !== sentences) {
+    // Splitting on a group leaves the numbers at the odd places, and a lesson's first figure sets them in bold.
+    caption.replaceChildren(...sentences.split(NUMBER).map((part, at) => (at % 2 ? make("b", {}, part) : part)));
+  }
+  const subject = one(figure, ".subject", HTMLElement);
+  if (subject.textContent !== note.subject) Object.assign(subject, { textContent: note.subject, title: note.subject });
 
   const { formula, table, code, links } = note;
   const extras = JSON.stringify([formula, table, code, links]);

@@ -11,6 +11,8 @@ const NAMES = /** @type {const} */ ([
   "forward",
   "backward",
   "gold",
+  "hot",
+  "accent",
 ]);
 
 /** @typedef {Record<(typeof NAMES)[number], string>} Palette */

@@ -31,7 +31,7 @@ export function pickByPointer(plot, choose) {
 }
 
 /**
- * The arrow keys move a ring over the first contour map's grid, and Enter chooses.
+ * The arrow keys move a ring over the first map's grid, and Enter chooses.
  * @param {PlotlyElement} plot
  * @param {(point: Spec) => void} choose
  * @param {string} hint
@@ -47,7 +47,7 @@ export function pickByKeyboard(plot, choose, hint) {
 
   /** @param {[number, number]} move */
   function step(move) {
-    const data = plot.data.find((trace) => trace.type === "contour" && trace.name);
+    const data = plot.data.find((trace) => trace.meta.isPickable);
     ring.hidden = !data;
     if (!data) return null;
     /** @type {number[][]} */

@@ -11,10 +11,12 @@ const PLAY_SECONDS = 7;
  * @param {Experiment} experiment
  */
 export function bindPlayer(button, name, stops, experiment) {
-  const { words } = experiment.config;
+  const { words, controls } = experiment.config;
+  const { pace = 1 } = controls[name];
   let frame = 0;
 
   function pause() {
+    if (frame) experiment.drag(false);
     cancelAnimationFrame(frame);
     frame = 0;
     button.textContent = words.play;
@@ -23,13 +25,13 @@ export function bindPlayer(button, name, stops, experiment) {
   function play() {
     const last = stops().length - 1;
     const current = stops().indexOf(Number(experiment.settings[name]));
-    // The step grows with the square of the time played, because most happens in the first few steps.
-    const played = current < 0 || current === last ? 0 : Math.sqrt(current / last);
+    const played = current < 0 || current === last ? 0 : (current / last) ** (1 / pace);
     const began = performance.now() - played * PLAY_SECONDS * 1000;
     button.textContent = words.pause;
     const advance = () => {
       const share = Math.min(1, (performance.now() - began) / (PLAY_SECONDS * 1000));
-      const step = stops()[Math.round(share ** 2 * (stops().length - 1))];
+      const step = stops()[Math.round(share ** pace * (stops().length - 1))];
+      experiment.drag(true);
       if (step !== experiment.settings[name]) experiment.set({ [name]: step });
       if (share < 1) frame = requestAnimationFrame(advance);
       else pause();
@@ -38,7 +40,7 @@ export function bindPlayer(button, name, stops, experiment) {
   }
 
   button.addEventListener("click", () => (frame ? pause() : play()));
-  button.parentElement?.addEventListener("input", pause);
+  button.parentElement?.addEventListener("input", pause, { capture: true });
   document.addEventListener("visibilitychange", pause);
   document.addEventListener("slide-left", pause);
   new IntersectionObserver((entries) => {

@@ -18,6 +18,7 @@
  * @property {boolean} isLocal
  * @property {number[]} [stops]
  * @property {string | null} [keyword]
+ * @property {number} [pace] How its Play button moves through the stops: evenly at 1, and slowly at first at 2.
  * @property {number} [most] How many of its options may be ticked.
  *
  * @typedef {object} Config
@@ -36,6 +37,8 @@
  * @property {Record<string, string>} words What the page itself says.
  * @property {Record<string, string>} figureWords Fixed texts of this lesson's drawings.
  * @property {{mostBytes: number, tooLarge: string, parameters: string[]}} upload
+ * @property {Settings} [looks] What a lesson's page assumes for some local settings, where an embed has the defaults.
+ * @property {number | null} [panel] The one panel that an embed shows, counted from 0.
  * @property {boolean} [keepsAddress]
  * @property {string} [guide] The step that the page opens on.
  * @property {import("../pages/guide.js").Step[]} [steps]
@@ -51,6 +54,7 @@
  * @property {import("./palette.js").Palette} palette
  * @property {Record<string, string>} words Fixed texts and this figure's labels, escaped for Plotly.
  * @property {Settings} settings
+ * @property {number | null} [panel] The one panel to draw, counted from 0.
  * @property {(axis: string, wanted: Range, roomy?: Range) => Range} hold Keeps an axis still during a drag.
  *
  * @typedef {object} Source Where results come from.
@@ -61,7 +65,8 @@
  * @template R
  * @typedef {object} Drawing
  * @property {(result: R, view: View) => Chart} draw
- * @property {(result: R, point: Spec) => Choice | null} [click] What a click on a point of a surface chooses.
+ * @property {(result: R, point: Spec) => Choice | null} [click] What a click on a point chooses.
+ * @property {boolean} [isMap] The keyboard can then choose a point too.
  */
 
 export {};

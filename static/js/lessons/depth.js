@@ -1,11 +1,12 @@
 /** Draws the figures of the lesson on vanishing and exploding gradients. */
-/** @import {DepthCurves, DepthResult, Distribution} from "api" */
+/** @import {DepthCurves, DepthResult, GradientDistribution as Spread} from "api" */
 /** @import {Drawing, Range, View} from "../core/types.js" */
 /** @import {Panel} from "./shared/panels.js" */
 
 import { faded, mixed } from "../core/palette.js";
 import { countAxis, counting, extent, numberText, padded, percentText, sizeAxis, sizeRange } from "./shared/axes.js";
 import { addBand, bandValues, endTag, zeroLevel } from "./shared/curves.js";
+import { networkDrawing } from "./shared/network.js";
 import { Panels } from "./shared/panels.js";
 import { placeTags, tagRoom } from "./shared/tags.js";
 import { LINE, wrapped } from "./shared/text.js";
@@ -83,6 +84,7 @@ function drawByLayer(panel, result, quantity, direction, { range, title, first }
  * @param {"forward" | "backward"} direction
  */
 function floatLimits(result, view, quantity, direction) {
+  if (view.settings.show_formats === "off") return { marks: [], key: [] };
   // A short figure has room for the first format only.
   const most = view.height > 22 * view.em ? undefined : 1;
   const events = ["overflow", "underflow"].flatMap((event) => {
@@ -95,7 +97,7 @@ function floatLimits(result, view, quantity, direction) {
       .find((found) => found.length);
     return limits ? [{ event, limits: limits.slice(0, most) }] : [];
   });
-  const room = view.width / view.em / (view.width > view.height ? 2 : 1);
+  const room = view.width / view.em / (view.width > view.height && view.panel == null ? 2 : 1);
   const key = events.flatMap(({ event, limits }) => {
     const entries = limits.map(({ sign, format, layer }) => `\u00a0${sign}\u00a0${format}:\u00a0${layer}`);
     return wrapped(view, [view.words[event], ...entries].join(" "), 1.1 * room);
@@ -105,12 +107,11 @@ function floatLimits(result, view, quantity, direction) {
 
 /**
  * Returns a histogram's bin edges, in units of 10^unit. If the layer is all zeros, `unit` is −∞ and it has no width.
- * @param {Distribution} histogram
- * @param {number | null | undefined} log10Std
+ * @param {Spread} histogram
  */
-function binsOf({ centres, shares, log10_unit }, log10Std) {
+function binsOf({ centres, shares, log10_unit, log10_std }) {
   const step = centres[1] - centres[0];
-  const isZero = log10Std === null && centres.every((centre, bin) => !shares[bin] || Math.abs(centre) < step / 2);
+  const isZero = log10_std === null && centres.every((centre, bin) => !shares[bin] || Math.abs(centre) < step / 2);
   const edges = counting(centres.length + 1).map((bin) => centres[0] + (bin - 0.5) * step);
   return { edges, unit: isZero ? Number.NEGATIVE_INFINITY : log10_unit };
 }
@@ -128,19 +129,20 @@ function rowAxis(texts) {
 /**
  * One row for each histogram, all on one axis.
  * @param {Panel} panel
- * @param {Distribution[]} histograms
- * @param {(number | null)[]} spreads log10 of the standard deviation, by layer.
+ * @param {Spread[]} histograms
+ * @param {string} title
+ * @param {string} colour
  */
-function drawHistograms(panel, histograms, spreads) {
+function drawHistograms(panel, histograms, title, colour) {
   const { words, palette, em } = panel.view;
-  const bins = histograms.map((histogram) => binsOf(histogram, spreads[histogram.layer]));
+  const bins = histograms.map(binsOf);
   // The widest layer may be beyond what a float holds, so the axis counts in a power of ten near it.
   const widest = Math.max(...bins.map(({ unit }) => unit));
   const shared = Number.isFinite(widest) ? Math.round(widest) : 0;
   const rows = bins.map(({ edges, unit }) => edges.map((edge) => edge * 10 ** (unit - shared)));
   const format = (/** @type {number} */ value) => numberText(value, shared);
   panel.axes(
-    { title: words.activation, range: padded(extent(rows.flat()), 0.02), format },
+    { title, range: padded(extent(rows.flat()), 0.02), format },
     rowAxis(histograms.map(({ layer }) => words[layer])),
   );
   histograms.forEach(({ layer, centres, shares, log10_unit }, row) => {
@@ -153,8 +155,8 @@ function drawHistograms(panel, histograms, spreads) {
       x: rows[row].flatMap((edge) => [edge, edge]),
       y: rows[row].flatMap((_, bin) => [heights[bin] - row, heights[bin + 1] - row]),
       fill: "toself",
-      fillcolor: faded(palette.forward, 0.55),
-      line: { color: palette.forward, width: em * 0.1, simplify: false },
+      fillcolor: faded(colour, 0.55),
+      line: { color: colour, width: em * 0.1, simplify: false },
       hoveron: "points",
       hoverinfo: "text",
       text: shares.flatMap((share) => Array(2).fill(percentText(+share.toFixed(3)))).toSpliced(0, 0, ""),
@@ -173,12 +175,12 @@ function drawHistograms(panel, histograms, spreads) {
 /**
  * Draws each row's standard deviation on a log axis, where layers much narrower than the widest can still be read.
  * @param {Panel} panel
- * @param {number[]} layers
- * @param {(number | null)[]} spreads
+ * @param {Spread[]} histograms
+ * @param {string} colour
  */
-function drawSpreads(panel, layers, spreads) {
-  const { words, palette, em } = panel.view;
-  const values = layers.map((layer) => spreads[layer]);
+function drawSpreads(panel, histograms, colour) {
+  const { words, em } = panel.view;
+  const [layers, values] = [histograms.map(({ layer }) => layer), histograms.map(({ log10_std }) => log10_std)];
   const rows = rowAxis(layers.map((layer) => words[`spread${layer}`]));
   panel.axes(sizeAxis(words.spread, sizeRange(panel.view, "spread", values)), { ...rows, showgrid: true });
   panel.add({
@@ -186,15 +188,33 @@ function drawSpreads(panel, layers, spreads) {
     x: values,
     y: rows.tickvals,
     mode: "lines+markers",
-    line: { color: palette.forward, width: em * 0.12 },
+    line: { color: colour, width: em * 0.12 },
     marker: { size: em * 0.65 },
     hoverinfo: "skip",
     meta: { isLog: true, xValues: layers, values },
   });
 }
 
+/**
+ * @param {View} view
+ * @param {Spread[]} histograms
+ * @param {string} title
+ * @param {string} colour
+ */
+function drawDistributions(view, histograms, title, colour) {
+  const { words, measure } = view;
+  const widest = Math.max(...histograms.flatMap(({ layer }) => [words[layer], words[`spread${layer}`]]).map(measure));
+  const [, left] = view.hold("rows", [0, widest + 0.4]);
+  const { all, chart } = new Panels(view, 2, { top: 0.6, left, aspect: 1.2 });
+  drawHistograms(all[0], histograms, title, colour);
+  drawSpreads(all[1], histograms, colour);
+  return chart;
+}
+
 /** @type {Record<string, Drawing<DepthResult>>} */
 export const drawings = {
+  network: networkDrawing,
+
   flow: {
     draw(result, view) {
       const { words, palette, em } = view;
@@ -231,23 +251,24 @@ export const drawings = {
   },
 
   distributions: {
-    draw(result, view) {
-      const { words, measure } = view;
-      const [histograms, spreads] = [result.histograms ?? [], result.activation_log10_std ?? []];
-      const layers = histograms.map(({ layer }) => layer);
-      const widest = Math.max(...layers.flatMap((layer) => [words[layer], words[`spread${layer}`]]).map(measure));
-      const [, left] = view.hold("rows", [0, widest + 0.4]);
-      const { all, chart } = new Panels(view, 2, { top: 0.6, left, aspect: 1.2 });
-      drawHistograms(all[0], histograms, spreads);
-      drawSpreads(all[1], layers, spreads);
-      return chart;
+    draw({ histograms, activation_log10_std: spreads }, view) {
+      const rows = (histograms ?? []).map((each) => ({ ...each, log10_std: spreads?.[each.layer] ?? null }));
+      return drawDistributions(view, rows, view.words.activation, view.palette.forward);
     },
+  },
+
+  gradient_distributions: {
+    draw: (result, view) =>
+      drawDistributions(view, result.gradient_histograms ?? [], view.words.gradient, view.palette.backward),
   },
 
   units: {
     draw(result, view) {
       const { words, palette, em } = view;
-      const { all, chart } = new Panels(view, 1, { top: 0.8, right: tagRoom(view, [words.dead, words.saturated]) });
+      const { all, chart } = new Panels(view, 1, {
+        top: 0.8,
+        right: tagRoom(view, [words.dead, words.saturated, words.too_many]),
+      });
       const x = counting(result.widths.length - 1, 1);
       const shares = { title: words.share, range: [-0.04, 1.04], format: percentText, hoverformat: ".0%" };
       const panel = all[0].axes(countAxis(view, words.layer, 1, x.length), shares);
@@ -259,7 +280,9 @@ export const drawings = {
         panel.add({ name: text, x, y, line: { color: colour, width: em * 0.2 } });
         return { text, colour, x: x.length, y: y[y.length - 1] };
       });
-      placeTags(panel, tags, x.length);
+      const limit = { text: words.too_many, colour: palette.raw, x: x.length, y: result.too_many ?? 1 };
+      panel.level(limit.y, { color: limit.colour, dash: "dot" });
+      placeTags(panel, [...tags, limit], x.length);
       return chart;
     },
   },

@@ -14,8 +14,10 @@ import {
   sizeRange,
   sizeText,
 } from "./shared/axes.js";
+import { addBarsBehind } from "./shared/closeup.js";
 import { addBand, addLeaving, addSizes, bandValues, endTag } from "./shared/curves.js";
 import { colourBar, divergingScale } from "./shared/maps.js";
+import { networkDrawing } from "./shared/network.js";
 import { Panels } from "./shared/panels.js";
 import { placeTags, tagRoom } from "./shared/tags.js";
 
@@ -24,6 +26,8 @@ const GROWTH_REACH = 12;
 
 /** @type {Record<string, Drawing<InitializationResult>>} */
 export const drawings = {
+  network: networkDrawing,
+
   schemes: {
     draw(result, view) {
       const { words, palette } = view;
@@ -74,21 +78,20 @@ export const drawings = {
         right: 0.6,
         aspect: 1.2,
       });
-      neuron?.cases.forEach(({ centres, shares }, index) => {
+      neuron?.cases.forEach((bins, index) => {
         const colour = ownColour(view, index);
         const panel = all[index].title(words[`title${index}`], colour, words[`facts${index}`]);
         const [span, height] = [extent(neuron.z), padded(extent(neuron.activation), 0.06)];
-        panel.axes({ title: "z", range: span, showgrid: false }, { title: words.g, range: height, showgrid: false });
-        // The bars stand on the floor of the activation's own axis, with the tallest just short of its top.
-        const tallest = Math.max(...shares, 0.1);
-        const y = shares.map((share) => (0.92 * (height[1] - height[0]) * share) / tallest);
-        const bars = { type: "bar", x: centres, y, base: height[0], width: centres[1] - centres[0], hoverinfo: "skip" };
-        panel.add({ ...bars, name: words.share, marker: { color: faded(colour, 0.7) }, meta: { values: shares } });
+        panel.axes(
+          { title: words.sum, range: span, showgrid: false },
+          { title: words.g, range: height, showgrid: false },
+        );
+        addBarsBehind(panel, bins, height, faded(colour, 0.7));
         panel.add({ name: words.g, x: neuron.z, y: neuron.activation, line: { color: palette.ink, width: em * 0.18 } });
         for (const sign of neuron.flat_beyond ? [-1, 1] : []) {
-          const place = { xref: `x${panel.suffix}`, x0: sign * (neuron.flat_beyond ?? 0), x1: sign * span[1] };
-          const fill = { fillcolor: faded(palette.edge, 0.16), line: { width: 0 }, layer: "below" };
-          chart.layout.shapes.push({ type: "rect", ...place, yref: `y${panel.suffix} domain`, y0: 0, y1: 1, ...fill });
+          const [from, to] = [sign * (neuron.flat_beyond ?? 0), sign * span[1]];
+          panel.band(from, to, faded(palette.edge, 0.16));
+          panel.label(words.flat, palette.muted, { x: (from + to) / 2, y: (height[0] + height[1]) / 2, share: 0.3 });
         }
       });
       return chart;
@@ -125,7 +128,7 @@ export const drawings = {
           ),
         ),
         hoverinfo: "text",
-        meta: { isLog: true, xValues: map.multipliers },
+        meta: { isLog: true, isPickable: true, xValues: map.multipliers },
       });
       const edges = { start: -map.log10_stable, end: 1.01 * map.log10_stable, size: 2 * map.log10_stable };
       panel.add({ ...grid, contours: { ...edges, coloring: "none" }, line: { color: palette.ink, width: em * 0.12 } });
@@ -142,6 +145,8 @@ export const drawings = {
       if (deepest[right] > map.log10_stable) panel.label(words.exploding, palette.ink, { x: x[x.length - 1], ...top });
       return chart;
     },
+
+    isMap: true,
 
     click({ growth_map: map, settings }, { data, x, y }) {
       const weight_scale = map?.weight_scales[data.x.indexOf(x)] ?? 1;
@@ -174,6 +179,7 @@ export const drawings = {
         colorbar: colourBar(panel, { tickvals: [0.6, 0.8, 1, 1.2, 1.4] }),
         hoverinfo: "x+y+z",
         hovertemplate: "σw² = %{x}, σb² = %{y}: χ = %{z:.3f}<extra></extra>",
+        meta: { isPickable: true },
       });
       panel.add({
         name: words.edge,
@@ -188,6 +194,8 @@ export const drawings = {
       panel.label(`<b>${words.edge}</b>`, palette.ink, { x: map.edge[high], y: y[high] });
       return chart;
     },
+
+    isMap: true,
 
     click({ chaos_map: map }, { data, x, y }) {
       const [weight_scale, bias_std] = [
@@ -268,7 +276,14 @@ export const drawings = {
         { title: words.weight, range: padded(extent(x), 0.03), showgrid: false },
         { title: words.share, range: [0, 1.05 * Math.max(...y)], format: percentText, hoverformat: ".1%" },
       );
-      panel.add({ type: "bar", name: words.share, x, y, marker: { color: ownColour(view, 0) } });
+      panel.add({
+        type: "bar",
+        name: words.share,
+        x,
+        y,
+        width: 0.8 * (x[1] - x[0]),
+        marker: { color: ownColour(view, 0) },
+      });
       return chart;
     },
   },

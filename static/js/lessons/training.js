@@ -7,6 +7,7 @@ import { mixed, ownColour, seriesColour } from "../core/palette.js";
 import { counting, extent, logTicks, padded, percentText, sizeAxis } from "./shared/axes.js";
 import { addSizes, endTag, markZeros, zeroLevel } from "./shared/curves.js";
 import { colourBar } from "./shared/maps.js";
+import { drawNetwork } from "./shared/network.js";
 import { Panels } from "./shared/panels.js";
 import { placeTags, tagRoom } from "./shared/tags.js";
 import { shortened } from "./shared/text.js";
@@ -14,6 +15,9 @@ import { shortened } from "./shared/text.js";
 const CLASS_SYMBOLS = ["circle", "triangle-up", "square", "diamond", "cross", "x"];
 // A class's name is cut to this many em.
 const NAME_ROOM = 5;
+// The updates are drawn for this many evenly spaced layers, beside log10 of the share that the rule of thumb gives.
+const UPDATE_LINES = 6;
+const USUAL_UPDATE = -3;
 
 /**
  * @param {TrainingResult} result
@@ -147,7 +151,7 @@ export const drawings = {
       const steps = stepAxis(result, words, 0.015);
       const cost = all[0].title(words.cost, palette.ink).axes(steps, sizeAxis(words.cost_axis, range));
       const accuracy = all[1].title(words.accuracy, palette.ink);
-      accuracy.axes(steps, { title: words.share, range: shares, format: percentText, hoverformat: ".0%" });
+      accuracy.axes(steps, { title: words.correct, range: shares, format: percentText, hoverformat: ".0%" });
 
       const styles = names.map((name, index) => ({ name, colour: ownColour(view, index) }));
       const costTags = runs.map((run, index) => {
@@ -168,6 +172,54 @@ export const drawings = {
     },
   },
 
+  network: {
+    draw(result, view) {
+      const { words } = view;
+      const runs = runsOf(result);
+      const index = Math.min(Number(view.settings.shown_run), runs.length) - 1;
+      const { network } = runs[index];
+      if (network) return drawNetwork(network, view, words[`run${index}`]);
+      const { all, chart } = new Panels({ ...view, panel: null }, 1);
+      all[0].title(words[`run${index}`], ownColour(view, index)).blank(words.overflowed);
+      return chart;
+    },
+  },
+
+  updates: {
+    draw(result, view) {
+      const { words, palette, em } = view;
+      const runs = runsOf(result);
+      const depth = result.widths.length - 1;
+      const layers = [
+        ...new Set(counting(UPDATE_LINES).map((line) => Math.round(1 + (line * (depth - 1)) / (UPDATE_LINES - 1)))),
+      ];
+      const nameOf = (/** @type {number} */ layer) =>
+        layer === depth ? words.output : words.nth_layer.replace("{layer}", `${layer}`);
+      const right = tagRoom(view, [nameOf(1), words.output, words.usual]);
+      const { all, chart } = new Panels(view, runs.length, { aspect: 1.2, right });
+      const range = padded(extent([...runs.flatMap(({ curves }) => curves.update_log10_share.flat()), -5, -1]), 0.06);
+      const end = Number(result.settings.steps);
+      runs.forEach(({ curves }, index) => {
+        const own = ownColour(view, index);
+        const panel = all[index].title(words[`run${index}`], own);
+        panel.axes(stepAxis(result, words, 0.015), sizeAxis(words.update, range));
+        panel.level(USUAL_UPDATE, { color: palette.ink, dash: "dot" });
+        const x = curves.step.slice(1);
+        const tags = layers.flatMap((layer) => {
+          const y = curves.update_log10_share.map((point) => point[layer - 1]);
+          const isNamed = layer === 1 || layer === depth;
+          const colour = layer === depth ? palette.ink : isNamed ? own : mixed(palette.paper, own, 0.4);
+          addSizes(panel, nameOf(layer), x, y, { color: colour, width: em * (isNamed ? 0.2 : 0.1) });
+          if (isNamed) markZeros(panel, x, y, colour, range);
+          const last = { text: nameOf(layer), colour, x: x[x.length - 1], y: y[y.length - 1] };
+          return isNamed && x.length ? [endTag(panel, last, range)] : [];
+        });
+        placeTags(panel, [...tags, { text: words.usual, colour: palette.muted, x: end, y: USUAL_UPDATE }], end);
+      });
+      return chart;
+    },
+  },
+
   gradients: {
     draw(result, view) {
       const { words, palette } = view;
@@ -183,7 +235,9 @@ export const drawings = {
         [0.65, palette.backward],
         [1, mixed(palette.backward, palette.ink, 0.85)],
       ];
-      const beside = all.reduce((best, panel) => (panel.domain.x[1] > best.domain.x[1] ? panel : best));
+      const beside = all
+        .filter((panel) => panel.chart === chart)
+        .reduce((best, panel) => (panel.domain.x[1] > best.domain.x[1] ? panel : best));
       runs.forEach(({ curves, diverged_at }, index) => {
         const panel = all[index].title(words[`run${index}`], ownColour(view, index));
         panel.axes(
@@ -197,10 +251,10 @@ export const drawings = {
         );
         const z = layers.map((_, layer) => curves.gradient_log10_rms.map((point) => point[layer]));
         const colorbar = colourBar(beside, { tickvals, ticktext });
-        const colours = { colorscale, zmin: range[0], zmax: range[1], showscale: index === 0, colorbar };
+        const colours = { colorscale, zmin: range[0], zmax: range[1], showscale: panel === beside, colorbar };
         panel.add({
           type: "heatmap",
-          name: words.gradient,
+          name: words.weight_gradient,
           // Plotly takes a column's width from its neighbours, so a single column is given its two edges instead.
           x: curves.step.length === 1 ? [0, Number(result.settings.steps) / 25] : curves.step,
           y: layers,

@@ -2,6 +2,7 @@
 /** @import {Address} from "./address.js" */
 /** @import {Settings} from "../core/types.js" */
 import { all } from "../core/dom.js";
+import { PHONE } from "./room.js";
 
 /** @param {string} name */
 export function revealFigure(name) {
@@ -24,7 +25,9 @@ export function bindPresets(address) {
       if (event.ctrlKey || event.metaKey || event.shiftKey) return;
       event.preventDefault();
       address.visit(preset);
-      revealFigure(link.dataset.shows ?? "");
+      // A figure beside the link shows the new settings where it is. On a phone that figure is above the link.
+      if (link.dataset.shows) revealFigure(link.dataset.shows);
+      else if (PHONE.matches) revealFigure(link.closest(".side")?.previousElementSibling?.id ?? "");
     });
     const mark = () => {
       const { given, config } = experiment;

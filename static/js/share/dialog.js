@@ -29,6 +29,9 @@ export class ShareDialog {
   #preview = one(this.#dialog, "iframe", HTMLIFrameElement);
   #ticks = all(document, "#share-controls input", HTMLInputElement);
   #theme = part("theme", HTMLSelectElement);
+  #panel = part("panel", HTMLSelectElement);
+  #panels = [...this.#panel.options];
+  #ask = part("ask", HTMLInputElement);
   #work = new AbortController();
   #qr = { link: "", request: new AbortController() };
   /** @type {Figure} */
@@ -74,7 +77,9 @@ export class ShareDialog {
   open(figure) {
     this.#figure = figure;
     this.#offerControls();
+    this.#offerPanels();
     this.#offerAnimations();
+    this.#ask.value = "";
     part("local", HTMLElement).hidden = !LOCAL_HOSTS.test(location.hostname);
     part("private", HTMLElement).hidden = figure.experiment.shown.dataset !== "upload";
     part("guided", HTMLElement).hidden = !figure.experiment.guide;
@@ -99,6 +104,16 @@ export class ShareDialog {
     }
   }
 
+  #offerPanels() {
+    const { name, result } = this.#figure;
+    // A figure with a panel for each run has as many sentences as it has runs.
+    const count = result?.display[name].panel_captions.length || undefined;
+    const own = this.#panels.filter((option) => option.dataset.of === name).slice(0, count);
+    this.#panel.replaceChildren(this.#panels[0], ...own);
+    this.#panel.selectedIndex = 0;
+    if (this.#panel.parentElement) this.#panel.parentElement.hidden = own.length < 2;
+  }
+
   #offerAnimations() {
     const { controls, streams, figureWords } = this.server.config;
     const sliders = this.#ticks.filter((tick) => !tick.parentElement?.hidden && controls[tick.value].stops);
@@ -116,6 +131,12 @@ export class ShareDialog {
     return this.#ticks.filter((tick) => tick.checked).map((tick) => tick.value);
   }
 
+  /** The options of an embed or an offline file. */
+  get #options() {
+    const chosen = Object.entries({ panel: this.#panel.value, ask: this.#ask.value.trim() }).filter(([, text]) => text);
+    return { theme: this.#theme.value, controls: this.#controls.join(","), ...Object.fromEntries(chosen) };
+  }
+
   get #link() {
     return `${linkTo(this.#figure.experiment)}#${this.#figure.name}`;
   }
@@ -126,8 +147,12 @@ export class ShareDialog {
     const isFull = this.#controls.length >= Number(part("controls", HTMLElement).dataset.most);
     for (const tick of this.#ticks) tick.disabled = isFull && !tick.checked;
     // The language is fixed in the link, so that a slide reads the same in every browser.
-    const options = { theme: this.#theme.value, controls: this.#controls.join(","), lang: language };
-    const url = linkTo(experiment, `embed/${lesson}/${name}`, options);
+    const url = linkTo(
+      experiment,
+      `embed/${lesson}/${name}`,
+      { ...this.#options, lang: language },
+      experiment.embedded,
+    );
     if (this.#preview.src !== url) this.#preview.src = url;
 
     /** @type {Record<string, string>} */
@@ -192,7 +217,8 @@ export class ShareDialog {
   async #file(kind, job) {
     const { figure, server, signal } = job;
     const wants = (/** @type {string} */ name) => part(`with-${name}`, HTMLInputElement).checked;
-    if (!figure.result) throw new Refused(figure.experiment.problem || server.config.words.computing);
+    if (!figure.result || !("Plotly" in window))
+      throw new Refused(figure.experiment.problem || server.config.words.computing);
     if (kind === "offline") return this.#offlineFile(job, wants("srcdoc"));
     if (kind === "csv") return new Blob([toCsv(numbersOf(figure))]);
     if (kind === "script")
@@ -201,6 +227,8 @@ export class ShareDialog {
     const qr = wants("qr") ? await (await this.#qrCode(signal)).text() : "";
     const look = {
       theme: this.#theme.value,
+      panel: this.#panel.selectedIndex ? this.#panel.selectedIndex - 1 : null,
+      title: this.#ask.value.trim(),
       link: wants("link") ? this.#link : "",
       qr: qr && `data:image/svg+xml;base64,${btoa(qr)}`,
     };
@@ -215,7 +243,7 @@ export class ShareDialog {
    * @param {boolean} asSrcdoc
    */
   async #offlineFile(job, asSrcdoc) {
-    const { file, snippet } = await offlineFile(job, this.#controls, this.#theme.value, asSrcdoc);
+    const { file, snippet } = await offlineFile(job, this.#controls, this.#options, asSrcdoc);
     part("file-snippet", HTMLTextAreaElement).value = snippet;
     part("file", HTMLElement).hidden = false;
     return file;

@@ -1,6 +1,7 @@
 /** Makes an embedded figure work inside a slide deck: its caption fits, and keys that turn slides reach the deck. */
 /** @import {Experiment} from "../core/experiment.js" */
 import { one } from "../core/dom.js";
+import { bindQuestion } from "./question.js";
 
 const PAGE_KEYS = new Map([
   ["PageDown", "next"],
@@ -18,7 +19,8 @@ function needsFocus(target) {
 /** Returns the focus to the deck after a control is used, or a slider would take the PageDown that a clicker sends. */
 function keepClickerWorking() {
   let usesPointer = false;
-  const handBack = () => setTimeout(() => parent.focus());
+  // While an answer is hidden the frame keeps the focus, so that the next click of the clicker reveals it.
+  const handBack = () => setTimeout(() => document.getElementById("reveal") || parent.focus());
   addEventListener("pointerup", ({ target }) => {
     usesPointer = true;
     if (!needsFocus(target)) handBack();
@@ -38,23 +40,36 @@ function keepClickerWorking() {
       // reveal.js, which Quarto uses, turns the slide on this message. Other decks get the focus, and so the next key
       // press.
       parent.postMessage(JSON.stringify({ method, args: [] }), "*");
-      handBack();
+      setTimeout(() => parent.focus());
     },
     { capture: true },
   );
 }
 
-function fitCaption() {
-  const caption = one(document, ".caption", HTMLElement);
-  for (let size = 1; size > 0.55; size -= 0.05) {
-    caption.style.fontSize = `${size}rem`;
-    if (caption.scrollHeight <= caption.clientHeight + 1) return;
+/**
+ * Shrinks a text until it fits its box.
+ * @param {HTMLElement} element
+ * @param {number} largest In rem.
+ */
+function fit(element, largest) {
+  for (let size = largest; size > 0.55; size -= 0.05) {
+    element.style.fontSize = `${size}rem`;
+    if (element.scrollHeight <= element.clientHeight + 1) return;
   }
 }
 
 /** @param {Experiment} experiment */
 export function settleInFrame(experiment) {
-  document.addEventListener("drawn", fitCaption);
+  document.addEventListener("drawn", () => fit(one(document, ".caption", HTMLElement), 1));
+  if (document.getElementById("reveal")) {
+    bindQuestion(experiment);
+    new ResizeObserver(() => fit(one(document, "h1", HTMLElement), 1.3)).observe(document.body);
+  }
+  const button = one(document, "[data-full-screen]", HTMLButtonElement);
+  button.hidden = !document.fullscreenEnabled;
+  button.addEventListener("click", () =>
+    document.fullscreenElement ? document.exitFullscreen() : document.documentElement.requestFullscreen(),
+  );
   if (parent === window) return;
   keepClickerWorking();
   addEventListener("message", ({ data }) => {

@@ -3,6 +3,7 @@
 /** @import {Note, Result, Spec, View} from "../core/types.js" */
 import { make } from "../core/dom.js";
 import { escapeText } from "../core/figure.js";
+import { captionFor } from "../core/note.js";
 import { readPalette } from "../core/palette.js";
 
 export const SLIDE = { width: 1280, height: 720 };
@@ -11,12 +12,15 @@ const MARGIN = 28;
 const QR_SIZE = 190;
 const WIDTH = SLIDE.width - 2 * MARGIN;
 const LINE_HEIGHT = 1.3;
+const TITLE_SIZE = EM * 1.35;
 const CODE_FONT = { size: EM * 0.8, family: "Menlo, Consolas, monospace" };
-const LINK_FONT = { size: EM * 0.6 };
+const SMALL_FONT = { size: EM * 0.7 };
 
 /**
  * @typedef {object} Look
  * @property {string} theme
+ * @property {number | null} [panel]
+ * @property {string} [title] It takes the place of the figure's own.
  * @property {string} [link]
  * @property {string} [qr] A data: address.
  * @property {string} [subtitle]
@@ -45,8 +49,8 @@ function wrapped(pieces, { size, family = getComputedStyle(document.body).fontFa
  * @param {Note} note
  * @param {Look} look
  */
-export function captionOf({ caption }, look) {
-  return wrapped(caption.split(/(?<= )/), { size: EM }, look);
+export function captionOf(note, look) {
+  return wrapped(captionFor(note, look.panel).split(/(?<= )/), { size: EM }, look);
 }
 
 /**
@@ -70,12 +74,22 @@ export function slideChart(figure, result, look, overrides = {}) {
   const palette = readPalette(look.theme.endsWith("dark") ? "dark" : "light");
   const note = result.display[figure.name];
   const [caption, code] = [captionOf(note, look), codeOf(note, look)];
-  const link = look.link ? wrapped([...look.link], LINK_FONT, look) : [];
+  const small = note.subject ? wrapped(note.subject.split(/(?<= )/), SMALL_FONT, look) : [];
+  if (look.link) small.push(...wrapped([...look.link], SMALL_FONT, look));
+  const title = wrapped((look.title || figure.title).split(/(?<= )/), { size: TITLE_SIZE * 1.1 }, { theme: "" });
   const captionHeight = LINE_HEIGHT * EM * ((look.captionLines ?? caption.length) + 0.8);
-  const textHeight = captionHeight + LINE_HEIGHT * (CODE_FONT.size * code.length + LINK_FONT.size * link.length);
-  const [top, bottom] = [MARGIN + 2 * EM, MARGIN / 2 + Math.max(textHeight, look.qr ? QR_SIZE : 0)];
+  const textHeight = captionHeight + LINE_HEIGHT * (CODE_FONT.size * code.length + SMALL_FONT.size * small.length);
+  const top = MARGIN + 2 * EM + (title.length - 1) * LINE_HEIGHT * TITLE_SIZE;
+  const bottom = MARGIN / 2 + Math.max(textHeight, look.qr ? QR_SIZE : 0);
   const height = SLIDE.height - top - bottom;
-  const { data, layout } = figure.chart(result, { width: WIDTH, height, em: EM, palette, ...overrides });
+  const { data, layout } = figure.chart(result, {
+    width: WIDTH,
+    height,
+    em: EM,
+    palette,
+    panel: look.panel,
+    ...overrides,
+  });
 
   /** @type {(text: string, size: number, y: number, settings: Spec) => Spec} */
   const text = (text, size, y, settings) => ({
@@ -85,7 +99,7 @@ export function slideChart(figure, result, look, overrides = {}) {
     ...settings,
   });
   layout.annotations.push(
-    text(`<b>${escapeText(figure.title)}</b>`, EM * 1.35, 1, { yanchor: "bottom", yshift: EM * 0.4 }),
+    text(`<b>${title.join("<br>")}</b>`, TITLE_SIZE, 1, { yanchor: "bottom", yshift: EM * 0.4 }),
     text(escapeText(look.subtitle ?? ""), EM * 1.1, 1, { x: 1, xanchor: "right", yanchor: "bottom", yshift: EM * 0.5 }),
     text(caption.join("<br>"), EM, 0, { yanchor: "top", yshift: -EM * 0.4 }),
     text(code.join("<br>"), CODE_FONT.size, 0, {
@@ -93,7 +107,7 @@ export function slideChart(figure, result, look, overrides = {}) {
       yshift: EM * 0.3 - captionHeight,
       font: { ...CODE_FONT, color: palette.ink },
     }),
-    text(link.join("<br>"), LINK_FONT.size, 0, { yanchor: "bottom", yshift: MARGIN / 2 - bottom }),
+    text(small.join("<br>"), SMALL_FONT.size, 0, { yanchor: "bottom", yshift: MARGIN / 2 - bottom }),
   );
   const corner = { xref: "paper", yref: "paper", x: 1, y: 0, xanchor: "right", yanchor: "top" };
   layout.images = look.qr ? [{ source: look.qr, ...corner, sizex: QR_SIZE / WIDTH, sizey: QR_SIZE / height }] : [];

@@ -30,7 +30,7 @@ const MOST_FRAMES = 30;
  */
 async function planFor({ figure, server, signal }, purpose, options) {
   const route = `share/${purpose}/${server.config.lesson}/${figure.name}`;
-  return (await server.request(route, { ...figure.experiment.shown, ...options }, { signal })).json();
+  return (await server.request(route, { ...figure.experiment.embedded, ...options }, { signal })).json();
 }
 
 /**
@@ -52,11 +52,10 @@ async function answersAt(job, settings) {
 /**
  * @param {Job} job
  * @param {string[]} controls
- * @param {string} theme
+ * @param {Settings} options Those of an embed.
  * @param {boolean} asSrcdoc
  */
-export async function offlineFile(job, controls, theme, asSrcdoc) {
-  const options = { controls: controls.join(","), theme };
+export async function offlineFile(job, controls, options, asSrcdoc) {
   const { positions, omits, page, snippet, placeholder } = await planFor(job, asSrcdoc ? "srcdoc" : "offline", options);
   /** @type {(record: object, keeps: (name: string) => boolean) => object} */
   const only = (record, keeps) => Object.fromEntries(Object.entries(record).filter(([name]) => keeps(name)));
@@ -96,7 +95,11 @@ async function framesOf(job, name) {
   if (!name) return thinned(await answersAt(job, shown)).map((result) => ({ result, settings }));
   const { result } = job.figure;
   if (result && config.controls[name].isLocal) {
-    return thinned(states[name]?.stops ?? [], 2).map((stop) => ({ result, settings: { ...settings, [name]: stop } }));
+    const { stops = [], pace } = config.controls[name];
+    return thinned(states[name]?.stops ?? stops, pace).map((stop) => ({
+      result,
+      settings: { ...settings, [name]: stop },
+    }));
   }
   const { positions } = await planFor(job, "sweep", { controls: name });
   const frames = [];

@@ -98,7 +98,7 @@ def test_a_lessons_page_shows_the_translated_title_and_prose(client, lesson, lan
     html = client.get(f"/{lesson.slug}", params={"lang": language}).text.replace("\N{WORD JOINER}", "")
     assert f'<html lang="{language}"' in html
     assert CATALOGUES[language].gettext(lesson.title) in html
-    assert max(re.split(r"[$<>{}\n]", prose(lesson, language)), key=len).strip() in html
+    assert max(re.split(r"\{.*\}|[][|$<>\n]", prose(lesson, language)), key=len).strip() in html
 
 
 @pytest.mark.parametrize("language", ["ko"], indirect=True)
@@ -166,7 +166,7 @@ def test_an_exported_file_is_korean(tmp_path):
         re.search(rf'id="{name}">(.*?)</script>', html, re.DOTALL)[1] for name in ("config", "positions")
     )
     assert '<html lang="ko"' in html
-    assert ">활성화 함수 g<" in html
+    assert ">활성화 함수<" in html
     assert is_korean(json.loads(config)["figureWords"]["layer"])
     assert positions.split()
     for packed in positions.split():
@@ -175,7 +175,7 @@ def test_an_exported_file_is_korean(tmp_path):
 
 
 def test_no_english_survives_in_a_korean_answer(ask, lesson):
-    display = ask(lesson.slug, lang="ko")["display"]
+    display = ask(lesson.slug, lang="ko", figures=",".join(lesson.figure_named))["display"]
     assert display.keys() == lesson.figure_named.keys()
     assert all(is_korean(note["caption"]) for note in display.values())
     assert english_words(display) == set()

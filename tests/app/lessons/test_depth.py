@@ -47,7 +47,7 @@ def test_presets_do_what_they_say(preset, name, forward, backward, seed):
 
 
 def test_he_is_32768_times_lecun_after_thirty_relu_layers(preset):
-    he, lecun = (preset("depth", name)["activation_log10_rms"] for name in ("relu_holds", "relu_fades"))
+    he, lecun = (preset("depth", name, depth=30)["activation_log10_rms"] for name in ("relu_holds", "relu_fades"))
     assert 10 ** (he["median"][-1] - lecun["median"][-1]) == pytest.approx(32_768)
 
 
@@ -74,6 +74,7 @@ def test_zeros_are_null_and_dead(ask):
 def test_the_flow_figure_alone_has_the_same_numbers_and_leaves_out_the_rest(ask, settings):
     whole, brief = ask("depth", **settings), ask("depth", figures="flow", **settings)
     rest = ["weight_gradient_log10_rms", "activation_log10_std", "dead_share", "saturated_share", "histograms"]
+    rest.append("too_many")
     assert all(whole[name] for name in rest)
     whole |= dict.fromkeys(rest) | {"display": {"flow": whole["display"]["flow"]}}
     if whole["compared"]:

@@ -183,7 +183,7 @@ def test_above_the_limit_the_sentence_says_what_the_path_does(ask, loss):
         )
         if outcome := re.search("diverges|jumps up|bounces|not grown yet", sentence):
             seen.add(outcome[0])
-            assert len(set(re.search(rf"η = ({NUMBER}) is above the limit ({NUMBER})", sentence).groups())) == 2
+            assert len(set(re.search(rf"the rate ({NUMBER}) is above the limit ({NUMBER})", sentence).groups())) == 2
             later = np.median(cost[len(cost) // 2 :])
             assert cost[-1] > cost[0] if outcome[0] in ("diverges", "jumps up") else min(cost[-1], later) <= cost[0], (
                 sentence
@@ -202,7 +202,7 @@ def test_a_logistic_rate_above_the_limit_can_bounce_below_its_start(ask):
 def test_a_printed_limit_is_never_above_the_real_one(ask):
     for seed in range(20):
         answer = ask("normalization", **random_descent(seed, "squared"), figures="surfaces")
-        (printed,) = said("limit η < #", answer["display"]["surfaces"]["labels"]["raw_facts"])
+        (printed,) = said("rate limit # raw", answer["display"]["surfaces"]["subject"])
         assert printed <= math.log10(answer["raw"]["max_stable_rate"]) + 1e-12 < printed + PRINTING
 
 
@@ -254,7 +254,7 @@ def test_an_estimate_of_logistic_steps_is_within_a_tenth_or_is_a_true_bound(ask)
 def test_the_textbook_rate_is_called_that_and_both_finish_lines_are_named(preset):
     answer = preset("normalization", "penguins")
     caption = answer["display"]["convergence"]["caption"]
-    assert "textbook rate, 2/(λmax + λmin)" in caption
+    assert "textbook rate" in caption
     gaps = [answer[side]["path"]["cost"][0] - answer[side]["optimum"]["cost"] for side in ("raw", "normalized")]
     assert said("# raw, # normalized", caption) == pytest.approx(np.log10(gaps) - 6, abs=PRINTING)
 
@@ -262,7 +262,9 @@ def test_the_textbook_rate_is_called_that_and_both_finish_lines_are_named(preset
 def test_the_variance_mistake_is_measured_against_sigma(ask):
     caption = ask("normalization", scaler="variance")["display"]["surfaces"]["caption"]
     counts = [ask("normalization", scaler=name)["normalized"]["steps_to_converge"] for name in ("variance", "standard")]
-    assert said("^Dividing by σ² is a mistake.*? # steps.*? # steps", caption) == pytest.approx(np.log10(counts))
+    assert said("^Dividing by the variance is a mistake.*? # steps.*? # steps", caption) == pytest.approx(
+        np.log10(counts)
+    )
     assert "faster" not in caption
 
 
@@ -332,3 +334,69 @@ def test_the_course_is_named_wherever_it_is_mentioned(client, lesson):
     html = client.get(f"/{lesson.slug}").text
     assert "Andrew Ng" in html
     assert not re.search("[Tt]he course", html)
+
+
+@pytest.fixture(scope="module")
+def pictures(ask):
+    return [ask("depth", **random_stack(seed) | {"trials": 1}, figures="network,units") for seed in range(150)]
+
+
+def test_the_pictures_sentences_state_its_own_curves(pictures):
+    claims = {
+        "activation_log10_rms": ["so # of it", "fades: # of it", "ends # times", "output at #×"],
+        "gradient_log10_rms": ["Only # of the gradient", "comes back # times", "comes back at #×"],
+    }
+    for name, patterns in claims.items():
+        for pattern in patterns:
+            saying = [(each, said(pattern, each["display"]["network"]["caption"])) for each in pictures]
+            saying = [(each["network"][name], found[0]) for each, found in saying if found]
+            assert saying, pattern
+            for curve, total in saying:
+                start, end = (curve[0], curve[-1]) if name.startswith("activation") else (curve[-1], curve[0])
+                assert total == pytest.approx(end - start, abs=PRINTING)
+                assert end < start if " of " in pattern else end > start or "×" in pattern
+
+
+@pytest.mark.parametrize(("pattern", "unit"), [("keeps about #%", -2), ("signal by about #", 0)])
+def test_the_pictures_factor_for_each_layer_predicts_its_curve(pictures, pattern, unit):
+    saying = [(each, found) for each in pictures if (found := said(pattern, each["display"]["network"]["caption"]))]
+    assert len(saying) > 5
+    for answer, (factor,) in saying:
+        curve = np.array(answer["network"]["activation_log10_rms"])
+        predicted = curve[0] + (factor + unit) * np.arange(len(curve))
+        assert np.abs(predicted - curve).max() <= 0.11 * abs(curve[-1] - curve[0]) + 0.06
+
+
+def test_a_layers_two_factors_multiply_to_its_step_in_the_curve_and_its_sum_is_the_drawn_units(ask):
+    checked = 0
+    for seed in range(80):
+        answer = ask("depth", **random_stack(seed) | {"trials": 1}, layer=2, figures="network")
+        picture, note = answer["network"], answer["display"]["network"]
+        layer = picture["chosen"]["layer"]
+        assert layer == min(2, len(answer["widths"]) - 1)
+        assert sum(picture["chosen"]["shares"]) == pytest.approx(1)
+        before, after = picture["activation_log10_rms"][layer - 1 : layer + 1]
+        if None not in (before, after):
+            assert sum(said("size by #, and .*? by #", note["caption"])) == pytest.approx(
+                after - before, abs=2 * PRINTING
+            )
+        after, before = picture["gradient_log10_rms"][layer - 1 : layer + 1]
+        if None not in (before, after):
+            assert sum(said("gradient by #, and .*? by #", note["caption"])) == pytest.approx(
+                after - before, abs=2 * PRINTING
+            )
+        (drawn,) = [each["activations"] for each in picture["layers"] if each["layer"] == layer]
+        if drawn["values"][0]:
+            size = math.log10(abs(drawn["values"][0])) + drawn["log10_unit"]
+            assert said(r"g\(z\) = −?#", note["labels"]["forward_sum"]) == pytest.approx([size], abs=PRINTING)
+            checked += 1
+    assert checked > 40
+
+
+def test_too_many_units_is_said_exactly_when_a_curve_ends_above_the_line(pictures):
+    verdicts = set()
+    for answer in pictures:
+        is_above = max(answer["dead_share"][-1], answer["saturated_share"][-1]) > answer["too_many"]
+        assert ("which is too many" in answer["display"]["units"]["caption"]) == is_above
+        verdicts.add(is_above)
+    assert verdicts == {True, False}

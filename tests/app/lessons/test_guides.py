@@ -47,8 +47,9 @@ def test_the_engine_bears_out_the_claim_and_the_taught_answer_solves_the_challen
     assert set(re.findall(r"{(\w+)}", step.feedback)) == set(step.facts)
     # A race that is also a preset is slow, and test_training.py already runs it with every seed.
     presets = [lesson.query.read(preset.settings) for preset in lesson.presets if lesson.stream]
-    for seed in seeds[: 1 if lesson.query.read({**step.settings, **step.change}) in presets else 3]:
-        result = answer(lesson, step, **step.change, seed=seed)
+    tried = seeds if "seed" in lesson.query.controls() else [0]
+    for seed in tried[: 1 if lesson.query.read({**step.settings, **step.change}) in presets else 3]:
+        result = answer(lesson, step, **step.change, **({"seed": seed} if seed else {}))
         assert {name: fact.read(result) for name, fact in step.facts.items() if not fact.holds(result)} == {}
         assert f"guide:{step.name}" in result.display or not step.options
 
@@ -83,7 +84,7 @@ def test_a_challenge_starts_unsolved_and_is_solved_with_its_own_controls(lesson,
     ("slug", "dodge", "words"),
     [
         ("depth", {"init": "identity", "weight_scale": 1}, "random weights"),
-        ("depth", {"init": "he_normal", "depth": 1}, "Put back “Depth L”, and use only “Initialization”"),
+        ("depth", {"init": "he_normal", "depth": 1}, "Put back “Layers”, and use only “Starting weights”"),
         ("initialization", {"init": "he_normal"}, "Put back"),
         ("initialization", {"inits": "identity"}, "Put back"),
         ("normalization", {"scaler": "whiten", "start_x": 0, "start_y": 0}, "Put back “Start, across”, “Start, up”"),
@@ -108,13 +109,12 @@ def test_an_unknown_step_lists_the_steps(client):
 @pytest.mark.parametrize(
     ("path", "onward"),
     [
-        ("normalization/next?dataset=wine&scaler=robust&steps=5", "initialization?dataset=wine&scaler=robust"),
-        ("normalization/next?dataset=synthetic&scaler=standard&utm_source=x", "initialization"),
-        # ReLU is the default of the one lesson and not of the next, whether or not the address names it.
-        ("initialization/next?activation=relu&init=rand", "depth?activation=relu&init=rand"),
-        ("initialization/next?init=rand", "depth?activation=relu&init=rand"),
-        ("initialization/next?inits=identity&activation=linear", "depth?weight_scale=1.0"),
-        ("depth/next?depth=1000&init=he_normal&activation=relu", "training?depth=200&run_2=lecun_normal"),
+        ("normalization/next?dataset=wine&scaler=robust&steps=5", "depth?dataset=wine&scaler=robust"),
+        ("normalization/next?dataset=synthetic&scaler=standard&utm_source=x", "depth"),
+        # Linear is the default of the one lesson and not of the next, whether or not the address names it.
+        ("depth/next?activation=linear&init=rand", "initialization?activation=linear&init=rand"),
+        ("depth/next?init=rand", "initialization?activation=linear&init=rand"),
+        ("initialization/next?depth=1000&inits=he_normal", "training?depth=200&run_2=lecun_normal"),
     ],
 )
 def test_the_network_on_screen_is_carried_on_as_far_as_it_applies(client, path, onward):

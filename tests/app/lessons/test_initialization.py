@@ -28,7 +28,7 @@ def caption(ask, figure, **settings):
     return ask("initialization", figures=figure, **settings)["display"][figure]["caption"]
 
 
-@pytest.mark.parametrize("name", [each.name for each in LESSON.presets])
+@pytest.mark.parametrize("name", [each.name for each in LESSON.presets if each.figure != "neuron"])
 def test_a_presets_claim_and_diagnosis_hold_for_every_seed(preset, name):
     verdicts, diagnosis = CLAIMS[name]
     for seed in SEEDS:

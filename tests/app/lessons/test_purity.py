@@ -1,3 +1,4 @@
+import ast
 import subprocess
 import sys
 from pathlib import Path
@@ -50,3 +51,13 @@ def test_every_lesson_has_the_same_files(lesson):
         "presets",
         "guide",
     }
+
+
+def test_the_engine_imports_only_numpy_and_the_standard_library(pytestconfig):
+    sources = "".join(path.read_text(encoding="utf-8") for path in (pytestconfig.rootpath / "engine").glob("*.py"))
+    imported = set()
+    for node in ast.walk(ast.parse(sources)):
+        if isinstance(node, ast.Import | ast.ImportFrom):
+            names = [node.module] if isinstance(node, ast.ImportFrom) else [each.name for each in node.names]
+            imported |= {name.partition(".")[0] for name in names}
+    assert imported - sys.stdlib_module_names == {"engine", "numpy"}

@@ -175,7 +175,7 @@ def test_a_large_table_is_sampled_within_the_memory_limit():
     assert "random sample" in answer.display["decisions"].caption
 
 
-@pytest.mark.parametrize(("slug", "figure"), [("depth", "flow"), ("initialization", "schemes")])
+@pytest.mark.parametrize(("slug", "figure"), [("depth", "network"), ("initialization", "schemes")])
 @pytest.mark.parametrize(
     "corner",
     [

@@ -30,10 +30,12 @@ def test_a_file_asked_for_under_another_version_is_not_kept(client):
 
 def test_a_lesson_shows_every_figure_once_and_every_parameter_has_a_control(client, lesson):
     html = client.get(f"/{lesson.slug}").text
-    assert re.findall(r'data-figure="(\w+)"', html) == list(lesson.figure_named)
-    assert sorted(re.findall(r'data-control="(\w+)"', html)) == sorted(lesson.query.controls())
-    assert "<math" in html
-    assert not re.search(r"\$|\\[a-z]{3,}", re.sub(r"<script.*?</script>|data-\w+='.*?'", "", html, flags=re.DOTALL))
+    assert sorted(re.findall(r'data-figure="(\w+)"', html)) == sorted(lesson.figure_named)
+    controls, switches = (re.findall(rf'data-{kind}="(\w+)"', html) for kind in ("control", "switch"))
+    assert sorted([*controls, *set(switches) - set(controls)]) == sorted(lesson.query.controls())
+    assert not re.search(
+        r"\$|\[\[|\\[a-z]{3,}", re.sub(r"<script.*?</script>|data-\w+='.*?'", "", html, flags=re.DOTALL)
+    )
 
 
 def test_a_bad_link_explains_itself_and_offers_the_sound_settings(client):

@@ -77,7 +77,7 @@ def test_spelled_out_settings_give_the_same_answer_from_a_cold_worker(ask, lesso
 
 
 def test_each_figure_can_be_asked_for_alone(ask, lesson):
-    whole = ask(lesson.slug, **small(lesson.slug))
+    whole = ask(lesson.slug, **small(lesson.slug), figures=",".join(lesson.figure_named))
     for figure in lesson.figure_named:
         alone = ask(lesson.slug, **small(lesson.slug), figures=figure)
         assert alone["display"] == {figure: whole["display"][figure]}

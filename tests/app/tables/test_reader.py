@@ -413,3 +413,43 @@ def test_any_bytes_give_a_table_or_a_refusal(data, decimal, header, encoding, de
         assert len(reading.table.complete_rows(suggest(reading))) >= 4
     except Refusal:
         pass
+
+
+def lines(*rows):
+    return "".join(f"{row}\n" for row in rows)
+
+
+@pytest.mark.parametrize(("years", "asks"), [("1990,2000,2015,2023", True), ("2023,2022,2021,2020", False)])
+def test_years_are_names_at_uneven_steps_and_in_either_order(years, asks):
+    reading = read(
+        lines(f"country,{years}", *(f"c{at},{100 + at},{4000 - at},{at * at},{2500 + at}" for at in range(30)))
+    )
+    assert (reading.table.numeric, reading.rows) == (years.split(","), 30)
+    assert ("header" in reading.log.doubts) == asks
+
+
+def test_a_gap_in_aligned_text_moves_no_value_into_another_column():
+    reading = read(lines("area rooms dist", "  35     3  5.5", "  28        3.5", "  24     1  5.7", "  31     2  1.5"))
+    assert reading.table.complete_rows(["rooms"]).ravel().tolist() == [3, 1, 2]
+    assert "left out" in notes(reading)
+
+
+def test_names_of_two_words_are_split_at_the_wide_gaps():
+    reading = read("Living area   rate   Sale price\n" + written(delimiter=" ", names=None))
+    assert_clean(reading, ["Living area", "rate", "Sale price"])
+
+
+def test_a_row_of_sums_with_no_label_is_skipped_and_a_large_last_row_is_not():
+    sums = np.sum(ROWS, axis=0)
+    assert_clean(read(written(rows=[*ROWS, sums.round(1)])))
+    assert read(written(rows=[*ROWS, sums * [1, 1, 2]])).rows == len(ROWS) + 1
+
+
+@pytest.mark.parametrize(("name", "kind"), [("Serial No.", "index"), ("S.No", "index"), ("week", "number")])
+def test_a_first_column_that_counts_the_rows_is_an_index_if_its_name_says_so(name, kind):
+    assert kinds(read(lines(f"{name},hours,score", *(f"{at},{at % 4},{at * at}" for at in range(1, 30)))))[0] == kind
+
+
+def test_abbreviated_amounts_are_named_as_the_reason_that_a_column_is_left_out():
+    price, _other = column([f"${at}K" for at in range(30)]).columns
+    assert "“$0K” in row 2" in price.problem.text()

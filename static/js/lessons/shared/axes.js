@@ -39,11 +39,12 @@ export function powerText(exponent) {
 }
 
 /**
- * Writes 10^log10Size as text, to two digits.
+ * Writes 10^log10Size as text.
  * @param {number} log10Size
+ * @param {number} [digits] A size that needs a power of ten always gets two.
  */
-export function sizeText(log10Size) {
-  if (Math.abs(log10Size) < 3) return String(+(10 ** log10Size).toPrecision(2));
+export function sizeText(log10Size, digits = 2) {
+  if (Math.abs(log10Size) < 3) return String(+(10 ** log10Size).toPrecision(digits));
   const exponent = Math.floor(log10Size + 0.0022);
   const lead = +(10 ** (log10Size - exponent)).toFixed(1);
   return (lead === 1 ? "" : `${lead}×`) + powerText(exponent);

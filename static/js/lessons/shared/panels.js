@@ -17,6 +17,7 @@ const TICK = 0.92;
  * @property {number} [left]
  * @property {number} [aside] Room to the right of all the panels, in em.
  * @property {number} [aspect] The width over height that suits a panel. It decides how many go in a row.
+ * @property {number} [strip] The share of each cell that is kept for an extra plot.
  * @property {boolean} [keepsAspect] Shrinks the panels to exactly that shape.
  */
 
@@ -25,14 +26,15 @@ export class Panel {
   name = "";
 
   /**
-   * @param {Panels} panels
+   * @param {Sheet} sheet
    * @param {number} index
    * @param {Box} box What the axes span.
    * @param {Box} cell The box with its margins. All of the panel's text stays inside it.
    */
-  constructor(panels, index, box, cell) {
-    this.chart = panels.chart;
-    this.view = panels.view;
+  constructor(sheet, index, box, cell) {
+    this.sheet = sheet;
+    this.chart = sheet.chart;
+    this.view = sheet.view;
     this.box = box;
     this.cell = cell;
     this.suffix = index ? String(index + 1) : "";
@@ -138,6 +140,7 @@ export class Panel {
         title: { text, standoff: em * 0.35, font: { size: fitting(view, text, 1, titleRoom), color: palette.muted } },
         tickfont: { size: fitting(view, ticktext.join("<br>"), TICK, tickRoom), color: palette.muted },
         tickangle: 0,
+        ticks: "",
         exponentformat: "power",
         gridcolor: faded(palette.rule, 0.7),
         gridwidth: em / 14,
@@ -238,6 +241,17 @@ export class Panel {
   }
 
   /**
+   * An empty frame that says why it is empty.
+   * @param {string} text
+   */
+  blank(text) {
+    const { palette } = this.view;
+    const axis = { range: [-1, 1], tickvals: [], mirror: true, linecolor: palette.rule };
+    // Plotly draws no axes without a trace.
+    return this.axes(axis, axis).add({ x: [], y: [] }).label(text, palette.muted, { x: 0, y: 0 });
+  }
+
+  /**
    * A horizontal line across the panel.
    * @param {number} y
    * @param {Spec} line
@@ -250,6 +264,18 @@ export class Panel {
       line: { width: this.view.em / 12, ...line },
       ...place,
     });
+    return this;
+  }
+
+  /**
+   * Shades the panel between two values of x.
+   * @param {number} x0
+   * @param {number} x1
+   * @param {string} fillcolor
+   */
+  band(x0, x1, fillcolor) {
+    const place = { xref: `x${this.suffix}`, yref: `y${this.suffix} domain`, x0, x1, y0: 0, y1: 1 };
+    this.chart.layout.shapes.push({ type: "rect", layer: "below", line: { width: 0 }, fillcolor, ...place });
     return this;
   }
 }
@@ -265,22 +291,19 @@ function inside(middle, length, start, span) {
   return Math.max(start + length / 2, Math.min(middle, start + span - length / 2));
 }
 
-export class Panels {
-  /**
-   * @param {View} view
-   * @param {number} count
-   * @param {Arrangement} [arrangement]
-   */
-  constructor(view, count, arrangement = {}) {
-    const { top = 1.9, right = 1.2, bottom = 3.2, left = 4.8, aspect = 1.5, keepsAspect = false } = arrangement;
-    const { height, em, palette } = view;
-    const width = view.width - (arrangement.aside ?? 0) * em;
+/** An empty chart, on which panels can be placed anywhere. */
+export class Sheet {
+  #count = 0;
+
+  /** @param {View} view */
+  constructor(view) {
+    const { width, height, em, palette } = view;
     this.view = view;
     /** @type {Chart} */
     this.chart = {
       data: [],
       layout: {
-        width: view.width,
+        width,
         height,
         margin: { l: 0, r: 0, t: 0, b: 0 },
         font: { family: view.font, size: em, color: palette.ink },
@@ -294,28 +317,75 @@ export class Panels {
         shapes: [],
       },
     };
+  }
 
-    const grids = Array.from({ length: count }, (_, index) => {
-      const [columns, rows] = [index + 1, Math.ceil(count / (index + 1))];
+  /**
+   * @param {Box} box
+   * @param {Box} [cell]
+   */
+  panel(box, cell = box) {
+    return new Panel(this, this.#count++, box, cell);
+  }
+}
+
+/** A chart of equal panels in a grid. If the view asks for one panel, the others are drawn on a sheet that is dropped. */
+export class Panels extends Sheet {
+  /**
+   * @param {View} view
+   * @param {number} count
+   * @param {Arrangement} [arrangement]
+   */
+  constructor(view, count, arrangement = {}) {
+    super(view);
+    const { top = 1.9, right = 1.2, bottom = 3.2, left = 4.8, aspect = 1.5, keepsAspect = false } = arrangement;
+    const { height, em } = view;
+    const width = view.width - (arrangement.aside ?? 0) * em;
+    const only = view.panel == null ? null : Math.min(view.panel, count - 1);
+    const shown = only === null ? count : 1;
+
+    const grids = Array.from({ length: shown }, (_, index) => {
+      const [columns, rows] = [index + 1, Math.ceil(shown / (index + 1))];
+      const whole = { width: width / columns, height: height / rows };
+      // A strip for an extra plot goes under a cell that is tall, and beside one that is wide.
+      const isUnder = whole.width < 1.35 * whole.height;
+      const kept = 1 - (arrangement.strip ?? 0);
+      const own = isUnder ? { ...whole, height: whole.height * kept } : { ...whole, width: whole.width * kept };
       const inner = {
-        width: Math.max(8, width / columns - (left + right) * em),
-        height: Math.max(8, height / rows - (top + bottom) * em),
+        width: Math.max(8, own.width - (left + right) * em),
+        height: Math.max(8, own.height - (top + bottom) * em),
       };
-      return { columns, rows, ...inner, fitted: Math.min(inner.width / aspect, inner.height) };
+      return { columns, whole, own, isUnder, ...inner, fitted: Math.min(inner.width / aspect, inner.height) };
     });
     const grid = grids.reduce((best, each) => (each.fitted > best.fitted ? each : best));
+    const { whole, own } = grid;
     const size = keepsAspect ? { width: grid.fitted * aspect, height: grid.fitted } : grid;
+    const dropped = new Sheet(view);
+    /** @type {Box[]} */
+    this.strips = [];
+    /** @type {Panel[]} */
     this.all = Array.from({ length: count }, (_, index) => {
-      const [column, row] = [index % grid.columns, Math.floor(index / grid.columns)];
-      const share = { width: width / grid.columns, height: height / grid.rows };
-      const cell = { left: column * share.width, top: row * share.height, ...share };
+      const place = only === null ? index : 0;
+      const corner = {
+        left: (place % grid.columns) * whole.width,
+        top: Math.floor(place / grid.columns) * whole.height,
+      };
       const box = {
-        left: cell.left + left * em + (grid.width - size.width) / 2,
-        top: cell.top + top * em + (grid.height - size.height) / 2,
+        left: corner.left + left * em + (grid.width - size.width) / 2,
+        top: corner.top + top * em + (grid.height - size.height) / 2,
         width: size.width,
         height: size.height,
       };
-      return new Panel(this, index, box, cell);
+      this.strips.push(
+        grid.isUnder
+          ? { ...corner, ...whole, top: corner.top + own.height, height: whole.height - own.height }
+          : {
+              left: corner.left + own.width,
+              top: box.top,
+              width: whole.width - own.width,
+              height: box.height + bottom * em,
+            },
+      );
+      return ((only ?? index) === index ? this : dropped).panel(box, { ...corner, ...own });
     });
   }
 }

@@ -46,5 +46,5 @@ export function shortened({ measure }, text, room) {
  * @param {number} room
  */
 export function fitting({ measure, em }, text, size, room) {
-  return em * Math.min(size, room / measure(text));
+  return em * (text ? Math.min(size, room / measure(text)) : size);
 }

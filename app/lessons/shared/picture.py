@@ -1,0 +1,108 @@
+"""The picture of a network, as the API returns it."""
+
+import numpy as np
+from pydantic import Field
+
+from app.core.result import Record
+from app.lessons.shared.curves import logs
+from engine.activations import Activation
+from engine.arrays import Array
+from engine.measurement import Histogram, histogram
+from engine.portrait import CloseUp, Column, Portrait
+from engine.scaled import Scaled
+
+# A curved activation is drawn for z within this distance of zero.
+CURVE_REACH = 6.0
+
+
+class Values(Record):
+    """Numbers that may lie beyond the range of a float: values × 10^log10_unit."""
+
+    values: list[float]
+    log10_unit: float
+
+
+class DrawnLayer(Record):
+    """The first units of a layer, for the first example."""
+
+    layer: int
+    width: int
+    activations: Values
+    gradients: Values
+    dead: list[int] = Field(description="The units, counted from 0, with no slope for any example.")
+    saturated: list[int] = Field(description="The units whose slope is under a tenth of its peak.")
+    weights: list[list[float]] | None = Field(description="[from][to]. Null if the layer before is not drawn.")
+
+
+class Distribution(Record):
+    layer: int
+    log10_unit: float = Field(description="The centres are in units of 10 to this power.")
+    centres: list[float]
+    shares: list[float]
+
+
+class LayerInputs(Distribution):
+    """The distribution of z in the chosen layer. The end bins hold what lies beyond them."""
+
+    z: list[float] = Field(description="A grid, in the unit of the centres.")
+    activation: list[float] = Field(description="g(z) on the grid, in the same unit.")
+    slope: list[float] = Field(description="g′(z) on the grid.")
+
+
+class Picture(Record):
+    """One network. Its curves are over all its units and examples, and null is exactly zero."""
+
+    layers: list[DrawnLayer]
+    activation_log10_rms: list[float | None]
+    gradient_log10_rms: list[float | None]
+    chosen: LayerInputs | None
+
+
+def picture_of(portrait: Portrait, widths: tuple[int, ...], activation: Activation) -> Picture:
+    return Picture(
+        layers=[_drawn(column, widths[column.layer]) for column in portrait.columns],
+        activation_log10_rms=logs(portrait.activations.round(5)),
+        gradient_log10_rms=logs(portrait.gradients.round(5)),
+        chosen=_inputs(portrait.close_up, activation) if portrait.close_up else None,
+    )
+
+
+def distribution(found: Histogram) -> Distribution:
+    return Distribution(
+        layer=found.layer, log10_unit=found.log10_unit, centres=found.centres.tolist(), shares=found.shares.tolist()
+    )
+
+
+def _drawn(column: Column, width: int) -> DrawnLayer:
+    return DrawnLayer(
+        layer=column.layer,
+        width=width,
+        activations=_values(column.activations),
+        gradients=_values(column.gradients),
+        dead=np.flatnonzero(column.is_dead).tolist(),
+        saturated=np.flatnonzero(column.is_saturated).tolist(),
+        weights=None if column.weights is None else _rounded(column.weights, 3).tolist(),
+    )
+
+
+def _values(units: Scaled) -> Values:
+    return Values(values=_rounded(units.values, 4).tolist(), log10_unit=round(float(units.power), 6))
+
+
+def _rounded(values: Array, digits: int) -> Array:
+    """Keeps this many significant digits. A picture needs no more, and an offline file holds hundreds of pictures."""
+    places = digits - 1 - np.floor(np.log10(np.maximum(np.abs(values), 1e-290)))
+    return np.asarray(np.round(values * 10**places) / 10**places)
+
+
+def _inputs(close_up: CloseUp, activation: Activation) -> LayerInputs:
+    if activation.is_homogeneous:  # It has the same shape at every scale, so the axis can follow z.
+        found = histogram(close_up.layer, close_up.z)
+    else:
+        # Rows beyond this size land in the end bins anyway, and could overflow as plain numbers.
+        limited = Scaled(close_up.z.values, np.minimum(close_up.z.exponent, 8))
+        found = histogram(close_up.layer, limited, (-CURVE_REACH, CURVE_REACH))
+    reach = found.centres[-1] + (found.centres[1] - found.centres[0]) / 2
+    grid = np.linspace(-reach, reach, 160)  # An even count leaves out 0, where a ReLU has no one slope.
+    value, slope = (_rounded(curve, 4).tolist() for curve in activation.evaluate(grid))
+    return LayerInputs(**dict(distribution(found)), z=_rounded(grid, 4).tolist(), activation=value, slope=slope)

@@ -1,0 +1,175 @@
+"""Puts the picture of a network into words that a beginner can follow."""
+
+import math
+
+import numpy as np
+
+from app.core.labels import ACTIVATION_LABELS
+from app.core.language import N_, _
+from app.core.notation import magnitude, number, percent
+from app.core.result import Note
+from app.lessons.shared.links import link_to_training
+from app.lessons.shared.picture import Picture
+from app.lessons.shared.stack_query import StackQuery
+from app.lessons.shared.subjects import joined, stack_subject
+from app.lessons.shared.verdicts import Fate
+from engine import sizes
+from engine.diagnosis import Trend
+from engine.portrait import MOST_UNITS, CloseUp, Portrait, first_units
+from engine.scaled import Scaled, log10
+
+PICTURE_WORDS = {
+    "goes_forward": N_("The signal goes forward"),
+    "comes_back": N_("The gradient comes back"),
+    "signal_size": N_("typical size of the signal"),
+    "gradient_size": N_("typical size of the gradient"),
+    "signal": N_("signal"),
+    "gradient": N_("gradient"),
+    "input": N_("input"),
+    "output": N_("output"),
+    "nth_layer": N_("layer {layer}"),
+    "unit": N_("unit"),
+    "size": N_("size"),
+    "dead": N_("dead"),
+    "saturated": N_("saturated"),
+    "zero": N_("exactly 0"),
+    "share": N_("share"),
+    "curve": N_("activation g(z)"),
+    "slope": N_("its slope g′(z)"),
+    "sums": N_("bars: this layer's sums z"),
+}
+PICTURE_PANELS = {"forward": N_("The signal"), "backward": N_("The gradient")}
+# A weighted sum is written out with this many of its terms.
+_TERMS = 2
+
+
+def picture_note(query: StackQuery, portrait: Portrait, picture: Picture, fate: Fate) -> Note:
+    close_up = portrait.close_up
+    halves = _layer_sentences(close_up, picture, fate) if close_up else [_forward(fate), _backward(fate)]
+    return Note(
+        caption=" ".join(halves),
+        panel_captions=halves,
+        subject=joined(stack_subject(query, fate.network), drawn_subject(picture)),
+        labels=_arithmetic(close_up) if close_up else {},
+        links=[link_to_training(query, fate.network)],
+    )
+
+
+def drawn_subject(picture: Picture) -> str:
+    """Says how much of the network the picture leaves out."""
+    layers = picture.layers
+    if len(layers) <= layers[-1].layer:
+        return _("a few units in {many} layers drawn").format(many=len(layers) - 1)
+    return _("a few units drawn") if max(each.width for each in layers) > MOST_UNITS else ""
+
+
+def _forward(fate: Fate) -> str:
+    trend = fate.forward
+    if trend.verdict == "dead":
+        return fate.forward_sentence()
+    if trend.verdict == "saturated":
+        sentence = _("The units saturate: {saturated} of the last layer's values sit where the activation is flat.")
+    elif trend.course == "levels_off" and not trend.is_creeping:
+        sentence = _("The signal settles at a size of about {level}.")
+    elif _holds(trend):
+        sentence = _("The signal stays in range: it reaches the output at {multiple} its size.")
+    elif trend.log10_total < 0 and trend.course == "straight":
+        sentence = _("Each layer keeps about {share}% of the signal, so {fraction} of it reaches the output.")
+    elif trend.log10_total < 0:
+        sentence = _("The signal fades: {fraction} of it reaches the output.")
+    elif trend.course == "straight":
+        sentence = _("Each layer multiplies the signal by about {factor}, so it ends {times} times as large.")
+    else:
+        sentence = _("The signal grows: it ends {times} times as large.")
+    digits = 4 if fate.network.depth > 100 else 3
+    share, factor = (magnitude(trend.log10_per_layer + shift, digits) for shift in (2, 0))
+    states = {"saturated": percent(fate.saturated_share), "level": magnitude(trend.log10_level, 2)}
+    return f"{sentence.format(share=share, factor=factor, **states, **_totals(trend))} {fate.reason()}".strip()
+
+
+def _backward(fate: Fate) -> str:
+    trend = fate.backward
+    if trend.verdict == "dead":
+        return fate.backward_sentence()
+    if _holds(trend):
+        sentence = _("The gradient comes back at {multiple} its size.")
+    elif trend.log10_total < 0:
+        sentence = _("Only {fraction} of the gradient comes back.")
+    else:
+        sentence = _("The gradient comes back {times} times as large.")
+    return sentence.format(**_totals(trend))
+
+
+def _holds(trend: Trend) -> bool:
+    """A steady factor is worth stating even while the signal is in range, as in a network of two or three layers."""
+    return trend.verdict == "stable" and (trend.course != "straight" or abs(trend.log10_total) < math.log10(2))
+
+
+def _totals(trend: Trend) -> dict[str, str]:
+    total = trend.log10_total
+    times = magnitude(total)
+    return {
+        "times": times,
+        "multiple": _("{factor}×").format(factor=times),
+        "fraction": f"1/{magnitude(-total)}" if total > -7 else times,
+    }
+
+
+def _layer_sentences(layer: CloseUp, picture: Picture, fate: Fate) -> list[str]:
+    """Splits the layer's effect on each signal into the factor of its weights and that of its activation."""
+    signals = (layer.a_in, layer.z, layer.a, layer.da, layer.dz, layer.da_in)
+    a_in, z, a, da, dz, da_in = sizes.log10_rms([sizes.row_squares(each) for each in signals])[0].tolist()
+    names = {"layer": layer.layer, "g": _(ACTIVATION_LABELS[fate.network.activation.name])}
+
+    if -math.inf in (a_in, z):
+        forward = _("No signal passes through the weights of layer {layer}.")
+    elif layer.dense.bias is None:
+        forward = _("In layer {layer} the weights multiply the signal's size by {weights}, and {g} by {activation}.")
+    else:
+        forward = _(
+            "In layer {layer} the weights and biases multiply the signal's size by {weights}, and {g} by {activation}."
+        )
+    forward = forward.format(**names, weights=_factor(z, a_in), activation=_factor(a, z))
+
+    if dz == -math.inf:
+        backward = _("No gradient passes back through layer {layer}.")
+    else:
+        backward = _("Coming back, the slope of {g} multiplies the gradient by {slope}, and the weights by {weights}.")
+    backward = backward.format(**names, slope=_factor(dz, da), weights=_factor(da_in, dz))
+    if picture.chosen and (steepest := max(picture.chosen.slope)) < 0.5:
+        backward += " " + _("That slope is never above {peak}.").format(peak=number(steepest, 2))
+    return [forward, backward]
+
+
+def _factor(after: float, before: float) -> str:
+    return magnitude(after - before, 2) if before > -math.inf else ""
+
+
+def _arithmetic(layer: CloseUp) -> dict[str, str]:
+    """Writes out what the layer's top unit does with the first example, in each direction."""
+    dense, fan_in = layer.dense, layer.a_in.values.shape[-1]
+    weights = dense.gain * dense.weights[0, :_TERMS, 0].astype(float)
+    terms = [
+        f"{_bracketed(number(weight))} × {_bracketed(_value(layer.a_in, unit))}" for unit, weight in enumerate(weights)
+    ]
+    if fan_in > _TERMS:
+        terms.append(_("{count} more").format(count=number(fan_in - _TERMS)))
+    if dense.bias is not None:
+        terms.append(_("bias {bias}").format(bias=_bracketed(number(float(np.ravel(dense.bias)[0])))))
+    product = f"{_bracketed(_value(layer.da))} × {_bracketed(_value(layer.slope))} = {_value(layer.dz)}"
+    return {
+        "forward_heading": _("Layer {layer}, top unit: weights × inputs").format(layer=layer.layer),
+        "forward_sum": f"z = {' + '.join(terms)} =\u00a0{_value(layer.z)}\ng(z) = {_value(layer.a)}",
+        "backward_heading": _("Coming back: gradient × slope"),
+        "backward_sum": product,
+    }
+
+
+def _value(signal: Scaled, unit: int = 0) -> str:
+    units = first_units(signal)
+    value = units.values[unit]
+    return ("−" if value < 0 else "") + magnitude(float(log10(abs(value)) + units.power))
+
+
+def _bracketed(text: str) -> str:
+    return f"({text})" if text.startswith("−") or "×" in text else text

@@ -1,0 +1,37 @@
+"""Says which network and data a figure shows, because it may be seen alone on a slide."""
+
+from app.core.labels import ACTIVATION_LABELS, DATASET_LABELS, INITIALIZER_LABELS
+from app.core.language import _, ngettext
+from app.core.notation import layer_count, number
+from app.lessons.shared.stack_query import StackQuery
+from engine.network import Network
+
+
+def joined(*parts: str) -> str:
+    return " · ".join(filter(None, parts))
+
+
+def layers_subject(network: Network, names_activation: bool = True) -> str:
+    low, high = min(network.widths[1:]), max(network.widths[1:])
+    sizes = {"layers": layer_count(network.depth), "low": number(low), "most": number(high)}
+    shape = ngettext("{layers} of {most} unit", "{layers} of {most} units", high)
+    return joined(
+        (shape if low == high else _("{layers} of {low} to {most} units")).format(**sizes),
+        _(ACTIVATION_LABELS[network.activation.name]) if names_activation else "",
+        _("weights times {scale}").format(scale=f"{network.weight_scale:g}") if network.weight_scale != 1 else "",
+        _("bias std {std}").format(std=f"{network.bias_std:g}") if network.bias_std else "",
+    )
+
+
+def data_subject(dataset: str) -> str:
+    if dataset == "gaussian":
+        return ""  # Random inputs are the usual case, and a slide has little room.
+    return _(DATASET_LABELS[dataset]) if dataset in DATASET_LABELS else _("your own table")
+
+
+def stack_subject(query: StackQuery, network: Network) -> str:
+    return joined(layers_subject(network), _(INITIALIZER_LABELS[network.initializer.name]), data_subject(query.dataset))
+
+
+def trials_subject(query: StackQuery) -> str:
+    return ngettext("{count} network", "{count} networks", query.trial_count).format(count=query.trial_count)

@@ -1,0 +1,44 @@
+"""Makes the README's picture, and the small picture of each lesson on the home page. Run it with `make pictures`."""
+
+import re
+import shutil
+from pathlib import Path
+
+from playwright.sync_api import sync_playwright
+
+from app.lessons import all_lessons
+from benchmarks.server import HOST, serving
+
+ROOT = Path(__file__).parents[1]
+# Without Plotly a figure stays a draft, which is plain SVG. Its words are left out, as they would be too small to read.
+WORDLESS = """() => {
+    const draft = document.querySelector(".draft");
+    for (const text of draft.querySelectorAll("text, g > path[fill^=rgba]")) text.remove();
+    const boxes = [...draft.querySelectorAll("svg")].map(({x, y, width, height}) => [x, y, width, height]);
+    const [x, y, width, height] = boxes.findLast(Boolean).map((length) => length.baseVal.value);
+    const lit = document.querySelector("#network") ? [x - 12, 22, width + 24, y - 22] : [x, y, width, height];
+    return `<svg xmlns="http://www.w3.org/2000/svg" viewBox="${lit.join(" ")}">${draft.innerHTML}</svg>`;
+}"""
+
+
+def main() -> None:
+    with serving() as server, sync_playwright() as playwright:
+        page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page(reduced_motion="reduce")
+        page.route("**/plotly.js", lambda request: request.abort())
+
+        def show(path: str, width: int, height: int) -> None:
+            page.set_viewport_size({"width": width, "height": height})
+            page.goto(f"http://{HOST}:{server.port}{path}")
+            page.wait_for_selector("main[aria-busy=false] .draft")
+            page.evaluate("new Promise((resolve) => requestAnimationFrame(() => requestAnimationFrame(resolve)))")
+
+        for slug, lesson in all_lessons().items():
+            for theme in ("light", "dark") if lesson.cover else ():
+                show(f"/embed/{slug}/{lesson.cover}&controls=&theme={theme}", 560, 300)
+                picture = re.sub(r"(\d\.\d\d)\d+", r"\1", page.evaluate(WORDLESS))
+                (ROOT / f"static/covers/{slug}-{theme}.svg").write_text(picture + "\n")
+        show("/", 1200, 940)
+        page.locator("#network").screenshot(path=ROOT / "docs/screenshot.png")
+
+
+main()

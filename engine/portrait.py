@@ -1,0 +1,168 @@
+"""A close look at one network. A measurement gives the overall size of each layer, and this gives single units."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from engine import sizes
+from engine.activations import Activation
+from engine.arrays import Array
+from engine.classifier import Classifier, cross_entropy
+from engine.gauge import Gauge, send_through
+from engine.measurement import Histogram, Measurement, histogram, histogram_layers, measure_group
+from engine.network import Draw, Network, draw
+from engine.parts import Activate, Dense
+from engine.scaled import Scaled
+
+# A portrait shows at most this many units of a layer, and this many layers besides the input.
+MOST_UNITS = 7
+MOST_LAYERS = 50
+
+
+@dataclass(frozen=True)
+class Column:
+    """The first units of one layer, as the first example lights them."""
+
+    layer: int
+    activations: Scaled  # a
+    gradients: Scaled  # ∂J/∂a
+    is_dead: Array  # A dead unit has no slope for any example of the batch.
+    is_saturated: Array  # A saturated unit sits on a flat end of g for this example.
+    weights: Array | None  # These lead in from the layer before, if that is shown too.
+
+
+@dataclass(frozen=True)
+class CloseUp:
+    """All that passes through one layer. Each signal has the shape (1, examples, units)."""
+
+    layer: int
+    dense: Dense
+    a_in: Scaled
+    z: Scaled
+    a: Scaled
+    slope: Scaled  # g′(z)
+    da: Scaled
+    dz: Scaled
+    da_in: Scaled
+
+
+@dataclass(frozen=True)
+class Portrait:
+    """One network, unit by unit. Its curves are log10 of the RMS over all examples and units, from a[0] to a[L]."""
+
+    columns: list[Column]
+    activations: Array
+    gradients: Array
+    gradient_histograms: tuple[Histogram, ...] = ()
+    # This is log10 of the standard deviation, for each of those histograms.
+    gradient_std: Array = field(default_factory=lambda: np.zeros(0))
+    close_up: CloseUp | None = None
+
+
+def shown_layers(depth: int) -> list[int]:
+    """Every layer of a shallow network. Of a deep one, the layers at a round interval, and the last."""
+    interval = next(each for each in (1, 2, 5, 10, 20, 25, 50, depth) if depth <= each * MOST_LAYERS)
+    return [*range(0, depth - interval // 2, interval), depth]
+
+
+def portray(
+    network: Network,
+    batch: int,
+    seed: int,
+    rows: Array | None = None,
+    source: Draw = draw,
+    pause: Callable[[], None] = lambda: None,
+    close_up: int | None = None,
+) -> tuple[Portrait, Measurement]:
+    """The first of the networks that `measure` would draw, and a brief measurement of it alone.
+
+    `close_up` names a layer, from 1 to the depth, of which everything is kept.
+    """
+    shown, spread = shown_layers(network.depth), histogram_layers(network.depth)
+    if close_up and close_up not in shown:
+        shown[min(range(1, len(shown) - 1), key=lambda index: abs(shown[index] - close_up))] = close_up
+    gauge = _Keeper(pause, network.depth, {*shown, *spread, *([close_up - 1] if close_up else [])})
+    measurement = measure_group(network, batch, range(1), seed, rows, source, gauge)
+    portrait = replace(
+        gauge.portrait(shown),
+        gradient_histograms=tuple(histogram(layer, gauge.returned[layer]) for layer in spread),
+        gradient_std=sizes.log10_rms([sizes.centred_squares(gauge.returned[layer]) for layer in spread])[0],
+        close_up=gauge.close_up(close_up) if close_up else None,
+    )
+    return portrait, measurement
+
+
+def portray_classifier(model: Classifier, inputs: Array, labels: Array) -> Portrait | None:
+    """A model as it stands now, or None if its numbers overflow. Each example's gradient is that of its own cost.
+
+    The units are lit by the example that the model gets most wrong, because one that it has learnt has no gradient.
+    """
+    with np.errstate(all="ignore"):
+        cost, entering = cross_entropy(model.logits(inputs), labels)
+        # Weights this large would overflow in the squares that a measurement takes.
+        if not (np.isfinite(cost) and np.abs(model.parameters).max() < 1e12):
+            return None
+    # A measurement works on several networks at once, so this one gets an axis of length 1.
+    layers = [replace(each, weights=each.weights[None], bias=np.array([[each.bias]])) for each in model.layers]
+    shown = shown_layers(len(layers))
+    gauge = _Keeper(lambda: None, len(layers), set(shown))
+    worst_first = np.argsort(entering[np.arange(len(labels)), labels], kind="stable")[None]
+    send_through(layers, Scaled.of(inputs[worst_first]), Scaled.of(len(labels) * entering[worst_first]), gauge)
+    return gauge.portrait(shown)
+
+
+class _Keeper(Gauge):
+    """Keeps everything that passes through some of the layers, by the layer's number."""
+
+    def __init__(self, pause: Callable[[], None], depth: int, kept: set[int]) -> None:
+        super().__init__(pause)
+        self._depth, self._kept = depth, kept
+        self.slopes: dict[int, tuple[Activation, Scaled]] = {}
+        self.dense: dict[int, tuple[Dense, Scaled]] = {}
+        self.returned: dict[int, Scaled] = {}
+
+    def note_slope(self, part: Activate, slope: Scaled) -> None:
+        super().note_slope(part, slope)
+        if (layer := len(self.signals)) in self._kept:
+            self.slopes[layer] = part.activation, slope
+
+    def note_gradient(self, part: Dense, x: Scaled, dy: Scaled) -> None:
+        super().note_gradient(part, x, dy)
+        if (layer := self._depth + 1 - len(self.gradients)) in self._kept:
+            self.dense[layer] = part, dy
+
+    def note_returned(self, da: Scaled) -> None:
+        if (layer := self._depth - len(self.gradients)) in self._kept:
+            self.returned[layer] = da
+        super().note_returned(da)
+
+    def portrait(self, shown: list[int]) -> Portrait:
+        return Portrait(
+            columns=[self._column(layer, is_joined=layer - 1 in shown) for layer in shown],
+            activations=sizes.log10_rms([sizes.row_squares(a) for a in self.signals])[0],
+            gradients=sizes.log10_rms(self.gradients[::-1])[0],
+        )
+
+    def close_up(self, layer: int) -> CloseUp:
+        (dense, dz), (a_in, a) = self.dense[layer], self.signals[layer - 1 : layer + 1]
+        da, da_in = self.returned[layer], self.returned[layer - 1]
+        return CloseUp(layer, dense, a_in, dense.output(a_in), a, self.slopes[layer][1], da, dz, da_in)
+
+    def _column(self, layer: int, is_joined: bool) -> Column:
+        a, da = first_units(self.signals[layer]), first_units(self.returned[layer])
+        is_dead = is_saturated = np.zeros(len(a.values), bool)
+        if layer:
+            is_dead = sizes.dead_units(*self.slopes[layer])[0, :MOST_UNITS]
+            is_saturated = sizes.saturated_values(*self.slopes[layer])[0, 0, :MOST_UNITS]
+        weights = None
+        if is_joined:
+            dense = self.dense[layer][0]
+            weights = dense.gain * dense.weights[0, :MOST_UNITS, :MOST_UNITS].astype(float)
+        return Column(layer, a, da, is_dead, is_saturated, weights)
+
+
+def first_units(signal: Scaled) -> Scaled:
+    """The values of a signal's first units, for the first example in the first network."""
+    power = float(np.ravel(signal.power)[0])
+    return Scaled(signal.values[0, 0, :MOST_UNITS].astype(float), power if np.isfinite(power) else 0.0)

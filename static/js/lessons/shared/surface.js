@@ -1,0 +1,179 @@
+/** Draws a cost surface with the path of gradient descent, as a map or in three dimensions. */
+/** @import {SideResult, SurfaceGrid} from "api" */
+/** @import {Range, Spec} from "../../core/types.js" */
+/** @import {Panel} from "./panels.js" */
+import { faded, mixed } from "../../core/palette.js";
+import { counting, extent, padded } from "./axes.js";
+
+/** @typedef {{x: number[], y: number[], cost: number[]}} Path */
+
+const CONTOUR_LEVELS = 9;
+
+/**
+ * Returns the outline of the region in which a grid's values are below a level. A cost that is a bowl has one such
+ * region, with no dents, so its crossings of the grid's lines only need to be sorted by angle.
+ * @param {number[][]} grid
+ * @param {number} level
+ * @returns {number[][]} The corners, each as a column and a row of the grid.
+ */
+export function outlineBelow(grid, level) {
+  const [rows, columns] = [grid.length, grid[0].length];
+  /** @type {number[][]} */
+  const points = [];
+  for (let row = 0; row < rows; row++) {
+    for (let column = 0; column < columns; column++) {
+      const here = grid[row][column];
+      const isBelow = here < level;
+      const [right, above] = [grid[row][column + 1] ?? here, grid[row + 1]?.[column] ?? here];
+      if (isBelow !== right < level) points.push([column + (level - here) / (right - here), row]);
+      if (isBelow !== above < level) points.push([column, row + (level - here) / (above - here)]);
+      if (isBelow && row % (rows - 1) === 0 && column % (columns - 1) === 0) points.push([column, row]);
+    }
+  }
+  const [x, y] = [0, 1].map((axis) => points.reduce((sum, point) => sum + point[axis], 0) / points.length);
+  const angled = points.map((point) => ({ point, angle: Math.atan2(point[1] - y, point[0] - x) }));
+  return angled.sort((a, b) => a.angle - b.angle).map(({ point }) => point);
+}
+
+/**
+ * @param {Panel} panel
+ * @param {SurfaceGrid} surface
+ * @param {string} colour
+ */
+function addContours(panel, surface, colour) {
+  const { palette, em } = panel.view;
+  // Near its floor a bowl's gap grows with the square of the distance, so its root is what interpolates well.
+  const roots = surface.cost.map((row) =>
+    row.map((cost) => Math.sqrt(Math.max(cost - surface.floor, 0) + surface.finest_gap)),
+  );
+  const [lowest, highest] = extent(roots.flatMap(extent)).map(Math.log10);
+  const start = lowest + Math.min(0.1, (highest - lowest) / CONTOUR_LEVELS);
+  /** @type {(values: number[], index: number) => number} */
+  const at = (values, index) => values[0] + (index * (values[values.length - 1] - values[0])) / (values.length - 1);
+  for (const ring of counting(CONTOUR_LEVELS).reverse()) {
+    const corners = outlineBelow(roots, 10 ** (start + (ring * (highest - start)) / CONTOUR_LEVELS));
+    const closed = [...corners, ...corners.slice(0, 1)];
+    panel.add({
+      x: closed.map(([column]) => at(surface.x, column)),
+      y: closed.map(([, row]) => at(surface.y, row)),
+      fill: "toself",
+      fillcolor: mixed(palette.paper, colour, 0.55 * (1 - ring / CONTOUR_LEVELS)),
+      line: { color: faded(colour, 0.75), width: em * 0.07 },
+    });
+  }
+}
+
+/**
+ * @param {Panel} panel
+ * @param {SideResult & {surface: SurfaceGrid}} side
+ * @param {Path} path
+ * @param {"raw" | "normalized"} key
+ */
+export function drawMap(panel, { surface, centre, condition_number }, { x, y }, key) {
+  const { words, palette, em } = panel.view;
+  // The panel has the same shape as the plotted region, so the axes have equal scales without Plotly's slow
+  // constraints.
+  const frame = { showgrid: false, mirror: true };
+  panel.axes(
+    { title: words.w1, range: extent(surface.x), ...frame },
+    { title: words.y, range: extent(surface.y), ...frame },
+  );
+  // This unseen grid takes the clicks, and holds the numbers.
+  const grid = { x: surface.x, y: surface.y, z: surface.cost, opacity: 0, showscale: false };
+  panel.add({ type: "heatmap", name: words.cost, ...grid, hoverinfo: "none", meta: { key, isPickable: true } });
+  addContours(panel, surface, palette[key]);
+  panel.add({
+    name: words.step,
+    x,
+    y,
+    mode: "lines+markers",
+    hoverinfo: "skip",
+    // A slowly converging path zigzags so densely that it needs a thinner line to stay readable.
+    line: { color: palette.ink, width: em * ((condition_number ?? 0) > 50 && x.length > 30 ? 0.05 : 0.11) },
+    marker: { size: em * 0.3 },
+  });
+  panel.add({
+    x: [x[0], centre[0], x[x.length - 1]],
+    y: [y[0], centre[1], y[y.length - 1]],
+    mode: "markers",
+    marker: {
+      symbol: ["square", "star", "circle"],
+      size: [em * 0.7, em * 1.3, em * 0.6],
+      color: [palette.ink, palette[key], palette.ink],
+      opacity: 1,
+      line: { color: palette.paper, width: em * 0.1 },
+    },
+  });
+  const isLow = y[0] < centre[1];
+  panel.label(words.start, palette.ink, { x: x[0], y: y[0], rise: isLow ? -1.1 : 1.1 });
+  if (panel.box.height > 11 * em)
+    panel.label(words.lowest, palette.ink, { x: centre[0], y: centre[1], rise: isLow ? 1.9 : -1.9 });
+  // The remark about stretching goes in the top or bottom corner, whichever is further from the start.
+  const corner = { x: extent(surface.x)[1], y: extent(surface.y)[isLow ? 1 : 0] };
+  if (surface.stretch !== 1) panel.label(`<b>${words[`${key}_stretch`]}</b>`, palette.ink, corner);
+}
+
+/**
+ * @param {Panel} panel
+ * @param {SideResult & {surface: SurfaceGrid}} side
+ * @param {Path} path
+ * @param {"raw" | "normalized"} key
+ */
+export function drawBowl(panel, { surface }, { x, y, cost }, key) {
+  const { words, palette, em } = panel.view;
+  const scene = `scene${panel.suffix}`;
+  const [floor, top] = extent(surface.cost.flat());
+  /** @type {(title: string, range: Range) => Spec} */
+  const axis = (title, range) => ({
+    title: { text: title, font: { size: em } },
+    range,
+    nticks: 4,
+    tickfont: { size: em * 0.85, color: palette.muted },
+    gridcolor: palette.rule,
+    exponentformat: "power",
+    showspikes: false,
+    zeroline: false,
+  });
+  // The axis labels lie outside the bowl's box, so the camera moves back when the panel is small relative to its font.
+  const distance = 1 + (6 * em) / Math.min(panel.box.height, panel.box.width / 1.4);
+  panel.chart.layout[scene] = {
+    domain: panel.domain,
+    xaxis: axis(words.w1, extent(surface.x)),
+    yaxis: axis(words.y, extent(surface.y)),
+    zaxis: axis(words.cost, padded([floor, top], 0.03)),
+    aspectratio: { x: 1.5, y: 1, z: 0.7 },
+    camera: { eye: { x: -1.4 * distance, y: -1.2 * distance, z: 1.1 * distance }, center: { x: 0, y: 0, z: -0.3 } },
+    dragmode: "turntable",
+    uirevision: "kept",
+  };
+  const size = (top - floor) / 14;
+  const still = { highlight: false };
+  panel.add({
+    type: "surface",
+    scene,
+    name: words.cost,
+    x: surface.x,
+    y: surface.y,
+    z: surface.cost,
+    colorscale: [
+      [0, palette[key]],
+      [1, mixed(palette.paper, palette[key], 0.35)],
+    ],
+    contours: {
+      x: still,
+      y: still,
+      z: { ...still, show: true, start: floor + size / 8, end: top, size, color: palette[key] },
+    },
+    lighting: { ambient: 0.9, diffuse: 0.25, specular: 0 },
+    // The bowl is like glass, so that the path shows through its near wall from every side.
+    opacity: 0.35,
+    showscale: false,
+    hoverinfo: "none",
+    meta: { key },
+  });
+  const [line, marker] = [
+    { color: palette.ink, width: em * 0.3 },
+    { color: palette.ink, size: em * 0.18 },
+  ];
+  panel.add({ type: "scatter3d", scene, x, y, z: cost, mode: "lines+markers", line, marker });
+}

@@ -1,0 +1,40 @@
+"""The options that a lecturer adds to an embed or an offline file."""
+
+import pytest
+
+from app.cli import main
+from app.share.embedding import Embed
+
+
+def test_every_panel_is_found_by_its_name_and_by_its_number(lesson):
+    runs = {"run_2": "zeros", "run_3": "tanh", "run_4": "none"} if lesson.stream else {}
+    for figure in lesson.figures:
+        for index, name in enumerate(figure.panels):
+            for wanted in (name, str(index + 1)):
+                assert Embed.read(lesson.slug, figure.name, runs | {"panel": wanted}).panel == index
+
+
+@pytest.mark.parametrize(
+    ("path", "message"),
+    [
+        ("depth/flow?panel=3", "one of forward, backward"),
+        ("depth/flow?panel=0", "one of forward, backward"),
+        ("depth/units?panel=1", "only one panel"),
+        ("training/gradients?run_2=zeros&panel=run_3", "one of run_1, run_2,"),
+        ("depth/flow?ask=" + "x" * 201, "up to 200 characters"),
+    ],
+    ids=lambda text: text[:40],
+)
+def test_a_panel_that_is_not_there_and_a_long_question_are_refused(client, path, message):
+    response = client.get(f"/embed/{path}")
+    assert response.status_code == 422
+    assert message in response.text
+
+
+def test_a_question_stays_text_in_an_embed_and_in_a_file(client, tmp_path):
+    question = "<b>{{ 6 * 7 }}</b> & $x$?"
+    main(["export", "/depth", "--ask", question, "--panel", "2", "--sliders", "", "-o", str(tmp_path / "slide.html")])
+    embed = client.get("/embed/depth/flow", params={"ask": question, "panel": "2"}).text
+    for html in (embed, (tmp_path / "slide.html").read_text(encoding="utf-8")):
+        assert ">&lt;b&gt;{{ 6 * 7 }}&lt;/b&gt; &amp; $x$?</h1>" in html
+        assert '"panel": 1' in html

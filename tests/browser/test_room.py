@@ -1,0 +1,102 @@
+"""What a lecturer needs in the room: full screen, one panel, and a question before the answer."""
+
+import pytest
+from playwright.sync_api import expect
+
+from app.cli import main
+from app.lessons import all_lessons
+
+SMALLEST_TYPE = """figure => {
+    const sizes = [], walker = document.createTreeWalker(figure, NodeFilter.SHOW_TEXT);
+    while (walker.nextNode()) {
+        const holder = walker.currentNode.parentElement, text = walker.currentNode.textContent.trim();
+        // An exponent or a subscript is smaller than its line by design.
+        const isScript = holder.closest("math") || holder.getAttribute("style")?.includes("70%");
+        const size = parseFloat(getComputedStyle(holder).fontSize);
+        if (text && !isScript && holder.checkVisibility()) sizes.push([size, text]);
+    }
+    return sizes.sort((a, b) => a[0] - b[0])[0];
+}"""
+
+
+@pytest.mark.parametrize("slug", all_lessons())
+@pytest.mark.usual_cases("depth")
+def test_every_figure_fills_the_screen_with_large_type_and_its_own_controls(open_page, plot, slug):
+    lesson = all_lessons()[slug]
+    page = open_page(f"/{slug}" + "?steps=20&depth=4&run_2=zeros" * bool(lesson.stream), size=(1920, 1080))
+    in_panel = page.locator(".panel [data-control]").count()
+    for figure in lesson.figures:
+        section = plot(page, figure.name).section
+        section.get_by_role("button", name="Full screen").click()
+        page.wait_for_function("plot => plot.layout.width > 1800", arg=section.locator(".plot").element_handle())
+        assert section.bounding_box() == {"x": 0, "y": 0, "width": 1920, "height": 1080}
+        size, text = section.evaluate(SMALLEST_TYPE)
+        assert size >= 24, (figure.name, text)
+        shown = page.locator("[data-control]:visible").evaluate_all("all => all.map(each => each.dataset.control)")
+        assert set(shown) == {*figure.embed_controls, *figure.own_controls}
+        page.keyboard.press("Escape")
+        expect(page.locator(".is-full")).to_have_count(0)
+        page.wait_for_function("!document.fullscreenElement")
+    assert page.locator(".panel [data-control]").count() == in_panel
+
+
+def test_one_panel_has_the_whole_frame_and_a_sentence_of_its_own(open_page, plot):
+    both = plot(open_page("/embed/depth/flow"), "flow")
+    alone = plot(open_page("/embed/depth/flow?panel=backward"), "flow")
+    backward = [trace["y"] for trace in both.traces() if "backward" in trace["meta"]["panel"]]
+    assert [trace["y"] for trace in alone.traces()] == backward
+    left, right = alone.layout()["xaxis"]["domain"]
+    assert right - left > 0.7
+    expect(alone.caption).to_contain_text("Gradients")
+    expect(alone.caption).not_to_contain_text("Activations")
+
+
+@pytest.mark.parametrize("is_offline", [False, True])
+def test_the_answer_is_hidden_until_a_click_and_a_slider_does_not_give_it_away(open_page, tmp_path, is_offline):
+    link = "/embed/depth/network?depth=3&ask=What%20comes%20out%3F&panel=forward&controls=weight_scale"
+    if is_offline:
+        main(["export", link, "-o", str(tmp_path / "slide.html")])
+    page = open_page((tmp_path / "slide.html").as_uri() if is_offline else link)
+    expect(page.get_by_role("heading", name="What comes out?")).to_be_visible()
+    page.locator("[name=weight_scale]").press("ArrowRight")
+    expect(page.locator(".caption")).to_contain_text("1.55")
+    for part in (".caption", ".main-svg"):
+        expect(page.locator(part).first).to_be_hidden()
+    page.get_by_role("button", name="Show the answer").click()
+    expect(page.get_by_text("The signal goes forward")).to_be_visible()
+    expect(page.locator(".caption")).to_be_visible()
+    expect(page.locator("main")).not_to_contain_text("gradient")
+
+
+def test_the_clicker_reveals_the_answer_and_then_turns_the_slide(open_page, server, node_modules, tmp_path):
+    reveal = (node_modules / "reveal.js/dist").as_uri()
+    frame = f'<iframe src="{server.url}/embed/depth/flow?ask=Well%3F" width="900" height="500"></iframe>'
+    (tmp_path / "deck.html").write_text(
+        f"""<link rel="stylesheet" href="{reveal}/reveal.css"><div class="reveal"><div class="slides">
+        <section>One</section><section>{frame}</section><section>Three</section></div></div>
+        <script src="{reveal}/reveal.js"></script><script>Reveal.initialize({{transition: "none"}})</script>"""
+    )
+    page = open_page((tmp_path / "deck.html").as_uri())
+    embed = page.frame_locator("iframe")
+    expect(embed.locator("main")).to_have_attribute("aria-busy", "false")
+    page.keyboard.press("PageDown")
+    page.wait_for_function("document.activeElement.tagName === 'IFRAME'")
+    expect(embed.locator(".caption")).to_be_hidden()
+    page.keyboard.press("PageDown")
+    expect(embed.locator(".caption")).to_be_visible()
+    assert page.evaluate("Reveal.getIndices().h") == 1
+    page.keyboard.press("PageDown")
+    page.wait_for_function("Reveal.getIndices().h === 2")
+
+
+def test_a_term_is_explained_on_hover_and_on_focus(open_page):
+    page = open_page("/depth")
+    term, tip = page.locator(".term", has_text="gradient").first, page.locator(".tooltip")
+    term.hover()
+    expect(tip).to_contain_text("How much the cost changes")
+    page.mouse.move(0, 0)
+    expect(tip).to_be_hidden()
+    term.focus()
+    expect(tip).to_be_in_viewport(ratio=1)
+    page.keyboard.press("Escape")
+    expect(tip).to_be_hidden()
