@@ -53,21 +53,26 @@
   window.benchmark = {
     drag: (name, count) => drag(name, count, () => {}),
 
-    /** Returns the times of the moves, and the times of the same Plotly calls replayed on their own. */
+    /** Returns the times of the moves, and the times that Plotly alone takes to draw the same charts. */
     async compare(name, count) {
-      const react = Plotly.react;
+      const { Figure } = await import(new URL("../core/figure.js", document.querySelector("[type=module]").src));
+      const chart = Figure.prototype.chart;
       const [moves, recorded, bare] = [[], [], []];
       let calls = [];
-      Plotly.react = (...call) => {
-        calls.push(call);
-        return react(...call);
+      Figure.prototype.chart = function (...request) {
+        const made = chart.apply(this, request);
+        calls.push([this.plot, made.data, made.layout, { displayModeBar: false }]);
+        return made;
       };
       await drag(name, count, (took) => {
         moves.push(took);
         recorded.push(calls);
         calls = [];
       });
-      Plotly.react = react;
+      Figure.prototype.chart = chart;
+      // Letting go brings Plotly's drawing back into view, so that its paint counts too.
+      document.querySelector(`input[type=range][name=${name}]`).dispatchEvent(new Event("change"));
+      await nextFrame();
       for (const each of recorded.slice(0, count)) bare.push(await redraw(each));
       return { moves, bare };
     },

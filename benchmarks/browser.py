@@ -16,7 +16,8 @@ FLAGS = ["--disable-background-networking", "--disable-component-update", "--dis
 SLIDERS = {
     "normalization": ("scale_ratio",),
     "depth": ("depth", "weight_scale"),
-    "initialization": ("depth", "weight_scale"),
+    "initialization": ("fan_in",),
+    "initialization#network": ("depth", "weight_scale"),
 }
 TIMED_MOVES = 80
 WARMING_MOVES = 400
@@ -39,7 +40,7 @@ def run(moves: int) -> Iterator[Row]:
 
         for lesson, sliders in SLIDERS.items():
             with new_visitor() as context:
-                yield from _visits(context, f"{root}/{lesson}", lesson)
+                yield from _visits(context, f"{root}/{lesson}", lesson) if "#" not in lesson else ()
                 for slider in sliders:
                     with _open(context, f"{root}/{lesson}") as page:
                         yield from _delay(page, lesson, slider)
@@ -71,7 +72,7 @@ def _delay(page: Page, lesson: str, slider: str) -> Iterator[Row]:
     case = f"`/{lesson}`, `{slider}` to paint"
     yield judged(case, "p95 100 ms", f"p95 {ms(whole)}, median {ms(np.median(times['moves']) / 1000)}", whole <= 0.1)
     measured = f"{whole / bare:.2f}× its p95 of {ms(bare)}"
-    yield judged("The same against a bare `Plotly.react`", "within 1.5×", measured, whole <= 1.5 * bare)
+    yield judged("The same against a bare `Plotly.react`", "no longer", measured, whole <= bare)
 
 
 def _heap(page: Page, moves: int) -> Row:

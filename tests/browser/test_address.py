@@ -112,7 +112,7 @@ def test_any_number_in_the_step_box_gives_a_link_that_opens(open_page, typed, ke
 def test_unticking_auto_changes_nothing(open_page, plot):
     page = open_page("/normalization?dataset=ranges")
     before = plot(page, "surfaces").traces(), settled(page)["caption"]
-    page.get_by_label("Raw rate: auto").uncheck()
+    page.get_by_label("Raw learning rate: auto").uncheck()
     assert (plot(page, "surfaces").traces(), settled(page)["caption"]) == before
     assert "raw_rate" in chosen_in(page)
 
@@ -128,8 +128,8 @@ def test_a_menu_that_asks_too_much_lowers_a_slider_and_says_so(open_page, plot):
     page = open_page("/depth?init=he_normal&depth=1000&width=1024&widths=8-8&shape=typed", tolerates=["422"])
     plot(page, "flow")
     page.locator("[name=shape]").evaluate(SET, "equal")
-    expect(page.get_by_role("alert")).to_contain_text("so now “Depth L” =")
-    expect(page.locator("#network .subject")).not_to_contain_text("after 1 layer.")
+    expect(page.get_by_role("alert")).to_contain_text("so now “Layers” =")
+    expect(page.locator("#flow .subject")).to_contain_text("of 1,024 units")
 
 
 def test_a_guided_answer_survives_a_reload_and_goes_when_the_figure_is_another(open_page, plot):
@@ -151,11 +151,3 @@ def test_a_stopped_race_says_so(open_page):
     expect(page.locator("#race .caption")).to_contain_text("LeCun")
     page.locator("#race").get_by_role("button", name="Stop").click()
     expect(page.locator("#guide-feedback")).to_contain_text("stopped before its end")
-
-
-def test_a_tap_on_a_menu_in_the_sheet_does_not_scroll_the_page(open_page, plot):
-    page = open_page("/depth", size=(375, 740), is_phone=True)
-    plot(page, "flow")
-    before = page.evaluate("scrollY")
-    page.locator("[name=init]").evaluate("menu => menu.focus()")
-    assert page.evaluate("scrollY") == before

@@ -95,7 +95,8 @@ def test_a_table_is_replaced_only_by_a_usable_one_and_everything_follows(open_pa
     page.reload()
     expect(page.locator("#table-preview")).to_contain_text("power")
 
-    page.get_by_role("link", name="Whitened").click()
+    page.get_by_text("More to try").click()
+    page.get_by_role("link", name="whitened").click()
     expect(page.locator("#table-scaler")).to_contain_text("Whiten")
     fitted = json.loads(downloaded(page, "Fitted"))
     assert (fitted["scaler"], [each["name"] for each in fitted["columns"]]) == ("whiten", ["weight", "power", "price"])

@@ -36,7 +36,7 @@ def test_every_figure_fills_the_screen_with_large_type_and_its_own_controls(open
         assert set(shown) == {*figure.embed_controls, *figure.own_controls}
         page.keyboard.press("Escape")
         expect(page.locator(".is-full")).to_have_count(0)
-        page.wait_for_function("!document.fullscreenElement")
+        page.wait_for_function("() => !document.fullscreenElement")
     assert page.locator(".panel [data-control]").count() == in_panel
 
 
@@ -80,13 +80,13 @@ def test_the_clicker_reveals_the_answer_and_then_turns_the_slide(open_page, serv
     embed = page.frame_locator("iframe")
     expect(embed.locator("main")).to_have_attribute("aria-busy", "false")
     page.keyboard.press("PageDown")
-    page.wait_for_function("document.activeElement.tagName === 'IFRAME'")
+    page.wait_for_function("() => document.activeElement.tagName === 'IFRAME'")
     expect(embed.locator(".caption")).to_be_hidden()
     page.keyboard.press("PageDown")
     expect(embed.locator(".caption")).to_be_visible()
     assert page.evaluate("Reveal.getIndices().h") == 1
     page.keyboard.press("PageDown")
-    page.wait_for_function("Reveal.getIndices().h === 2")
+    page.wait_for_function("() => Reveal.getIndices().h === 2")
 
 
 def test_a_term_is_explained_on_hover_and_on_focus(open_page):

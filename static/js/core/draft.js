@@ -116,19 +116,21 @@ function frameOf(layout, suffix, measure) {
     if (axis.showline) frame += stroked(line + (axis.mirror ? opposite : ""), { ...pen, color: axis.linecolor });
   }
 
-  const below = bottom + 1 + 0.64 * across.tickfont.size;
+  // These distances are Plotly's, so that no label jumps when its drawing takes over.
+  const below = bottom + 0.9 * across.tickfont.size + 0.5;
   across.ticktext.forEach((/** @type {string} */ text, /** @type {number} */ index) => {
     frame += written(text, x(across.tickvals[index]), below, across.tickfont);
   });
   const { text, font, standoff } = across.title;
-  frame += written(text, (left + right) / 2, below + 0.6 * across.tickfont.size + standoff + 0.4 * font.size, font);
+  frame += written(text, (left + right) / 2, below + 0.5 * across.tickfont.size + standoff + 0.4 * font.size, font);
 
+  const gap = 0.26 * up.tickfont.size;
   const anchor = `text-anchor="${outward > 0 ? "start" : "end"}"`;
   up.ticktext.forEach((/** @type {string} */ text, /** @type {number} */ index) => {
-    frame += written(text, near + 1.5 * outward, y(up.tickvals[index]), up.tickfont, anchor);
+    frame += written(text, near + gap * outward, y(up.tickvals[index]), up.tickfont, anchor);
   });
   const widest = Math.max(0, ...up.ticktext.map(measure)) * up.tickfont.size;
-  const beside = near + outward * (1.5 + widest + up.title.standoff + 0.55 * up.title.font.size);
+  const beside = near + outward * (gap + widest + up.title.standoff + (outward > 0 ? 0.33 : 0.68) * up.title.font.size);
   const turned = `transform="translate(${beside} ${(top + bottom) / 2}) rotate(-90)"`;
   return [grid, frame + written(up.title.text, 0, 0, up.title.font, turned)];
 }
