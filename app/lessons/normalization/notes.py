@@ -63,6 +63,8 @@ def _surface_labels(query: NormalizationQuery, result: NormalizationResult) -> d
     labels = {
         "w1": _("weight {symbol}").format(symbol=across),
         "y": (_("bias {symbol}") if query.plane == "bias" else _("weight {symbol}")).format(symbol=up),
+        "across": across,
+        "up": up,
         "lowest": _("a good fit") if result.separable else _("lowest cost"),
         "raw": _("Raw inputs"),
         "normalized": _("Normalized inputs") if query.scaler == "standard" else _(SCALER_LABELS[query.scaler]),

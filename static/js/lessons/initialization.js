@@ -164,7 +164,7 @@ export const drawings = {
       if (!map) return chart;
       const [x, y] = [map.weight_variances, map.bias_variances];
       const panel = all[0].axes(
-        { title: words.weight_variance, range: extent(x) },
+        { title: words.weight_variance, range: extent(x), ticks: "outside", ticklen: em * 0.25 },
         { title: words.bias_variance, range: extent(y) },
       );
       panel.add({

@@ -49,7 +49,10 @@ export function bindFullScreen({ element }) {
     element.classList.add("is-full");
     button.textContent = button.dataset.leave ?? "";
     // Where the browser has no full screen, as on an iPhone, the figure still fills the window.
-    if (document.fullscreenEnabled) document.documentElement.requestFullscreen().catch(() => {});
+    if (!document.fullscreenEnabled) return;
+    // The browser takes a moment, in which the reader may already have left.
+    const entering = document.documentElement.requestFullscreen();
+    entering.then(() => giveBack || document.exitFullscreen()).catch(() => {});
   });
   document.addEventListener("fullscreenchange", () => document.fullscreenElement || leave());
   addEventListener("keydown", ({ key }) => key === "Escape" && leave());

@@ -41,7 +41,7 @@ export function addSizes(panel, name, x, y, line, extra = {}) {
     name,
     x,
     y,
-    line: { width: panel.view.em * 0.2, ...line },
+    line: { width: panel.view.em * 0.2, simplify: false, ...line },
     mode: x.length <= 2 ? "lines+markers" : "lines",
     text: y.map((size, index) => (size === null ? "" : `${x[index]}: ${sizeText(size)}`)),
     hoverinfo: "text",

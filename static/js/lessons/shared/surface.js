@@ -92,18 +92,15 @@ export function drawMap(panel, { surface, centre, condition_number }, { x, y }, 
     line: { color: palette.ink, width: em * ((condition_number ?? 0) > 50 && x.length > 30 ? 0.05 : 0.11) },
     marker: { size: em * 0.3 },
   });
-  panel.add({
-    x: [x[0], centre[0], x[x.length - 1]],
-    y: [y[0], centre[1], y[y.length - 1]],
-    mode: "markers",
-    marker: {
-      symbol: ["square", "star", "circle"],
-      size: [em * 0.7, em * 1.3, em * 0.6],
-      color: [palette.ink, palette[key], palette.ink],
-      opacity: 1,
-      line: { color: palette.paper, width: em * 0.1 },
-    },
-  });
+  const marks = [
+    { at: [x[0], y[0]], symbol: "square", size: em * 0.7, color: palette.ink },
+    { at: centre, symbol: "star", size: em * 1.3, color: palette[key] },
+    { at: [x[x.length - 1], y[y.length - 1]], symbol: "circle", size: em * 0.6, color: palette.ink },
+  ];
+  for (const { at, ...look } of marks) {
+    const marker = { ...look, line: { color: palette.paper, width: em * 0.1 } };
+    panel.add({ x: [at[0]], y: [at[1]], mode: "markers", marker });
+  }
   const isLow = y[0] < centre[1];
   panel.label(words.start, palette.ink, { x: x[0], y: y[0], rise: isLow ? -1.1 : 1.1 });
   if (panel.box.height > 11 * em)
@@ -138,14 +135,17 @@ export function drawBowl(panel, { surface }, { x, y, cost }, key) {
   const distance = 1 + (6 * em) / Math.min(panel.box.height, panel.box.width / 1.4);
   panel.chart.layout[scene] = {
     domain: panel.domain,
-    xaxis: axis(words.w1, extent(surface.x)),
-    yaxis: axis(words.y, extent(surface.y)),
-    zaxis: axis(words.cost, padded([floor, top], 0.03)),
+    xaxis: axis(words.across, extent(surface.x)),
+    yaxis: axis(words.up, extent(surface.y)),
+    zaxis: axis("", padded([floor, top], 0.03)),
     aspectratio: { x: 1.5, y: 1, z: 0.7 },
     camera: { eye: { x: -1.4 * distance, y: -1.2 * distance, z: 1.1 * distance }, center: { x: 0, y: 0, z: -0.3 } },
     dragmode: "turntable",
     uirevision: "kept",
   };
+  // Plotly's own title for the height is cut off in a small panel, and turns away as the bowl is turned.
+  const font = { size: em, color: palette.ink };
+  panel.write(words.height, panel.box.left + em, panel.box.top + em, { font, xanchor: "left" });
   const size = (top - floor) / 14;
   const still = { highlight: false };
   panel.add({
