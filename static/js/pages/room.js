@@ -52,7 +52,7 @@ export function bindFullScreen({ element }) {
     if (!document.fullscreenEnabled) return;
     // The browser takes a moment, in which the reader may already have left.
     const entering = document.documentElement.requestFullscreen();
-    entering.then(() => giveBack || document.exitFullscreen()).catch(() => {});
+    entering.then(() => (giveBack ? undefined : document.exitFullscreen())).catch(() => {});
   });
   document.addEventListener("fullscreenchange", () => document.fullscreenElement || leave());
   addEventListener("keydown", ({ key }) => key === "Escape" && leave());
