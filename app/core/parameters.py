@@ -253,7 +253,7 @@ LAYER = Number(
     keyword=("off", N_("none")),
 )
 AT_PERCENT = Number(
-    N_("Forward and back"),
+    N_("Forward and back, in %"),
     N_("How far the two passes have got in the picture of the network. The signal arrives at 50, the gradient at 100."),
     0,
     100,

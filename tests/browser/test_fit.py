@@ -14,6 +14,7 @@ CROWDED = [
     "depth/network?depth=1000&trials=1",
     "depth/network?init=unit_normal&activation=tanh&layer=4",
     "depth/network?depth=2&width=2",
+    "depth/network?depth=3&width=3&init=he_normal&activation=tanh",
     "normalization/surfaces?show_fit=on",
     "depth/distributions?depth=1000&trials=1",
     "training/race?steps=20&run_2=zeros&run_3=unit_normal&run_4=lecun_normal",

@@ -1,5 +1,7 @@
 """What a lecturer needs in the room: full screen, one panel, and a question before the answer."""
 
+from urllib.parse import parse_qsl, urlsplit
+
 import pytest
 from playwright.sync_api import expect
 
@@ -100,3 +102,14 @@ def test_a_term_is_explained_on_hover_and_on_focus(open_page):
     expect(tip).to_be_in_viewport(ratio=1)
     page.keyboard.press("Escape")
     expect(tip).to_be_hidden()
+
+
+def test_the_dialogs_link_and_preview_follow_the_question_as_it_is_typed(open_page, plot):
+    page = open_page("/normalization")
+    plot(page, "surfaces").section.get_by_role("button", name="Share").click()
+    page.select_option("#share-panel", "raw")
+    page.get_by_label("Ask first").fill("How many steps?")
+    expect(page.frame_locator("#share iframe").get_by_role("heading")).to_have_text("How many steps?")
+    link = urlsplit(page.locator("#share-link").input_value())
+    assert link.path == "/embed/normalization/surfaces"
+    assert dict(parse_qsl(link.query)).items() >= {"panel": "raw", "ask": "How many steps?", "show_fit": "on"}.items()

@@ -22,14 +22,12 @@ test("a contour that leaves the map takes in its corners", () => {
 
 test("at the best weights each line runs through exact data, and elsewhere its slope is the weight", () => {
   const best = { weights: [2, -3], bias: 5 };
-  const sample = { x1: [0, 1, 4], x2: [7, -2, 1] };
+  const sample = { x1: [0, 1, 4], x2: [7, -2, 1] }; // The means are 5/3 and 2.
+  const intercepts = [5 - 3 * 2, 5 + (2 * 5) / 3];
   sample.y = sample.x1.map((x1, row) => 2 * x1 - 3 * sample.x2[row] + 5);
   for (const input of [0, 1]) {
     const { points, line } = lineFor(sample, best, { weights: [0.5, 9], bias: 5 }, input);
-    assert.deepEqual(
-      points.y,
-      points.x.map((x) => best.weights[input] * x + 5),
-    );
+    assert.ok(points.x.every((x, row) => Math.abs(points.y[row] - best.weights[input] * x - intercepts[input]) < 1e-9));
     assert.ok(Math.abs((line.y[1] - line.y[0]) / (line.x[1] - line.x[0]) - [0.5, 9][input]) < 1e-9);
   }
 });

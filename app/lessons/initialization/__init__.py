@@ -100,7 +100,7 @@ LESSON = Lesson(
         **PICTURE_WORDS,
         "layer": N_("layer"),
         "rms": N_("typical size"),
-        "sum": N_("the neuron's sum z"),
+        "sum": N_("bars: how often each sum z occurs"),
         "flat": N_("flat"),
         "forward": N_("Activations, forward"),
         "backward": N_("Gradients, backward"),

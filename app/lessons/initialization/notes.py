@@ -95,14 +95,14 @@ def _neuron_note(query: InitializationQuery, neuron: Neuron) -> Note:
         query.fan_in,
     )
     n = number(query.fan_in)
-    sentences = [caption.format(n=n, unit=number(unit.std), lecun=number(lecun.std), he=number(he.std))]
+    sentences = [caption.format(n=n, unit=number(unit.std, 2), lecun=number(lecun.std, 2), he=number(he.std, 2))]
     if not 0.67 < lecun.predicted_std < 1.5:
         sentence = _(
             "The inputs' mean square is {square}, not 1, so even 1/n misses: the rule assumes normalized inputs."
         )
         sentences.append(sentence.format(square=number(lecun.predicted_std**2)))
     activation = _(ACTIVATION_LABELS[query.neuron_activation])
-    labels = {"g": _("output of {activation}").format(activation=activation)}
+    labels = {"g": _("line: output of {activation}").format(activation=activation)}
     labels |= colour_labels(["unit_normal", "lecun_normal", "he_normal"])
     alone = []
     for index, (case, variance) in enumerate(zip(neuron.cases, ("1", "1/n", "2/n"), strict=True)):
@@ -114,7 +114,7 @@ def _neuron_note(query: InitializationQuery, neuron: Neuron) -> Note:
         title = _("Weights of variance {variance}").format(variance=variance)
         labels |= {f"title{index}": title, f"facts{index}": facts}
         sentence = _("With weights of variance {variance}, the sum has a typical size of {size}.")
-        alone.append(sentence.format(variance=variance, size=number(case.std)))
+        alone.append(sentence.format(variance=variance, size=number(case.std, 2)))
     subject = _("One neuron with n = {n} random inputs · bars: its sum, over many draws · line: {activation}")
     return Note(
         caption=" ".join(sentences),

@@ -83,6 +83,7 @@ LESSON = Lesson(
     steps=STEPS,
     words={
         "cost": N_("cost"),
+        "off_plot": N_("the line is off the plot"),
         "height": N_("↑ height: the cost"),
         "step": N_("step"),
         "gap": N_("gap to the lowest cost"),

@@ -70,7 +70,7 @@ def _surface_labels(query: NormalizationQuery, result: NormalizationResult) -> d
         "normalized": _("Normalized inputs") if query.scaler == "standard" else _(SCALER_LABELS[query.scaler]),
         "x1": _("input {name}").format(name=x1),
         "x2": _("input {name}").format(name=x2),
-        "target": target if query.has_one_feature else _("its part of {target}").format(target=target),
+        "target": target if query.has_one_feature else _("{target}, adjusted").format(target=target),
     }
     if LOSSES[query.loss or ""].needs_classes:
         labels["classes"] = _("class")

@@ -86,7 +86,7 @@ def _drawn(column: Column, width: int) -> DrawnLayer:
 
 
 def _values(units: Scaled) -> Values:
-    return Values(values=_rounded(units.values, 4).tolist(), log10_unit=round(float(units.power), 6))
+    return Values(values=_rounded(units.values, 6).tolist(), log10_unit=round(float(units.power), 8))
 
 
 def _rounded(values: Array, digits: int) -> Array:

@@ -39,13 +39,19 @@ PICTURE_WORDS = {
     "sums": N_("bars: this layer's sums z"),
 }
 PICTURE_PANELS = {"forward": N_("The signal"), "backward": N_("The gradient")}
-# A weighted sum is written out with this many of its terms.
+# A weighted sum is written out with this many of its terms, or whole if it has just one more.
 _TERMS = 2
+# The dots would seem to contradict a curve that ends this many powers of ten above them.
+_UNTYPICAL = 2
 
 
 def picture_note(query: StackQuery, portrait: Portrait, picture: Picture, fate: Fate) -> Note:
     close_up = portrait.close_up
     halves = _layer_sentences(close_up, picture, fate) if close_up else [_forward(fate), _backward(fate)]
+    ends = (portrait.activations[-1], portrait.gradients[0])
+    for half, (typical, drawn) in enumerate(zip(ends, portrait.example_ends, strict=True)):
+        if not close_up and drawn < typical - _UNTYPICAL:
+            halves[half] += " " + _("A few examples carry most of it, and the one that is drawn gets far less.")
     return Note(
         caption=" ".join(halves),
         panel_captions=halves,
@@ -124,20 +130,25 @@ def _layer_sentences(layer: CloseUp, picture: Picture, fate: Fate) -> list[str]:
     if -math.inf in (a_in, z):
         forward = _("No signal passes through the weights of layer {layer}.")
     elif layer.dense.bias is None:
-        forward = _("In layer {layer} the weights multiply the signal's size by {weights}, and {g} by {activation}.")
+        forward = _(
+            "Over all of layer {layer}, the weights scale the signal by {weights}. Then {g} scales it by {activation}."
+        )
     else:
         forward = _(
-            "In layer {layer} the weights and biases multiply the signal's size by {weights}, and {g} by {activation}."
+            "Over all of layer {layer}, the weights and biases scale the signal by {weights}. "
+            "Then {g} scales it by {activation}."
         )
     forward = forward.format(**names, weights=_factor(z, a_in), activation=_factor(a, z))
 
     if dz == -math.inf:
         backward = _("No gradient passes back through layer {layer}.")
     else:
-        backward = _("Coming back, the slope of {g} multiplies the gradient by {slope}, and the weights by {weights}.")
+        backward = _(
+            "Coming back, the slope of {g} scales the gradient by {slope}. Then the weights scale it by {weights}."
+        )
     backward = backward.format(**names, slope=_factor(dz, da), weights=_factor(da_in, dz))
-    if picture.chosen and (steepest := max(picture.chosen.slope)) < 0.5:
-        backward += " " + _("That slope is never above {peak}.").format(peak=number(steepest, 2))
+    if dz > -math.inf and picture.chosen and (steepest := max(picture.chosen.slope)) < 0.5:
+        backward += " " + _("The slope is never above {peak}.").format(peak=number(steepest, 2))
     return [forward, backward]
 
 
@@ -148,12 +159,13 @@ def _factor(after: float, before: float) -> str:
 def _arithmetic(layer: CloseUp) -> dict[str, str]:
     """Writes out what the layer's top unit does with the first example, in each direction."""
     dense, fan_in = layer.dense, layer.a_in.values.shape[-1]
-    weights = dense.gain * dense.weights[0, :_TERMS, 0].astype(float)
+    count = fan_in if fan_in == _TERMS + 1 else _TERMS
+    weights = dense.gain * dense.weights[0, :count, 0].astype(float)
     terms = [
         f"{_bracketed(number(weight))} × {_bracketed(_value(layer.a_in, unit))}" for unit, weight in enumerate(weights)
     ]
-    if fan_in > _TERMS:
-        terms.append(_("{count} more").format(count=number(fan_in - _TERMS)))
+    if fan_in > count:
+        terms.append(_("{count} more").format(count=number(fan_in - count)))
     if dense.bias is not None:
         terms.append(_("bias {bias}").format(bias=_bracketed(number(float(np.ravel(dense.bias)[0])))))
     product = f"{_bracketed(_value(layer.da))} × {_bracketed(_value(layer.slope))} = {_value(layer.dz)}"

@@ -158,14 +158,19 @@ def _size(log10_size: float | None) -> str:
 def _inside(name: str, run: RunResult) -> str:
     if run.network is None:
         return _("{name}: its numbers overflowed, so there is no picture.").format(name=name)
+    if at := run.diverged_at:
+        sentence = _("{name}: diverged at step {end}. This is the network at step {step}.")
+        return sentence.format(name=name, end=number(at.step), step=number(run.curves.step[-1]))
     sentence = _("{name}, step {step}: the signal is {signal} at the output, and the gradient {gradient} at the input.")
     signal, gradient = _size(run.network.activation_log10_rms[-1]), _size(run.network.gradient_log10_rms[0])
     return sentence.format(name=name, step=number(run.curves.step[-1]), signal=signal, gradient=gradient)
 
 
 def _updates(name: str, run: RunResult) -> str:
+    if at := run.diverged_at:
+        return _("{name}: diverged at step {step}, where the cross is.").format(name=name, step=number(at.step))
     if not run.curves.update_log10_share:
-        return _("{name}: no update has been recorded.").format(name=name)
+        return _("{name}: no update has been made yet.").format(name=name)
     shares = sorted(-math.inf if share is None else share for share in run.curves.update_log10_share[-1])
     if shares[-1] == -math.inf:
         sentence = _("{name}: step {step} changed no weight at all.")

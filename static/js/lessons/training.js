@@ -177,10 +177,11 @@ export const drawings = {
       const { words } = view;
       const runs = runsOf(result);
       const index = Math.min(Number(view.settings.shown_run), runs.length) - 1;
-      const { network } = runs[index];
-      if (network) return drawNetwork(network, view, words[`run${index}`]);
+      const { network, diverged_at } = runs[index];
+      const name = words[`run${index}`];
+      if (network) return drawNetwork(network, view, diverged_at ? `${name} (${words.diverged})` : name);
       const { all, chart } = new Panels({ ...view, panel: null }, 1);
-      all[0].title(words[`run${index}`], ownColour(view, index)).blank(words.overflowed);
+      all[0].title(name, ownColour(view, index)).blank(words.overflowed);
       return chart;
     },
   },
@@ -199,7 +200,7 @@ export const drawings = {
       const { all, chart } = new Panels(view, runs.length, { aspect: 1.2, right });
       const range = padded(extent([...runs.flatMap(({ curves }) => curves.update_log10_share.flat()), -5, -1]), 0.06);
       const end = Number(result.settings.steps);
-      runs.forEach(({ curves }, index) => {
+      runs.forEach(({ curves, diverged_at }, index) => {
         const own = ownColour(view, index);
         const panel = all[index].title(words[`run${index}`], own);
         panel.axes(stepAxis(result, words, 0.015), sizeAxis(words.update, range));
@@ -214,6 +215,17 @@ export const drawings = {
           const last = { text: nameOf(layer), colour, x: x[x.length - 1], y: y[y.length - 1] };
           return isNamed && x.length ? [endTag(panel, last, range)] : [];
         });
+        if (diverged_at) {
+          const cross = {
+            text: words.diverged,
+            colour: own,
+            x: diverged_at.step,
+            y: range[1] - 0.05 * (range[1] - range[0]),
+          };
+          const marker = { symbol: "x", size: em * 0.85, color: own };
+          panel.add({ x: [cross.x], y: [cross.y], mode: "markers", marker, cliponaxis: false });
+          tags.push(cross);
+        }
         placeTags(panel, [...tags, { text: words.usual, colour: palette.muted, x: end, y: USUAL_UPDATE }], end);
       });
       return chart;

@@ -14,6 +14,7 @@ import { animation, offlineFile } from "./recording.js";
 const LOCAL_HOSTS = /^(localhost|.*\.localhost|127(\.\d+){3}|0\.0\.0\.0|\[::1?\])$/;
 // Pictures come out at 1920×1080.
 const PICTURE_SCALE = 1.5;
+const TYPING_PAUSE_MS = 400;
 
 /**
  * @template {Element} E
@@ -45,6 +46,11 @@ export class ShareDialog {
     this.#figure = figure;
     this.server = server;
     this.#dialog.addEventListener("change", () => this.#refresh());
+    let typing = 0;
+    this.#ask.addEventListener("input", () => {
+      clearTimeout(typing);
+      typing = setTimeout(() => this.#dialog.open && this.#refresh(), TYPING_PAUSE_MS);
+    });
     figure.experiment.addEventListener("result", () => this.#dialog.open && this.#refresh());
     // The dialog covers the page's own notice, so it repeats that a request is waiting.
     let waiting = "";
@@ -137,22 +143,24 @@ export class ShareDialog {
     return { theme: this.#theme.value, controls: this.#controls.join(","), ...Object.fromEntries(chosen) };
   }
 
+  get #embedLink() {
+    const { experiment, name } = this.#figure;
+    const { lesson, language } = experiment.config;
+    // The language is fixed in the link, so that a slide reads the same in every browser.
+    return linkTo(experiment, `embed/${lesson}/${name}`, { ...this.#options, lang: language }, experiment.embedded);
+  }
+
+  /** The lesson's page would show every panel and give the answer away, so with either option this is the embed. */
   get #link() {
+    if (this.#panel.value || this.#ask.value.trim()) return this.#embedLink;
     return `${linkTo(this.#figure.experiment)}#${this.#figure.name}`;
   }
 
   #refresh() {
-    const { experiment, name, title } = this.#figure;
-    const { lesson, language } = experiment.config;
+    const { title } = this.#figure;
     const isFull = this.#controls.length >= Number(part("controls", HTMLElement).dataset.most);
     for (const tick of this.#ticks) tick.disabled = isFull && !tick.checked;
-    // The language is fixed in the link, so that a slide reads the same in every browser.
-    const url = linkTo(
-      experiment,
-      `embed/${lesson}/${name}`,
-      { ...this.#options, lang: language },
-      experiment.embedded,
-    );
+    const url = this.#embedLink;
     if (this.#preview.src !== url) this.#preview.src = url;
 
     /** @type {Record<string, string>} */

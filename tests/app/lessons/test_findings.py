@@ -377,12 +377,12 @@ def test_a_layers_two_factors_multiply_to_its_step_in_the_curve_and_its_sum_is_t
         assert sum(picture["chosen"]["shares"]) == pytest.approx(1)
         before, after = picture["activation_log10_rms"][layer - 1 : layer + 1]
         if None not in (before, after):
-            assert sum(said("size by #, and .*? by #", note["caption"])) == pytest.approx(
+            assert sum(said("signal by #. Then .*? by #", note["caption"])) == pytest.approx(
                 after - before, abs=2 * PRINTING
             )
         after, before = picture["gradient_log10_rms"][layer - 1 : layer + 1]
         if None not in (before, after):
-            assert sum(said("gradient by #, and .*? by #", note["caption"])) == pytest.approx(
+            assert sum(said("gradient by #. Then .*? by #", note["caption"])) == pytest.approx(
                 after - before, abs=2 * PRINTING
             )
         (drawn,) = [each["activations"] for each in picture["layers"] if each["layer"] == layer]
@@ -400,3 +400,20 @@ def test_too_many_units_is_said_exactly_when_a_curve_ends_above_the_line(picture
         assert ("which is too many" in answer["display"]["units"]["caption"]) == is_above
         verdicts.add(is_above)
     assert verdicts == {True, False}
+
+
+def test_the_picture_says_so_when_its_example_is_far_from_typical(ask):
+    def caption_and_shortfall(**settings):
+        answer = ask("depth", init="lecun_normal", activation="tanh", figures="network", **settings)
+        drawn = answer["network"]["layers"][0]["gradients"]
+        size = math.log10(max(np.abs(drawn["values"]).max(), 1e-300)) + drawn["log10_unit"]
+        return answer["display"]["network"]["caption"], answer["network"]["gradient_log10_rms"][0] - size
+
+    (usual, small), (lopsided, large) = caption_and_shortfall(), caption_and_shortfall(weight_scale=100)
+    assert small < 1 < 2 < large
+    assert ("far less" in usual, "far less" in lopsided) == (False, True)
+
+
+def test_every_figure_of_a_run_that_blew_up_says_so(ask):
+    display = ask("training", learning_rate=1, steps=200, figures="race,network,updates")["display"]
+    assert all("diverged at step" in note["caption"] for note in display.values())

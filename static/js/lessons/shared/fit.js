@@ -8,8 +8,8 @@ import { counting, extent, padded } from "./axes.js";
 /** @typedef {{weights: number[], bias: number}} Model */
 
 /**
- * Returns the points and the line for one input. The other input's share of y, at its best weight, is taken out of the
- * points, so that they hold still and the best line runs through them.
+ * Returns the points and the line for one input, both as they would be with the other input at its mean. The points are
+ * adjusted with the best weight, so that they hold still and the best line runs through them.
  * @param {Sample} sample
  * @param {Model} best
  * @param {Model} now
@@ -17,10 +17,11 @@ import { counting, extent, padded } from "./axes.js";
  */
 export function lineFor({ x1, x2, y }, best, now, input) {
   const [x, other] = input ? [x2, x1] : [x1, x2];
-  const ends = padded(extent(x), 0.08);
+  const [ends, mean] = [padded(extent(x), 0.08), other.reduce((sum, value) => sum + value) / other.length];
+  const intercept = now.weights[1 - input] * mean + now.bias;
   return {
-    points: { x, y: y.map((value, row) => value - best.weights[1 - input] * other[row]) },
-    line: { x: ends, y: ends.map((value) => now.weights[input] * value + now.bias) },
+    points: { x, y: y.map((value, row) => value - best.weights[1 - input] * (other[row] - mean)) },
+    line: { x: ends, y: ends.map((value) => now.weights[input] * value + intercept) },
   };
 }
 
@@ -51,17 +52,21 @@ export function boundaryFor({ x1, x2, y }, { weights: [w1, w2], bias }, hasOneIn
  * @param {Spec} marker
  */
 function drawPlot(panel, { points, line }, titles, marker) {
-  const { em, palette } = panel.view;
+  const { em, palette, words } = panel.view;
   const isRoomy = panel.box.width > 7 * em;
   const [x, y] = [points.x, points.y].map((values, axis) => ({
     title: titles[axis],
     range: padded(extent(values), 0.08),
     showgrid: false,
-    ...(isRoomy && !axis ? {} : { tickvals: [] }),
+    ...(isRoomy && (!axis || words.classes) ? {} : { tickvals: [] }),
   }));
   panel.axes(x, y);
   panel.add({ ...points, mode: "markers", marker: { size: em * 0.4, opacity: 1, line: { width: 0 }, ...marker } });
   panel.add({ ...line, line: { color: palette.ink, width: em * 0.16 } });
+  /** @type {(values: number[], range: number[]) => boolean} */
+  const misses = (values, [low, high]) => values.every((value) => value < low) || values.every((value) => value > high);
+  if (misses(line.x, x.range) || misses(line.y, y.range))
+    panel.label(words.off_plot, palette.ink, { x: x.range[0], y: y.range[1] });
 }
 
 /**
@@ -87,17 +92,18 @@ export function drawFit(sheet, room, { sample, optimum }, point, { colour, moves
       height,
     };
     const bottom = width - 3 * em > 7 * em ? 3.3 : 2.1;
+    const margin = words.classes && bottom > 3 ? 4.4 : 2.2;
     const box = {
-      left: cell.left + 2.2 * em,
+      left: cell.left + margin * em,
       top: cell.top + 0.3 * em,
-      width: width - 3 * em,
+      width: width - (margin + 0.8) * em,
       height: Math.max(8, height - bottom * em),
     };
     const panel = sheet.panel(box, cell);
     if (words.classes) {
       const color = sample.y.map((label) => faded(label ? colour : palette.edge, 0.75));
       const symbol = sample.y.map((label) => (label ? "circle" : "triangle-up"));
-      const titles = [words.x1, hasOneInput ? words.classes : words.x2];
+      const titles = [`${words.x1} (● ${words.classes} 1)`, hasOneInput ? words.classes : words.x2];
       drawPlot(panel, boundaryFor(sample, now, hasOneInput), titles, { color, symbol });
     } else {
       const titles = [index ? words.x2 : words.x1, words.target];

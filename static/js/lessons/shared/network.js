@@ -3,7 +3,7 @@
 /** @import {Chart, Drawing, View} from "../../core/types.js" */
 /** @import {Box, Panel} from "./panels.js" */
 /** @import {Direction} from "./units.js" */
-import { countAxis, counting, powerText, roundValues, sizeAxis, sizeRange } from "./axes.js";
+import { counting, powerText, roundValues, sizeAxis, sizeRange } from "./axes.js";
 import { drawCloseUp } from "./closeup.js";
 import { addSizes, markZeros } from "./curves.js";
 import { Sheet } from "./panels.js";
@@ -94,9 +94,9 @@ export function drawNetwork(picture, view, name = "") {
   const depth = picture.activation_log10_rms.length - 1;
   const [left, span] = [LEFT * em, width - (LEFT + RIGHT) * em];
   // A small network has large units with their values above them, so it needs a wider margin.
-  const [start, end] = countAxis(view, "layer", 0, depth).range;
-  const spare = Math.min(0.3, (depth < 8 ? 1.5 * em : 0) * ((end - start) / span));
-  const across = [start - spare, end + spare];
+  const spare = depth * (0.012 + (depth < 8 ? (1.5 * em) / span : 0));
+  // Unlike other axes, this one does not hold still in a drag, because a network squeezed into a corner cannot be read.
+  const across = [-spare, depth + spare];
 
   const headings = {
     forward: `<b>${name && `${name}: `}${words.goes_forward} →</b>`,

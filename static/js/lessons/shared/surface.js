@@ -120,19 +120,21 @@ export function drawBowl(panel, { surface }, { x, y, cost }, key) {
   const { words, palette, em } = panel.view;
   const scene = `scene${panel.suffix}`;
   const [floor, top] = extent(surface.cost.flat());
+  // A scene's text grows with the scene, so its nominal size is capped.
+  const size3d = Math.min(em, 22);
   /** @type {(title: string, range: Range) => Spec} */
   const axis = (title, range) => ({
-    title: { text: title, font: { size: em } },
+    title: { text: title, font: { size: size3d } },
     range,
-    nticks: 4,
-    tickfont: { size: em * 0.85, color: palette.muted },
+    nticks: 3,
+    tickfont: { size: size3d * 0.85, color: palette.muted },
     gridcolor: palette.rule,
     exponentformat: "power",
     showspikes: false,
     zeroline: false,
   });
   // The axis labels lie outside the bowl's box, so the camera moves back when the panel is small relative to its font.
-  const distance = 1 + (6 * em) / Math.min(panel.box.height, panel.box.width / 1.4);
+  const distance = 0.9 + (6 * size3d) / Math.min(panel.box.height, panel.box.width / 1.4);
   panel.chart.layout[scene] = {
     domain: panel.domain,
     xaxis: axis(words.across, extent(surface.x)),

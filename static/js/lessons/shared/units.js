@@ -4,7 +4,6 @@
 /** @import {Panel, Sheet} from "./panels.js" */
 import { faded, mixed } from "../../core/palette.js";
 import { counting, sizeText } from "./axes.js";
-import { fitting } from "./text.js";
 
 /**
  * @typedef {"forward" | "backward"} Direction
@@ -16,8 +15,8 @@ import { fitting } from "./text.js";
 const REACH = 4;
 // The edges are drawn in this many strengths.
 const STRENGTHS = 6;
-const KEY_SIZES = [-3, 0, 3];
-const KEY_TEXTS = ["0.001", "1", "1,000"];
+const KEY_SIZES = [null, -3, 0, 3];
+const KEY_TEXTS = ["0", "0.001", "1", "1,000"];
 
 /** @type {(value: number, low: number, high: number) => number} */
 const within = (value, low, high) => Math.max(low, Math.min(value, high));
@@ -110,7 +109,8 @@ function addEdges(panel, layers, columns, direction, isLabelled) {
         }
         if (!isLabelled) return;
         const [start, end] = [spots[index - 1][row], spots[index][column]];
-        const share = start.top === end.top ? 0.5 : 0.3 + 0.06 * column;
+        // The edges into each unit have their labels at a distance of their own, so that no two labels meet.
+        const share = columns[index].length > 1 ? 0.2 + (0.4 * column) / (columns[index].length - 1) : 0.4;
         const font = { size: 0.9 * em, color: weight ? palette.ink : palette.muted };
         const text = valueText(weight ? Math.log10(Math.abs(weight)) : null, weight);
         const [left, top] = [start.left + share * (end.left - start.left), start.top + share * (end.top - start.top)];
@@ -151,7 +151,7 @@ export function drawUnits(panel, { layers, chosen }, direction, across, isReache
   const isUnequal = layers.some(({ width }) => width !== widest);
   const hasWidths = isUnequal && spacing > 2.6 * em && box.height > 5 * em;
   const rows = within(Math.floor(box.height / (0.8 * em)), Math.min(2, known), known);
-  const isLabelled = widest <= 3 && spacing > (2.2 * widest + 2) * em && box.height > 2.3 * em * rows;
+  const isLabelled = widest <= 3 && spacing > (widest > 2 ? 15 : 7) * em && box.height > 2.3 * em * rows;
   const headroom = isLabelled ? 0.7 * em : hasWidths ? 1.3 * em : 0;
   const rowGap = (box.height - headroom) / rows;
   const ring = Math.min(0.68 * rowGap, 0.68 * spacing, 2 * em, isLabelled ? rowGap - 1.4 * em : rowGap);
@@ -160,8 +160,8 @@ export function drawUnits(panel, { layers, chosen }, direction, across, isReache
 
   const columns = layers.map((drawn) => {
     const { layer, width, dead, saturated } = drawn;
-    // Where layers do not fit whole, a narrower one is still drawn with fewer units.
-    const share = widest > rows ? Math.log(1 + width) / Math.log(1 + widest) : 1;
+    // Where no layer fits whole, a narrower one is still drawn with fewer units.
+    const share = layers.every((each) => each.width > rows) ? Math.log(1 + width) / Math.log(1 + widest) : 1;
     const count = Math.min(width, Math.max(2, Math.round(rows * share)));
     return counting(count).map((unit) => {
       const size = sizeOf(signalOf(drawn), unit);
@@ -203,7 +203,7 @@ export function drawUnits(panel, { layers, chosen }, direction, across, isReache
  */
 export function keyWidth({ words, measure }) {
   const state = Math.max(measure(words.dead), measure(words.saturated));
-  return 0.85 * (measure(words.size) + state + KEY_TEXTS.reduce((sum, text) => sum + measure(text), 0)) + 4 * 2.2;
+  return 0.85 * (measure(words.size) + state + KEY_TEXTS.reduce((sum, text) => sum + measure(text), 0)) + 5 * 2.2;
 }
 
 /**
@@ -228,7 +228,7 @@ export function drawKey(sheet, { layers }, direction, right, middle) {
   const panel = sheet.panel({ left: 0, top: middle - em / 2, width: view.width, height: em });
   const hidden = { tickvals: [], showgrid: false, showline: false };
   panel.axes({ range: [0, view.width], ...hidden }, { range: [-1, 1], ...hidden });
-  const font = { size: fitting(view, words.size, 0.85, 6), color: palette.muted };
+  const font = { size: 0.85 * em, color: palette.muted };
   let edge = right;
   const units = entries.toReversed().map((entry) => {
     panel.write(entry.text, edge, middle, { font, xanchor: "right" });
