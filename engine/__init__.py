@@ -5,6 +5,8 @@ Start with `stack`, which is the plain forward and backward pass, and go on to `
 Networks
     stack         The forward and the backward pass through a stack of layers.
     parts         What a layer is made of. Measuring, training and the theory all use the same parts.
+    blocks        How a layer's parts are put together when it has a norm or a skip.
+    norms         Batch norm, layer norm and RMS norm.
     activations   The activation functions and their slopes.
     initializers  The schemes that choose the first weights.
     network       The description of a network, and the random draws that build it.
@@ -14,6 +16,7 @@ Measuring how signals vanish and explode
     gauge         Takes the readings while the two passes run.
     sizes         The statistics of one layer's signal.
     portrait      The single units of one network, for its picture.
+    sensitivity   What the scale of the weights does to both ends of a network, and to a step of descent.
     diagnosis     Turns a measurement into a verdict, such as stable or vanishing.
     scaled        Arrays that cannot overflow, because they keep their power of ten apart.
     diagonal      The special handling of weights that are multiples of the identity.
@@ -40,6 +43,7 @@ Training
     classifier    A network with a softmax output, and the gradient of its cost.
     optimizers    The rules that turn a gradient into a step.
     training      The training loop, and the search for a learning rate.
+    terrain       The cost of a deep network over a plane through its weights.
 
 Used throughout
     datasets      Synthetic data and the bundled tables.

@@ -1,19 +1,23 @@
 """A multilayer perceptron: a network's stack of layers, then a linear layer and a softmax."""
 
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from engine.activations import ACTIVATIONS
 from engine.arrays import Array
+from engine.blocks import Wiring
 from engine.network import Network, build_layers
-from engine.parts import Chain, Dense, Observer
+from engine.norms import Norm
+from engine.parts import Chain, Dense, Normalize, Observer
 from engine.stack import Layer
 
 # Predictions are made this many rows at a time, which bounds their memory.
 ROWS_AT_ONCE = 400
+# Each batch moves batch norm's running statistics this share of the way to its own, as in PyTorch.
+RUNNING_MOMENTUM = 0.1
 
 
 def cross_entropy(logits: Array, labels: Array) -> tuple[float, Array]:
@@ -38,59 +42,102 @@ def _weight_rms(layers: list[tuple[Array, Array]]) -> Array:
     return np.sqrt([each @ each / each.size for each in entries])
 
 
-class _GradientWriter(Observer[Array]):
-    """Writes each part's gradients into their place as the backward pass goes by."""
+class _Trainer(Observer[Array]):
+    """Writes each part's gradients into their place as the backward pass goes by, and keeps the running statistics."""
 
-    def __init__(self, places: dict[int, tuple[Array, Array]]) -> None:
-        self._places = places  # The key is the id of the part's weights.
+    def __init__(self) -> None:
+        self.places: dict[int, Sequence[Array]] = {}  # The key is the id of the part's weights, or of its γ.
 
     def note_gradient(self, part: Dense, x: Array, dy: Array) -> None:
-        part.write_gradients(x, dy, self._places[id(part.weights)])
+        part.write_gradients(x, dy, self.places[id(part.weights)])
+
+    def note_norm_gradient(self, part: Normalize, standard: Array, dy: Array) -> None:
+        part.write_gradients(standard, dy, self.places[id(part.gamma)])
+
+    def note_norm_input(self, part: Normalize, x: Array) -> None:
+        if part.running is not None:
+            mean = part.norm.mean(x)
+            # Dividing by m − 1 makes up for the spread that a batch hides in its own mean.
+            variance = part.norm.mean(np.square(x - mean)) * (len(x) / (len(x) - 1))
+            part.running += RUNNING_MOMENTUM * (np.concatenate([mean, variance]) - part.running)
+
+
+class _Tester(Observer[Array]):
+    is_testing = True
+
+
+def _norm_shape(norm: Norm | None, wiring: Wiring, fan_in: int, fan_out: int) -> tuple[int, int]:
+    """That of a layer's γ and β, one above the other. As in PyTorch, a norm that leaves the mean has no β."""
+    if not norm or "norm" not in wiring.stages:
+        return 0, 0
+    return 1 + norm.subtracts_mean, fan_in if wiring.stages[0] == "norm" else fan_out
 
 
 class Classifier:
     """The `hidden` network with one more layer, which has an output for each class.
 
-    All the weights and biases are views of the flat array `parameters`, so that an optimizer updates them in one
-    operation. `gradient` is laid out in the same way.
+    All the weights and biases, and after them the norms' γ and β, are views of the flat array `parameters`, so that an
+    optimizer updates them in one operation. `gradient` is laid out in the same way.
     """
 
     def __init__(self, hidden: Network, classes: int, seed: int, precision: type[np.floating] = np.float32) -> None:
-        network = replace(hidden, widths=(*hidden.widths, classes))
-        self._fans = network.fans
-        self.parameters: Array = np.zeros(sum((fan_in + 1) * fan_out for fan_in, fan_out in self._fans), precision)
+        network, design = replace(hidden, widths=(*hidden.widths, classes)), hidden.design
+        self.wirings = design.classifier_wirings(network.fans)
+        self._shapes = [(fan_in + 1, fan_out) for fan_in, fan_out in network.fans]
+        self._shapes += [
+            _norm_shape(design.norm, each, *fans) for each, fans in zip(self.wirings, network.fans, strict=True)
+        ]
+        self.parameters: Array = np.zeros(sum(rows * columns for rows, columns in self._shapes), precision)
         self.gradient = np.zeros_like(self.parameters)
-        self.layer_gradients = self._split(self.gradient)
+        self.layer_gradients = self.by_layer(self.gradient)
+        self._trainer = _Trainer()
         self.layers = []
-        for (weights, bias), drawn in zip(
-            self._split(self.parameters), build_layers(network, seed, range(1)), strict=True
+        for (weights, bias), drawn, place, wiring in zip(
+            self.by_layer(self.parameters),
+            build_layers(network, seed, range(1)),
+            self.layer_gradients,
+            self.wirings,
+            strict=True,
         ):
             weights[:] = drawn.gain * drawn.weights[0]
             bias[:] = 0 if drawn.bias is None else drawn.bias[0]
-            self.layers.append(Layer(weights, bias, network.activation))
-        self.layers[-1] = replace(self.layers[-1], activation=ACTIVATIONS["linear"])
-        self._chain = Chain([layer.chain() for layer in self.layers])
-        self._writer = _GradientWriter(
-            {id(layer.weights): place for layer, place in zip(self.layers, self.layer_gradients, strict=True)}
-        )
+            activation = network.activation if "activation" in wiring.stages else ACTIVATIONS["linear"]
+            self.layers.append(Layer(weights, bias, activation))
+            self._trainer.places[id(weights)] = place
+        own, places = (self._cut(flat)[len(self.layers) :] for flat in (self.parameters, self.gradient))
+        self.norms = [self._normalize(design.norm, *pair) for pair in zip(own, places, strict=True)]
+        self.blocks = list(map(design.assemble, self.layers, self.wirings, self.norms))
 
-    def _split(self, flat: Array) -> list[tuple[Array, Array]]:
-        """Cuts a flat array into views of each layer's weights and bias."""
-        ends = np.cumsum([(fan_in + 1) * fan_out for fan_in, fan_out in self._fans])
-        blocks = (
-            block.reshape(-1, fan_out)
-            for block, (_, fan_out) in zip(np.split(flat, ends[:-1]), self._fans, strict=True)
-        )
-        return [(block[:-1], block[-1]) for block in blocks]
+    def _normalize(self, norm: Norm | None, parameters: Array, place: Array) -> Normalize | None:
+        if not norm or not parameters.size:
+            return None
+        part = Normalize(norm, *parameters)
+        parameters[0] = 1
+        if norm.spans_batch:
+            part.running = parameters[::-1].copy()  # The means start at 0 like β, and the variances at 1 like γ.
+        self._trainer.places[id(part.gamma)] = list(place)
+        return part
+
+    def _cut(self, flat: Array) -> list[Array]:
+        ends = np.cumsum([rows * columns for rows, columns in self._shapes])
+        return [piece.reshape(shape) for piece, shape in zip(np.split(flat, ends[:-1]), self._shapes, strict=True)]
+
+    def by_layer(self, flat: Array) -> list[tuple[Array, Array]]:
+        """Views of each layer's weights and bias, in an array that is laid out like `parameters`."""
+        return [(piece[:-1], piece[-1]) for piece in self._cut(flat)[: len(self.wirings)]]
 
     def logits(self, inputs: Array) -> Array:
-        """The output layer's values before the softmax, one row for each input."""
-        blocks = (inputs[start : start + ROWS_AT_ONCE] for start in range(0, len(inputs), ROWS_AT_ONCE))
-        return np.concatenate([deque(self._activations(block), maxlen=1)[0] for block in blocks])
+        """The output layer's values before the softmax, one row for each input. No row depends on another."""
+        pieces = (inputs[start : start + ROWS_AT_ONCE] for start in range(0, len(inputs), ROWS_AT_ONCE))
+        return np.concatenate([deque(self._activations(piece, _Tester()), maxlen=1)[0] for piece in pieces])
+
+    def batch_logits(self, inputs: Array) -> Array:
+        """The logits as a step of training sees them, where batch norm uses the statistics of these very inputs."""
+        return deque(self._activations(inputs, Observer()), maxlen=1)[0]
 
     def backpropagate(self, inputs: Array, labels: Array) -> float:
-        """Returns the cost, and leaves its gradient in `gradient`."""
-        logits, back = self._chain.forward(inputs, self._writer)
+        """Returns the cost, and leaves its gradient in `gradient`. It also moves the running statistics."""
+        logits, back = Chain(self.blocks).forward(inputs, self._trainer)
         cost, gradient = cross_entropy(logits, labels)
         back(gradient)
         return cost
@@ -101,16 +148,16 @@ class Classifier:
 
     def relative_sizes(self, change: Array) -> Array:
         """In each layer, the RMS of a change to the weights over their own RMS. `change` is flat, like `parameters`."""
-        changes, weights = (_weight_rms(self._split(flat)) for flat in (change, self.parameters))
+        changes, weights = (_weight_rms(self.by_layer(flat)) for flat in (change, self.parameters))
         return np.asarray(changes / np.where(weights > 0, weights, np.inf))
 
     def first_overflow(self, inputs: Array) -> int | None:
         """The first layer, counted from 1, whose activations are not finite."""
-        activations = enumerate(self._activations(inputs), start=1)
+        activations = enumerate(self._activations(inputs, Observer()), start=1)
         return next((number for number, a in activations if not np.isfinite(a).all()), None)
 
-    def _activations(self, a: Array) -> Iterator[Array]:
+    def _activations(self, a: Array, observer: Observer[Array]) -> Iterator[Array]:
         """Each layer's output. Nothing is kept for a backward pass, so only one layer is in memory at a time."""
-        for layer in self._chain.parts:
-            a = layer.forward(a, self._writer)[0]
+        for block in self.blocks:
+            a = block.forward(a, observer)[0]
             yield a

@@ -78,11 +78,14 @@ def percentile(log10_sizes: Array, share: float) -> Array:
     return np.asarray(np.where(np.isfinite(below), between, above if weight >= 0.5 else below))
 
 
-def trends(measurement: Measurement) -> tuple[Trend, Trend]:
-    """The trends of the median activations going forward, and of the median gradients going backward."""
+def trends(measurement: Measurement, has_skip: bool = False) -> tuple[Trend, Trend]:
+    """The trends of the median activations going forward, and of the median gradients going backward.
+
+    A skip carries the signal round the activation, so the signal is then never called saturated.
+    """
     forward = trend(percentile(measurement.activations, 0.5))
     backward = trend(percentile(measurement.gradients, 0.5)[::-1])
-    if percentile(measurement.saturated[:, -1], 0.5) > SATURATED_SHARE:
+    if not has_skip and percentile(measurement.saturated[:, -1], 0.5) > SATURATED_SHARE:
         forward = replace(forward, verdict="saturated")
     return forward, backward
 
@@ -126,7 +129,9 @@ def is_level(curve: Array) -> bool:
 
 
 def levelling_cause(network: Network, forward: Trend) -> Literal["biases", "squashing"] | None:
-    """Why the activations level off: the biases hold them up, or a bounded activation squashes them, or None."""
+    """Why a plain stack's activations level off: the biases hold them up, or a bounded activation squashes them."""
+    if not network.design.is_plain:
+        return None
     bias_size = math.sqrt(network.bias_variance(network.widths[-2]))
     if 10**forward.log10_level / 3 < bias_size and not (network.activation.bounds and forward.log10_level > -0.5):
         return "biases"

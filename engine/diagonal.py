@@ -23,8 +23,11 @@ _NOTHING = Scaled(np.zeros((0, 0)))
 
 
 def may_drift_apart(network: Network) -> bool:
-    """Whether this stack may have to be run unit by unit. With no bias and no curve, all units grow alike."""
-    return network.initializer.is_diagonal and not network.is_scale_free
+    """Whether this stack may have to be run unit by unit. With no bias and no curve, all units grow alike.
+
+    A norm keeps the units of like size, and with a skip none can fade, so neither needs it.
+    """
+    return network.initializer.is_diagonal and network.design.is_plain and not network.is_scale_free
 
 
 def send_through_identities(
@@ -33,7 +36,7 @@ def send_through_identities(
     """`send_through` in float64, which lets units differ more in size. If that is too little, it goes unit by unit."""
     x, da = Scaled.of(inputs, np.float64), Scaled.of(entering, np.float64)
     if not may_drift_apart(network):
-        send_through(layers(), x, da, gauge)
+        send_through(map(network.design.block, layers()), x, da, gauge)
         return
 
     visits = []

@@ -7,9 +7,8 @@ from collections.abc import Callable, Iterable
 
 from engine import sizes
 from engine.arrays import Array
-from engine.parts import Activate, Dense, Observer
+from engine.parts import Activate, Dense, Observer, Part
 from engine.scaled import Scaled
-from engine.stack import Layer
 
 
 class Gauge(Observer[Scaled]):
@@ -67,12 +66,12 @@ class DetailedGauge(Gauge):
         self.weight_gradients.append(sizes.weight_gradient_squares(x, dy))
 
 
-def send_through(layers: Iterable[Layer], a: Scaled, da: Scaled, gauge: Gauge) -> None:
+def send_through(layers: Iterable[Part], a: Scaled, da: Scaled, gauge: Gauge) -> None:
     """Sends the signal `a` forward through the layers, and the gradient `da` back."""
     ways_back = []
     gauge.note_signal(a)
     for layer in layers:
-        a, back = layer.chain().forward(a, gauge)
+        a, back = layer.forward(a, gauge)
         ways_back.append(back)
         gauge.note_signal(a)
 

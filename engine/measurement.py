@@ -9,7 +9,6 @@ from typing import Self
 import numpy as np
 
 from engine import sizes
-from engine.activations import Activation
 from engine.arrays import Array
 from engine.diagonal import send_through_identities
 from engine.gauge import DetailedGauge, Gauge, send_through
@@ -39,6 +38,8 @@ class Flow:
     activations: Array  # a[0] to a[L]
     gradients: Array  # ∂J/∂a[0] to ∂J/∂a[L]
     weight_gradients: Array  # ∂J/∂W[1] to ∂J/∂W[L]
+    # This is no size, but the mean cosine between two examples, a[0] to a[L]. It is empty unless it was asked for.
+    similarity: Array = field(default_factory=lambda: np.zeros(0), kw_only=True)
 
     def rescaled(self, factor: float) -> Self:
         """The sizes after every weight is multiplied by `factor`. This holds only if `Network.is_scale_free`."""
@@ -96,6 +97,7 @@ def measure(
     source: Draw = draw,
     pause: Callable[[], None] = lambda: None,
     is_brief: bool = False,
+    with_similarity: bool = False,
 ) -> Measurement:
     """The sizes of both signals at every layer of `trials` networks.
 
@@ -106,6 +108,8 @@ def measure(
     for group in trial_groups(network, batch, trials):
         gauge = Gauge(pause) if is_brief else DetailedGauge(pause)
         groups.append(measure_group(network, batch, group, seed, rows, source, gauge))
+        if with_similarity and batch > 1:
+            groups[-1] = replace(groups[-1], similarity=np.array([sizes.similarity(a) for a in gauge.signals]).T)
     # Arrays have a row for each trial. Everything else describes the first network.
     joined = {
         name: np.concatenate([getattr(group, name) for group in groups])
@@ -130,23 +134,24 @@ def measure_group(
     if network.initializer.is_diagonal:
         send_through_identities(network, layers, inputs, entering, gauge)
     else:
-        send_through(layers(), Scaled.of(inputs), Scaled.of(entering), gauge)
+        send_through(map(network.design.block, layers()), Scaled.of(inputs), Scaled.of(entering), gauge)
 
-    brief = _brief_readings(gauge, network.activation)
+    brief = _brief_readings(gauge, network)
     return _with_details(brief, gauge, network) if isinstance(gauge, DetailedGauge) else brief
 
 
-def _brief_readings(gauge: Gauge, activation: Activation) -> Measurement:
+def _brief_readings(gauge: Gauge, network: Network) -> Measurement:
     first, last = gauge.signals[0], gauge.signals[-1]
     nothing = np.empty((len(first.values), 0))
+    are_equal = _has_equal_units(gauge.last_dense) and not network.design.has_skip
     return Measurement(
         activations=sizes.log10_rms([sizes.row_squares(a) for a in gauge.signals]),
         gradients=sizes.log10_rms(gauge.gradients[::-1]),
         weight_gradients=nothing,
         activation_std=nothing,
         dead=nothing,
-        saturated=sizes.saturated_share(activation, gauge.last_slope)[:, None],
-        distinct_units=1 if _has_equal_units(gauge.last_dense) else sizes.distinct_units(last),
+        saturated=sizes.saturated_share(network.activation, gauge.last_slope)[:, None],
+        distinct_units=1 if are_equal else sizes.distinct_units(last),
         histograms=(),
         variety=np.stack([sizes.variety(first), sizes.variety(last)], axis=-1),
     )
@@ -154,13 +159,14 @@ def _brief_readings(gauge: Gauge, activation: Activation) -> Measurement:
 
 def _with_details(brief: Measurement, gauge: DetailedGauge, network: Network) -> Measurement:
     shown = histogram_layers(network.depth)
+    bounds = None if network.design.has_skip else network.activation.bounds
     return replace(
         brief,
         weight_gradients=sizes.log10_rms(gauge.weight_gradients[::-1]),
         activation_std=sizes.log10_rms(gauge.variances),
         dead=np.array(gauge.dead).T,
         saturated=np.array(gauge.saturated).T,
-        histograms=tuple(histogram(layer, gauge.signals[layer], network.activation.bounds) for layer in shown),
+        histograms=tuple(histogram(layer, gauge.signals[layer], bounds) for layer in shown),
     )
 
 

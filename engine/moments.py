@@ -1,7 +1,8 @@
 """The mean squares of an activation and of its slope for a normal input, on which the whole theory rests."""
 
 import math
-from functools import cache
+from functools import cache, lru_cache
+from typing import NamedTuple
 
 import numpy as np
 
@@ -16,6 +17,30 @@ _BENDS = np.array([0, 1, 2.5, 6, 15, 40])
 _BELL = np.array([2, 4.5, 9])
 # Over one power of ten of q, a polynomial of this degree is as accurate as the integration itself.
 _DEGREE = 16
+# `differing_share` sums over these points of a standard normal, in each of two dimensions.
+_EVEN_POINTS = np.linspace(-6, 6, 48)
+
+
+class Moments(NamedTuple):
+    """All that the theory of infinitely wide layers needs to know about a signal."""
+
+    log_square: float  # log10 of its mean square
+    # The share of the mean square that is left once each unit's mean over the batch is taken away. It is 1 minus the
+    # cosine between two examples. None means that it is not being followed, which saves time. For a gradient, it is
+    # the share that has passed through a batch norm, and so has lost its mean.
+    centred: float | None = None
+
+    def times(self, log_factor: float) -> "Moments":
+        """The signal with its mean square multiplied by 10^log_factor."""
+        return Moments(self.log_square + log_factor, self.centred)
+
+    def plus(self, other: "Moments") -> "Moments":
+        """The sum of two uncorrelated signals, whose mean squares add up."""
+        total = float(log10_sum(self.log_square, other.log_square))
+        if self.centred is None or other.centred is None or total == -math.inf:
+            return Moments(total, self.centred)
+        own, others = (10 ** (each.log_square - total) for each in (self, other))
+        return Moments(total, min(1, own * self.centred + others * other.centred))
 
 
 def gaussian_moments(activation: Activation, q: Array | float) -> tuple[Array, Array]:
@@ -47,6 +72,26 @@ def log_moments(activation: Activation, log_q: float) -> tuple[float, float]:
         log_slope -= (log_q - within) / 2  # The share of z that meets a slope falls as 1/√q.
     is_proportional = abs(log_value - within) < CURVED_DECADES
     return log_value + (log_q - within if is_proportional else 0), log_slope
+
+
+@lru_cache(maxsize=1024)
+def differing_share(activation: Activation, log_q: float, before: float) -> float:
+    """`Moments.centred` of g(z), where z is normal with log10 mean square `log_q`, and has the share `before`."""
+    if activation.is_homogeneous:
+        # This is the arc-cosine formula (Cho and Saul 2009). The angle is that between two examples.
+        below, above = activation.evaluate(np.array([-1.0, 1.0]))[1].tolist()
+        angle = 2 * math.asin(math.sqrt(before / 2))
+        bend = (above - below) ** 2 / (above**2 + below**2) / math.pi
+        return max(0, before - bend * (math.sin(angle) - angle * math.cos(angle)))
+    # z is the sum of a part that all examples share and a part of each example's own. The points for the shared part
+    # crowd round zero, where g bends. Beyond the clipped range, the share no longer depends on the size of z.
+    std = 10 ** (min(max(log_q, -2 * CURVED_DECADES), 8) / 2)
+    stretched = _EVEN_POINTS * math.asinh(6 * std) / 6
+    shared = np.sinh(stretched) / std
+    shared_weights, own_weights = np.exp(-(shared**2) / 2) * np.cosh(stretched), np.exp(-(_EVEN_POINTS**2) / 2)
+    values = activation.evaluate(std * (math.sqrt(1 - before) * shared[:, None] + math.sqrt(before) * _EVEN_POINTS))[0]
+    deviations = values - (values @ own_weights / own_weights.sum())[:, None]
+    return min(1, float((shared_weights @ deviations**2 @ own_weights) / (shared_weights @ values**2 @ own_weights)))
 
 
 def log10_sum(first: Array | float, second: Array | float) -> Array:

@@ -12,6 +12,7 @@ import numpy as np
 
 from engine.activations import Activation
 from engine.arrays import Array
+from engine.blocks import PLAIN, Design
 from engine.initializers import Initializer, Sampler, Shape, normal, uniform
 from engine.parts import Chain
 from engine.stack import Layer
@@ -26,6 +27,7 @@ class Role(IntEnum):
     INPUT = 3
     GRADIENT = 4
     BATCHES = 5
+    DIRECTIONS = 6
 
 
 @dataclass(frozen=True)
@@ -37,6 +39,7 @@ class Network:
     initializer: Initializer
     weight_scale: float = 1
     bias_std: float = 0
+    design: Design = PLAIN
 
     @property
     def depth(self) -> int:
@@ -52,7 +55,7 @@ class Network:
     def is_scale_free(self) -> bool:
         """Whether multiplying the weights by c multiplies layer l's activations by exactly c^l."""
         has_bias = self.bias_std > 0 or self.initializer.bias_variance is not None
-        return self.activation.is_homogeneous and not has_bias
+        return self.activation.is_homogeneous and not has_bias and self.design.is_plain
 
     def gain(self, fan_in: int, fan_out: int) -> float:
         """The factor that turns the scheme's sample into weights. For a scheme with mean 0, it is their std."""
@@ -74,7 +77,10 @@ Draw: TypeAlias = Callable[[Sampler, Shape, int, range, int, Role], Array]
 
 
 def build_layers(network: Network, seed: int, trials: range, source: Draw = draw) -> Iterator[Layer]:
-    """The layers of several independent networks at once: weights are (trials, fan_in, fan_out)."""
+    """The layers of several independent networks at once: weights are (trials, fan_in, fan_out).
+
+    They are plain layers. `network.design.block` adds the norm and the skip to one.
+    """
     scheme = network.initializer
     for index, (fan_in, fan_out) in enumerate(network.fans, start=1):
         if scheme.is_random:
@@ -100,6 +106,8 @@ def outline(network: Network) -> list[Chain]:
         # The square of a tiny bias_std can underflow to zero.
         bias_std = math.sqrt(network.bias_variance(fan_in)) or network.bias_std
         no_weights = np.empty((0, fan_in, fan_out))
-        return Layer(no_weights, None, network.activation, network.gain(fan_in, fan_out), bias_std).chain()
+        return network.design.block(
+            Layer(no_weights, None, network.activation, network.gain(fan_in, fan_out), bias_std)
+        )
 
     return list(map(layer, network.widths, network.widths[1:]))

@@ -1,6 +1,6 @@
 """A close look at one network. A measurement gives the overall size of each layer, and this gives single units."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -8,16 +8,18 @@ import numpy as np
 from engine import sizes
 from engine.activations import Activation
 from engine.arrays import Array
+from engine.blocks import Design, Wiring
 from engine.classifier import Classifier, cross_entropy
 from engine.gauge import Gauge, send_through
 from engine.measurement import Histogram, Measurement, histogram, histogram_layers, measure_group
 from engine.network import Draw, Network, draw
-from engine.parts import Activate, Dense
+from engine.parts import Activate, Chain, Dense, Observer, Part, Residual
 from engine.scaled import Scaled, log10
+from engine.stack import Layer
 
 # A portrait shows at most this many units of a layer, and this many layers besides the input.
 MOST_UNITS = 7
-MOST_LAYERS = 50
+MOST_LAYERS = 60
 
 
 @dataclass(frozen=True)
@@ -30,6 +32,7 @@ class Column:
     is_dead: Array  # A dead unit has no slope for any example of the batch.
     is_saturated: Array  # A saturated unit sits on a flat end of g for this example.
     weights: Array | None  # These lead in from the layer before, if that is shown too.
+    wiring: Wiring | None  # The input has none.
 
 
 @dataclass(frozen=True)
@@ -39,12 +42,13 @@ class CloseUp:
     layer: int
     dense: Dense
     a_in: Scaled
-    z: Scaled
+    z: Scaled  # This is what enters the activation.
     a: Scaled
     slope: Scaled  # g′(z)
     da: Scaled
     dz: Scaled
     da_in: Scaled
+    outputs: list[tuple[Part, Scaled]]  # Each part of the block in turn, with what comes out of it.
 
 
 @dataclass(frozen=True)
@@ -83,13 +87,14 @@ def portray(
     shown, spread = shown_layers(network.depth), histogram_layers(network.depth)
     if close_up and close_up not in shown:
         shown[min(range(1, len(shown) - 1), key=lambda index: abs(shown[index] - close_up))] = close_up
-    gauge = _Keeper(pause, network.depth, {*shown, *spread, *([close_up - 1] if close_up else [])})
+    wirings = [network.design.wiring(*fans) for fans in network.fans]
+    gauge = _Keeper(pause, wirings, {*shown, *spread, *([close_up - 1] if close_up else [])})
     measurement = measure_group(network, batch, range(1), seed, rows, source, gauge)
     portrait = replace(
         gauge.portrait(shown),
         gradient_histograms=tuple(histogram(layer, gauge.returned[layer]) for layer in spread),
         gradient_std=sizes.log10_rms([sizes.centred_squares(gauge.returned[layer]) for layer in spread])[0],
-        close_up=gauge.close_up(close_up) if close_up else None,
+        close_up=gauge.close_up(close_up, network.design) if close_up else None,
     )
     return portrait, measurement
 
@@ -100,25 +105,24 @@ def portray_classifier(model: Classifier, inputs: Array, labels: Array) -> Portr
     The units are lit by the example that the model gets most wrong, because one that it has learnt has no gradient.
     """
     with np.errstate(all="ignore"):
-        cost, entering = cross_entropy(model.logits(inputs), labels)
+        cost, entering = cross_entropy(model.batch_logits(inputs), labels)
         # Weights this large would overflow in the squares that a measurement takes.
         if not (np.isfinite(cost) and np.abs(model.parameters).max() < 1e12):
             return None
-    # A measurement works on several networks at once, so this one gets an axis of length 1.
-    layers = [replace(each, weights=each.weights[None], bias=np.array([[each.bias]])) for each in model.layers]
-    shown = shown_layers(len(layers))
-    gauge = _Keeper(lambda: None, len(layers), set(shown))
+    shown = shown_layers(len(model.blocks))
+    gauge = _Keeper(lambda: None, model.wirings, set(shown))
+    # A measurement works on several networks at once, so the examples get a first axis of length 1.
     worst_first = np.argsort(entering[np.arange(len(labels)), labels], kind="stable")[None]
-    send_through(layers, Scaled.of(inputs[worst_first]), Scaled.of(len(labels) * entering[worst_first]), gauge)
+    send_through(model.blocks, Scaled.of(inputs[worst_first]), Scaled.of(len(labels) * entering[worst_first]), gauge)
     return gauge.portrait(shown)
 
 
 class _Keeper(Gauge):
     """Keeps everything that passes through some of the layers, by the layer's number."""
 
-    def __init__(self, pause: Callable[[], None], depth: int, kept: set[int]) -> None:
+    def __init__(self, pause: Callable[[], None], wirings: list[Wiring], kept: set[int]) -> None:
         super().__init__(pause)
-        self._depth, self._kept = depth, kept
+        self._wirings, self._depth, self._kept = wirings, len(wirings), kept
         self.slopes: dict[int, tuple[Activation, Scaled]] = {}
         self.dense: dict[int, tuple[Dense, Scaled]] = {}
         self.returned: dict[int, Scaled] = {}
@@ -146,22 +150,41 @@ class _Keeper(Gauge):
             example_ends=(_first_size(self.signals[-1]), _first_size(self.returned[0])),
         )
 
-    def close_up(self, layer: int) -> CloseUp:
+    def close_up(self, layer: int, design: Design) -> CloseUp:
         (dense, dz), (a_in, a) = self.dense[layer], self.signals[layer - 1 : layer + 1]
-        da, da_in = self.returned[layer], self.returned[layer - 1]
-        return CloseUp(layer, dense, a_in, dense.output(a_in), a, self.slopes[layer][1], da, dz, da_in)
+        (activation, slope), da, da_in = self.slopes[layer], self.returned[layer], self.returned[layer - 1]
+        outputs = list(_outputs(design.block(Layer(dense.weights, dense.bias, activation, dense.gain)), a_in))
+        entering = zip([a_in, *(y for _part, y in outputs)], outputs, strict=False)
+        z = next(x for x, (part, _y) in entering if isinstance(part, Activate))
+        return CloseUp(layer, dense, a_in, z, a, slope, da, dz, da_in, outputs)
 
     def _column(self, layer: int, is_joined: bool) -> Column:
         a, da = first_units(self.signals[layer]), first_units(self.returned[layer])
+        wiring = self._wirings[layer - 1] if layer else None
         is_dead = is_saturated = np.zeros(len(a.values), bool)
-        if layer:
+        # The units that are drawn are the block's output. Only if that comes from the activation can they be stuck.
+        if wiring and wiring.stages[-1] == "activation":
             is_dead = sizes.dead_units(*self.slopes[layer])[0, :MOST_UNITS]
             is_saturated = sizes.saturated_values(*self.slopes[layer])[0, 0, :MOST_UNITS]
         weights = None
         if is_joined:
             dense = self.dense[layer][0]
-            weights = dense.gain * dense.weights[0, :MOST_UNITS, :MOST_UNITS].astype(float)
-        return Column(layer, a, da, is_dead, is_saturated, weights)
+            first_network = dense.weights.reshape(-1, *dense.weights.shape[-2:])[0]
+            weights = dense.gain * first_network[:MOST_UNITS, :MOST_UNITS].astype(float)
+        return Column(layer, a, da, is_dead, is_saturated, weights, wiring)
+
+
+def _outputs(part: Part, x: Scaled) -> Iterator[tuple[Part, Scaled]]:
+    """Walks through a part, and yields each of the parts inside it with its output. A sum follows its branch."""
+    if isinstance(part, Chain):
+        for inner in part.parts:
+            steps = list(_outputs(inner, x))
+            yield from steps
+            x = steps[-1][1]
+        return
+    if isinstance(part, Residual):
+        yield from _outputs(part.branch, x)
+    yield part, part.forward(x, Observer[Scaled]())[0]
 
 
 def first_units(signal: Scaled) -> Scaled:

@@ -106,7 +106,9 @@ class Scaled:
     def __matmul__(self, matrix: Array) -> Scaled:
         return Scaled(self.values @ matrix, self.power).balanced()
 
-    def __mul__(self, other: Scaled | float) -> Scaled:
+    def __mul__(self, other: Scaled | Array | float) -> Scaled:
+        if isinstance(other, np.ndarray):
+            other = Scaled(other)
         if isinstance(other, Scaled):
             return Scaled(self.values * other.values, self.power + other.power).balanced()
         if not other:
@@ -115,7 +117,17 @@ class Scaled:
         product._squares = self._squares  # Only the power has changed.
         return product
 
-    def __add__(self, bias: Array) -> Scaled:
+    def __add__(self, other: Scaled | Array) -> Scaled:
+        if not isinstance(other, Scaled):
+            return self._with_bias(other)
+        if isinstance(self.power, np.ndarray) or isinstance(other.power, np.ndarray):
+            larger = np.maximum(self.exponent, other.exponent)
+            unit: Array | float = np.where(larger == -np.inf, 0, larger)
+        else:
+            unit = max(self.power, other.power)
+        return Scaled(self.in_units(unit) + other.in_units(unit), unit).balanced()
+
+    def _with_bias(self, bias: Array) -> Scaled:
         peak = np.abs(bias).max(axis=-1, keepdims=True)
         top = peak.item(peak.argmax())
         # If the networks' biases are of like size, the sum can keep a single power.
@@ -123,10 +135,7 @@ class Scaled:
             shared = max(self.power, math.log10(top))
             added = Scaled(bias / top, math.log10(top)).in_units(shared).astype(self.values.dtype)
             return Scaled(self.in_units(shared) + added, shared).balanced()
-        other = Scaled((bias / np.where(peak > 0, peak, 1)).astype(self.values.dtype), log10(peak))
-        unit = np.maximum(self.exponent, other.exponent)
-        unit[unit == -np.inf] = 0
-        return Scaled(self.in_units(unit) + other.in_units(unit), unit).balanced()
+        return self + Scaled((bias / np.where(peak > 0, peak, 1)).astype(self.values.dtype), log10(peak))
 
     def activate(self, activation: Activation) -> tuple[Scaled, Scaled]:
         """g(z) and g′(z), where z is this array."""

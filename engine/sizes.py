@@ -54,6 +54,15 @@ def variety(a: Scaled) -> Array:
     return np.asarray(np.sqrt(differing / np.where(whole > 0, whole, 1)))
 
 
+def similarity(a: Scaled) -> Array:
+    """The mean cosine between two different examples. Two that are both exactly zero count as alike."""
+    lengths, count = np.sqrt(a.squares), a.values.shape[-2]
+    is_zero = lengths == 0
+    # The squared length of a sum of unit vectors is the sum of the cosines of all their pairs.
+    total = ((1 / (lengths + is_zero)).mT @ a.values)[:, 0]
+    return np.asarray((np.vecdot(total, total) + is_zero.sum(axis=(1, 2)) ** 2 - count) / (count * (count - 1)))
+
+
 def dead_units(activation: Activation, slope: Scaled) -> Array:
     """Which units have no slope for any example. A curved activation's slope is never quite zero."""
     if not activation.is_homogeneous:

@@ -1,44 +1,64 @@
 """What the formulas predict for a whole stack of infinitely wide layers. Each part knows its own step."""
 
 import math
+from typing import Literal
 
 import numpy as np
 
 from engine.arrays import Array
 from engine.diagonal import predict_diagonal
 from engine.measurement import Flow
-from engine.moments import gaussian_moments, log10_sum
+from engine.moments import Moments, gaussian_moments, log10_sum
 from engine.network import Network, outline
 from engine.scaled import log10
 
-__all__ = ["gaussian_moments", "log10_sum", "predict"]
+__all__ = ["gaussian_moments", "log10_sum", "obstacle", "predict"]
+
+# The theory assumes that a norm works on a large group. With fewer values than this, it is far off.
+FEWEST_NORMALIZED = 16
 
 
-def predict(network: Network, batch: int, rows: Array | None = None) -> Flow | None:
-    """The sizes that `measure` should find with these arguments, or None where no formula applies."""
-    if network.initializer.has_theory:
-        return _walk(network, batch, 1.0 if rows is None else float(np.mean(rows**2)))
+def obstacle(network: Network, batch: int, has_table: bool) -> Literal["weights", "table", "group"] | None:
+    """Why the theory of infinitely wide layers does not apply, or None if it does."""
+    design = network.design
+    if not network.initializer.has_theory:
+        return "weights"
+    if has_table and not design.is_plain:
+        return "table"
+    if design.norm and design.norm.group_size(batch, min(network.widths[1:])) < FEWEST_NORMALIZED:
+        return "group"
+    return None
+
+
+def predict(network: Network, batch: int, rows: Array | None = None, with_similarity: bool = False) -> Flow | None:
+    """What `measure` should find with these arguments, or None where no formula applies."""
+    if not obstacle(network, batch, rows is not None):
+        norm = network.design.norm
+        # Standard normal examples have nothing in common. How much a table's have is not known.
+        centred = 1 if rows is None and (with_similarity or (norm and norm.spans_batch)) else None
+        return _walk(network, batch, Moments(0 if rows is None else float(log10(np.mean(rows**2))), centred))
     is_square = len(set(network.widths)) == 1
     if network.initializer.is_diagonal and network.is_scale_free and is_square and rows is None:
         return Flow(*predict_diagonal(network, batch))
     return None
 
 
-def _walk(network: Network, batch: int, input_square: float) -> Flow:
-    """Passes the prediction through the layers and back.
-
-    Every number here is log10 of a mean square, so half of it is log10 of the RMS.
-    """
-    activations, ways_back = [float(log10(input_square))], []
+def _walk(network: Network, batch: int, inputs: Moments) -> Flow:
+    """Passes the prediction through the layers and back. Half of log10 of a mean square is log10 of the RMS."""
+    signals, ways_back = [inputs], []
     of_one_example: list[float] = []
     for layer in outline(network):
-        log_square, back = layer.predict(activations[-1], of_one_example)
-        activations.append(log_square)
+        signal, back = layer.predict(signals[-1], of_one_example)
+        signals.append(signal)
         ways_back.append(back)
 
-    gradients = [0.0]
+    gradients = [Moments(0, 0)]
     for back in reversed(ways_back):
         gradients.append(back(gradients[-1]))
 
-    weight_gradients = math.log10(batch) + np.array(of_one_example[::-1])
-    return Flow(np.array(activations) / 2, np.array(gradients[::-1]) / 2, weight_gradients / 2)
+    return Flow(
+        activations=np.array([each.log_square for each in signals]) / 2,
+        gradients=np.array([each.log_square for each in gradients[::-1]]) / 2,
+        weight_gradients=(math.log10(batch) + np.array(of_one_example[::-1])) / 2,
+        similarity=np.array([1 - each.centred for each in signals if each.centred is not None]),
+    )

@@ -45,6 +45,10 @@ SCALER_LABELS = {
     "none": N_("Raw: no scaling"),
 }
 
+NORM_LABELS = {"none": N_("No norm"), "batch": N_("Batch norm"), "layer": N_("Layer norm"), "rms": N_("RMS norm")}
+
+SKIP_LABELS = {"none": N_("No skip"), "pre": N_("Skip (pre)"), "post": N_("Skip (post)")}
+
 LOSS_LABELS = {"squared": N_("Squared"), "logistic": N_("Logistic")}
 
 OPTIMIZER_LABELS = {"sgd": N_("SGD"), "momentum": N_("Momentum"), "adam": N_("Adam")}

@@ -35,7 +35,8 @@ class Figure:
     # These map the name of each panel to its label. On a narrow screen panels stack, and the figure grows taller.
     panels: Mapping[str, str] = field(default_factory=dict)
     height: int = 340
-    shows_progress: bool = False
+    shows_progress: bool = False  # It takes seconds, so its answer is streamed.
+    job: str = ""  # A page asks for each job apart, so that a slow figure never holds up the quick ones.
     is_on_request: bool = False  # The API computes it only when `figures` names it, so other calls do not pay for it.
     omits: tuple[str, ...] = ()  # It does not draw these fields of the result, so an offline file leaves them out.
     ignores: tuple[str, ...] = ()  # These controls do not affect it, so the share dialog does not offer them.
@@ -69,7 +70,7 @@ class Lesson(Generic[QueryT]):
     presets: tuple[Preset, ...]  # A page with no query opens on the first, and offers the next three.
     cover: str = ""  # `make pictures` turns this embed, such as "flow?panel=1", into a picture for the home page.
     words: Mapping[str, str] = field(default_factory=dict)  # The drawing code needs these fixed texts.
-    # A lesson that takes seconds yields its partial results here. The last one is what `run` returns.
+    # For figures that take seconds, this yields the partial results. The last one is what `run` returns.
     stream: Callable[[QueryT, Collection[str], Runtime], Iterator[Result]] | None = None
     # A lesson that can be copied as NumPy gives the values for its script.py.jinja here.
     script_values: Callable[[QueryT, Runtime], dict[str, Any]] | None = None

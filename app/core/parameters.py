@@ -6,15 +6,19 @@ from app.core.labels import (
     DATASET_LABELS,
     INITIALIZER_LABELS,
     LOSS_LABELS,
+    NORM_LABELS,
     OPTIMIZER_LABELS,
     SCALER_LABELS,
+    SKIP_LABELS,
     labelled,
 )
 from app.core.language import N_
 from engine.activations import ACTIVATIONS
+from engine.blocks import SKIPS
 from engine.datasets import BUNDLED
 from engine.initializers import INITIALIZERS
 from engine.losses import LOSSES
+from engine.norms import NORMS
 from engine.optimizers import OPTIMIZERS
 from engine.scalers import SCALERS
 
@@ -221,6 +225,25 @@ BIAS_STD = Number(
     0,
     10,
     sorted({*even_stops(0, 1, 0.05), *log_stops(1, 10)}),
+)
+NORM = Choice(
+    N_("Norm"),
+    N_("Rescales the values in every layer. Batch norm works over the examples, and the others over the units."),
+    labelled(("none", *NORMS), NORM_LABELS),
+)
+SKIP = Choice(
+    N_("Skip"),
+    N_("Adds each layer's input to its output. A norm then stands inside the branch (pre), or after the sum (post)."),
+    labelled(SKIPS, SKIP_LABELS),
+)
+BRANCH_SCALE = Number(
+    N_("Branch scale"),
+    N_("The number c that multiplies what a layer adds to the skip. Left automatic, it is 1/√depth."),
+    0,
+    10,
+    [0, *log_stops(0.01, 2, 0.7, 0.9)],
+    keyword=("auto", N_("auto")),
+    landmarks=(1,),
 )
 BATCH = Number(
     N_("Batch"),

@@ -44,11 +44,16 @@ class Question:
         query = lesson.query.read(settings)
         return cls(lesson, (query.with_upload(upload) if upload else query).resolved(), figures, upload, step)
 
+    @property
+    def streams(self) -> bool:
+        """Whether the answer takes seconds, and comes in parts."""
+        return any(self.lesson.figure_named[name].shows_progress for name in self.figures)
+
     def answer(self, runtime: Runtime) -> Result:
         return self._finish(self.lesson.run(self.query, self.figures, runtime))
 
     def answers_so_far(self, runtime: Runtime) -> Iterator[Result]:
-        if stream := self.lesson.stream:
+        if self.streams and (stream := self.lesson.stream):
             return map(self._finish, stream(self.query, self.figures, runtime))
         return iter([self.answer(runtime)])
 

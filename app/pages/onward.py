@@ -20,6 +20,9 @@ CARRIED = (
     "shape",
     "widths",
     "bias_std",
+    "norm",
+    "skip",
+    "branch_scale",
     "seed",
 )
 

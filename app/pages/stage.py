@@ -7,7 +7,7 @@ from typing import Any
 
 from app.core.controls import Control, Number, Several, Value
 from app.core.language import N_, _, current_language
-from app.core.lesson import AnyLesson
+from app.core.lesson import AnyLesson, Figure
 from app.core.parameters import UPLOAD
 from app.core.query import ControlState, Query
 from app.tables.records import MOST_BYTES
@@ -84,6 +84,21 @@ class Stage:
         state = self.states.get(name, ControlState())
         return self.lesson.query.controls()[name], self.query.settings().get(name, ""), state
 
+    def _jobs(self) -> list[dict[str, Any]]:
+        """Each is a `Job` of static/js/core/types.js."""
+        jobs: dict[str, list[Figure]] = {}
+        for name in self.figures:
+            figure = self.lesson.figure_named[name]
+            jobs.setdefault(figure.job, []).append(figure)
+        return [
+            {
+                "figures": [figure.name for figure in figures],
+                "streams": figures[0].shows_progress,
+                "ignores": [name for name in figures[0].ignores if all(name in each.ignores for each in figures)],
+            }
+            for figures in jobs.values()
+        ]
+
     def config(self, root: str, **extra: Any) -> dict[str, Any]:
         """The `Config` of static/js/core/types.js."""
         return {
@@ -92,8 +107,7 @@ class Stage:
             "language": current_language.get(),
             "keptLanguage": self.query.lang,
             "drawings": f"../lessons/{self.lesson.slug}.js",
-            "figures": list(self.figures),
-            "streams": self.lesson.stream is not None,
+            "jobs": self._jobs(),
             "given": self.given,
             "settings": self.query.settings(),
             "defaults": self.lesson.query().settings(),

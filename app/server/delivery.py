@@ -55,7 +55,7 @@ async def answer(question: Question, request: Request) -> Response:
         headers = {"Cache-Control": "no-store"}
     elif tag in request.headers.get("if-none-match", ""):
         return Response(status_code=304, headers=headers)
-    if question.lesson.stream:
+    if question.streams:
         body = await unless_departed(request, _end_of_race(question, tag))
     else:
         body = ANSWERS.get(tag) or await unless_departed(request, shared(tag, lambda: _compute(question, tag)))

@@ -57,7 +57,7 @@ class Export:
         require_exportable(query, embed.controls)
         given = embed.given | ({"dataset": UPLOAD} if upload and query.takes_table else {})
         question = _question(embed, dict(given), upload)
-        if embed.lesson.stream:
+        if question.streams:
             states, megabytes = question.query.control_states(), RACE_MEGABYTES
         else:
             states, megabytes = question.answer(runtime).controls, len(_packed(embed, question, runtime)) / 1e6

@@ -87,7 +87,7 @@ def test_axe_finds_nothing(open_page, violations, path, language, scheme):
     expect(page.locator("html")).to_have_attribute("lang", language)
     for figure in page.locator("[data-figure]").all():
         figure.scroll_into_view_if_needed()
-        expect(figure.locator(".plot svg").first).to_be_visible()
+        expect(figure.locator(".plot svg").first).to_be_visible(visible="ask=" not in path)
     page.locator("details").evaluate_all("all => all.forEach(details => { details.open = true; })")
     assert violations(page) == []
 

@@ -29,7 +29,7 @@ DRAFTED = [
 
 def test_the_lectures_network_has_its_weights_on_the_edges_and_its_values_on_the_units(open_page, plot, ask):
     words = plot(open_page("/depth?depth=2&width=2"), "network").area.evaluate(WORDS)
-    assert (words.count("1.5"), words.count("0")) == (8, 8)
+    assert (words.count("1.5"), words.count("0")) == (8, 8 + 1)  # The key has a 0 too.
     first = ask("depth", depth=2, width=2, figures="network")["network"]["layers"][0]["activations"]
     for value in first["values"]:
         assert f"{1.5**2 * value * 10 ** first['log10_unit']:.3g}".replace("-", "−") in words
@@ -50,7 +50,7 @@ def test_a_click_looks_inside_a_layer_and_another_goes_back(open_page, plot):
         page.mouse.up()
 
     click_on_layer(4)
-    expect(figure.caption).to_contain_text("In layer 4")
+    expect(figure.caption).to_contain_text("Over all of layer 4")
     expect(figure.caption).to_contain_text("never above 0.25")
     expect(figure.area).to_contain_text("its slope g′(z)")
     page.mouse.move(0, 0)

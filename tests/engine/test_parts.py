@@ -8,7 +8,9 @@ from numpy.testing import assert_allclose
 
 from engine import parts
 from engine.activations import ACTIVATIONS
-from engine.parts import Activate, Chain, Dense, Observer
+from engine.moments import Moments
+from engine.norms import NORMS
+from engine.parts import Activate, Chain, Dense, Normalize, Observer, Residual
 from engine.scaled import Scaled
 from engine.stack import Layer, backward, forward
 
@@ -28,8 +30,18 @@ PARTS = {
     "dense without bias": lambda rng, n: dense(rng, n, n, bias_std=0),
     **{name: lambda rng, n, each=each: Activate(each) for name, each in ACTIVATIONS.items()},
     "chain": tanh_between,
+    "residual": lambda rng, n: Residual(tanh_between(rng, n), 0.7),
+    **{f"{name} norm": lambda rng, n, each=each: Normalize(each) for name, each in NORMS.items()},
+    "relu, then batch norm": lambda rng, n: Chain(
+        [Activate(ACTIVATIONS["relu"]), dense(rng, n, n), Normalize(NORMS["batch"])]
+    ),
 }
-every_part = pytest.mark.parametrize("make", PARTS.values(), ids=list(PARTS))
+# The theory covers only the start of training, where γ = 1 and β = 0.
+TRAINED = {
+    f"trained {name} norm": lambda rng, n, each=each: Normalize(each, rng.normal(size=n), rng.normal(size=n))
+    for name, each in NORMS.items()
+}
+every_part = pytest.mark.parametrize("make", (PARTS | TRAINED).values(), ids=list(PARTS | TRAINED))
 
 
 class Gradients(Observer):
@@ -38,6 +50,9 @@ class Gradients(Observer):
 
     def note_gradient(self, part, x, dy):
         self.of_matrices.append(x.T @ dy)  # Here W is the gain times the weights, as in the theory.
+        self.note_norm_gradient(part, x, dy)
+
+    def note_norm_gradient(self, part, x, dy):
         found = [np.empty_like(array) for array in part.parameters]
         part.write_gradients(x, dy, found)
         self.by_id.update(zip(map(id, part.parameters), found, strict=True))
@@ -84,17 +99,19 @@ def test_scaled_signals_give_the_same_numbers_as_plain_ones(make):
         assert_allclose(signal.values * 10**signal.exponent, expected, atol=1e-13)
 
 
-@every_part
+@pytest.mark.parametrize("make", PARTS.values(), ids=list(PARTS))
 def test_the_theory_matches_a_wide_simulation(make):
     rng, gradients, batch, std = np.random.default_rng(0), Gradients(), 200, 1.5
     part, predicted_weights = make(rng, 600), []
     y, back = part.forward(std * rng.normal(size=(batch, 600)), gradients)
     dx = back(rng.normal(size=y.shape))
-    log_square, predict_back = part.predict(2 * math.log10(std), predicted_weights)
-    predicted = [log_square, predict_back(0), *(math.log10(batch) + each for each in predicted_weights)]
+    output, predict_back = part.predict(Moments(2 * math.log10(std), 1), predicted_weights)
+    returned = predict_back(Moments(0, 0))
+    predicted = [output.log_square, returned.log_square, *(math.log10(batch) + each for each in predicted_weights)]
     measured = [y, dx, *gradients.of_matrices]
     # At this width the mean squares vary by up to 2% from one draw to the next.
     assert [np.mean(each**2) for each in measured] == pytest.approx(10 ** np.array(predicted), rel=0.04)
+    assert np.mean(y.var(axis=0)) / np.mean(y**2) == pytest.approx(output.centred, rel=0.04)
 
 
 @pytest.mark.parametrize("activation", ACTIVATIONS.values(), ids=list(ACTIVATIONS))

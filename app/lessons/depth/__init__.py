@@ -96,6 +96,7 @@ LESSON = Lesson(
     front_controls=("depth", "weight_scale", "init", "activation"),
     folded_controls={
         N_("Network"): ("width", "shape", "widths", "bias_std", "compare_scale"),
+        N_("Norms and skips"): ("norm", "skip", "branch_scale"),
         N_("Input and trials"): ("dataset", "target", "scaler", "batch", "trials", "seed"),
     },
     presets=PRESETS,

@@ -10,6 +10,7 @@ from app.core.result import Note
 from app.lessons.depth.query import DepthQuery
 from app.lessons.depth.result import DepthResult
 from app.lessons.shared.curves import Band, theory_caveats
+from app.lessons.shared.design_notes import block_formula, design_caveats
 from app.lessons.shared.subjects import joined, stack_subject, trials_subject
 from app.lessons.shared.verdicts import Fate
 from engine.diagnosis import is_level
@@ -17,7 +18,7 @@ from engine.network import Network
 
 
 def notes(query: DepthQuery, result: DepthResult, fate: Fate) -> dict[str, Note]:
-    made = {"flow": _flow_note(result, fate)}
+    made = {"flow": _flow_note(result, fate, design_caveats([fate.network], query.batch, query.dataset != "gaussian"))}
     if gradients := result.weight_gradient_log10_rms:
         made["weight_gradients"] = _weight_gradient_note(gradients, _curve_labels(result, fate.network))
     if (spreads := result.activation_log10_std) and result.histograms:
@@ -35,9 +36,9 @@ def notes(query: DepthQuery, result: DepthResult, fate: Fate) -> dict[str, Note]
     return made
 
 
-def _flow_note(result: DepthResult, fate: Fate) -> Note:
+def _flow_note(result: DepthResult, fate: Fate, caveats: list[str]) -> Note:
     network = fate.network
-    sentences = [*fate.sentences(), *theory_caveats(result)]
+    sentences = [*fate.sentences(), *theory_caveats(result), *caveats]
     halves = [f"{fate.forward_sentence()} {fate.reason()}".strip(), fate.backward_sentence()]
     labels = {
         "forward": _("Activations, forward: {verdict}").format(verdict=fate.forward_word()),
@@ -75,7 +76,7 @@ def _formulas(result: DepthResult, network: Network) -> list[str]:
             rf" = {magnitude_tex(depth * math.log10(scale))} \cdot x"
             for scale in (curve.weight_scale for curve in (result, result.compared) if curve)
         ]
-    formulas = [r"a^{[l]} = g(W^{[l]} a^{[l-1]} + b^{[l]})"]
+    formulas = [block_formula(network.design)]
     gain = network.gain(*network.fans[0])
     if network.initializer.has_theory and gain > 0:
         spread = magnitude_tex(math.log10(network.widths[0] * gain**2))

@@ -3,12 +3,13 @@
 from typing import Annotated, Literal, Self
 
 from app.core import parameters as p
+from app.lessons.shared.design_query import DesignQuery
 from app.lessons.shared.stack_query import StackQuery
 from engine.initializers import INITIALIZERS
 from engine.network import Network
 
 
-class DepthQuery(StackQuery):
+class DepthQuery(DesignQuery, StackQuery):
     activation: Annotated[str, p.ACTIVATION] = "linear"
     init: Annotated[str, p.INIT] = "identity"
     weight_scale: Annotated[float | None, p.WEIGHT_SCALE] = None
@@ -25,10 +26,16 @@ class DepthQuery(StackQuery):
         would be refused.
         """
         (network,) = networks
-        twice = isinstance(self.compare_scale, float) and not (network.is_scale_free or network.initializer.is_diagonal)
+        twice = isinstance(self.compare_scale, float) and not (
+            network.is_scale_free or (network.initializer.is_diagonal and network.design.is_plain)
+        )
         return super().cost_per_trial(networks) * (2 if twice else 1)
 
     def resolved(self) -> Self:
         if INITIALIZERS[self.init].is_diagonal:  # The defaults are the course's example, 1.5·I and 0.5·I.
-            return super().resolved().with_defaults(weight_scale=1.5, compare_scale=0.5)
+            return (
+                super()
+                .resolved()
+                .with_defaults(weight_scale=1.5, compare_scale=0.5 if self.design().is_plain else "off")
+            )
         return super().resolved().with_defaults(weight_scale=1.0, compare_scale="off")

@@ -8,7 +8,7 @@ from app.lessons.depth.notes import notes
 from app.lessons.depth.query import DepthQuery
 from app.lessons.depth.result import DepthCurves, DepthResult, GradientDistribution
 from app.lessons.shared.curves import band, curves_of, logs
-from app.lessons.shared.measuring import input_rows, measure_stack, portray_stack
+from app.lessons.shared.measuring import measure_stack, portray_stack, stack_script_values
 from app.lessons.shared.picture import distribution
 from app.lessons.shared.verdicts import Fate
 from engine.diagnosis import DEAD_SHARE, SATURATED_SHARE, percentile
@@ -67,9 +67,6 @@ def _gradient_histograms(portrait: Portrait) -> list[GradientDistribution]:
 
 def script_values(query: DepthQuery, runtime: Runtime) -> dict[str, Any]:
     (network,) = query.networks()
-    return {
-        "network": network,
-        "variances": [network.initializer.variance(*fans) for fans in network.fans],
-        "scales": [scale for scale in (query.weight_scale, query.compare_scale) if scale != "off"],
-        "rows": input_rows(query, runtime),
-    }
+    scales = [scale for scale in (query.weight_scale, query.compare_scale) if scale != "off"]
+    cases = {f"scale {scale}": (scale, network.design) for scale in scales}
+    return stack_script_values(query, network, runtime) | {"scales": scales, "cases": cases}

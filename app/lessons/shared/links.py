@@ -2,7 +2,7 @@
 
 from app.core.language import _
 from app.core.result import Link
-from app.lessons.shared.stack_cost import tally
+from app.lessons.shared.stack_cost import effort, tally
 from app.lessons.shared.stack_query import StackQuery
 from engine.network import Network
 
@@ -11,17 +11,20 @@ TRAINABLE_DEPTH = 100
 TRAINABLE_WEIGHTS = 450_000
 TRAINABLE_UNITS = 15_000
 _KEPT = ("depth", "width", "shape", "widths", "activation", "bias_std", "scaler", "seed")
+_DESIGN = {"norm": "none", "skip": "none", "branch_scale": 1}
 
 
 def link_to_training(query: StackQuery, network: Network) -> Link:
     """Links to training the same layers on real data. They are cut down if training them would cost too much."""
     settings = {name: value for name, value in query.settings().items() if name in _KEPT}
+    settings |= {name: value for name, value in query.settings().items() if value != _DESIGN.get(name, value)}
     settings |= {"init": network.initializer.name, "weight_scale": network.weight_scale}
     if query.dataset != "gaussian":
         settings["dataset"] = query.dataset
     label = _("Train this network")
     weights, units, widest = tally(network.widths)
-    if network.depth > TRAINABLE_DEPTH or weights > TRAINABLE_WEIGHTS or network.widths[0] + units > TRAINABLE_UNITS:
+    is_large = weights > TRAINABLE_WEIGHTS or (network.widths[0] + units) * effort(network.design) > TRAINABLE_UNITS
+    if network.depth > TRAINABLE_DEPTH or is_large:
         settings.pop("widths", None)
         settings |= {"depth": min(network.depth, TRAINABLE_DEPTH), "width": min(widest, 64), "shape": "equal"}
         label = _("Train it at depth {depth} and width {width}").format(**settings)

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Hashable
 from dataclasses import replace
+from typing import Any
 
 from app.core.result import Note
 from app.core.runtime import Runtime
@@ -32,11 +33,11 @@ def input_rows(query: StackQuery, runtime: Runtime) -> Array | None:
         rows = rows[:: math.ceil(rows.size / MOST_INPUT_CELLS)]
         return SCALERS[query.scaler].fit(rows).transform(rows)
 
-    return runtime.recall(("input", _input_key(query)), scaled)
+    return runtime.recall(("input", input_key(query)), scaled)
 
 
 def measure_stack(
-    query: StackQuery, network: Network, is_brief: bool, runtime: Runtime
+    query: StackQuery, network: Network, is_brief: bool, runtime: Runtime, with_similarity: bool = False
 ) -> tuple[Measurement, Flow | None]:
     """Returns the measurement, and the theory's prediction if there is one."""
     rows = input_rows(query, runtime)
@@ -44,10 +45,11 @@ def measure_stack(
     base = replace(network, weight_scale=1) if network.is_scale_free else network
 
     def measured_and_predicted() -> tuple[Measurement, Flow | None]:
-        found = measure(base, query.batch, query.trial_count, query.seed, rows, runtime.draw, runtime.pause, is_brief)
-        return found, predict(base, query.batch, rows)
+        drawn = (query.trial_count, query.seed, rows, runtime.draw, runtime.pause)
+        found = measure(base, query.batch, *drawn, is_brief, with_similarity)
+        return found, predict(base, query.batch, rows, with_similarity)
 
-    key = ("stack", base, query.batch, query.trials, query.seed, _input_key(query), is_brief)
+    key = ("stack", base, query.batch, query.trials, query.seed, input_key(query), is_brief, with_similarity)
     measurement, theory = runtime.recall(key, measured_and_predicted)
     if not network.is_scale_free:
         return measurement, theory
@@ -62,5 +64,11 @@ def portray_stack(query: StackQuery, network: Network, runtime: Runtime) -> tupl
     return portrait, picture, picture_note(query, portrait, picture, Fate.of(network, measurement))
 
 
-def _input_key(query: StackQuery) -> Hashable:
+def stack_script_values(query: StackQuery, network: Network, runtime: Runtime) -> dict[str, Any]:
+    """What templates/lessons/shared/draws.py.jinja needs."""
+    variances = [network.initializer.variance(*fans) for fans in network.fans]
+    return {"network": network, "variances": variances, "rows": input_rows(query, runtime)}
+
+
+def input_key(query: StackQuery) -> Hashable:
     return None if query.dataset == "gaussian" else (query.source(query.dataset).key, query.target, query.scaler)

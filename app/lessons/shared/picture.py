@@ -1,5 +1,7 @@
 """The picture of a network, as the API returns it."""
 
+from typing import Literal
+
 import numpy as np
 from pydantic import Field
 
@@ -32,6 +34,8 @@ class DrawnLayer(Record):
     dead: list[int] = Field(description="The units, counted from 0, with no slope for any example.")
     saturated: list[int] = Field(description="The units whose slope is under a tenth of its peak.")
     weights: list[list[float]] | None = Field(description="[from][to]. Null if the layer before is not drawn.")
+    has_skip: bool
+    norm: Literal["before", "after"] | None = Field(description="Where its norm stands, relative to its weights.")
 
 
 class Distribution(Record):
@@ -74,6 +78,7 @@ def distribution(found: Histogram) -> Distribution:
 
 
 def _drawn(column: Column, width: int) -> DrawnLayer:
+    stages = column.wiring.stages if column.wiring else ()
     return DrawnLayer(
         layer=column.layer,
         width=width,
@@ -82,6 +87,8 @@ def _drawn(column: Column, width: int) -> DrawnLayer:
         dead=np.flatnonzero(column.is_dead).tolist(),
         saturated=np.flatnonzero(column.is_saturated).tolist(),
         weights=None if column.weights is None else _rounded(column.weights, 3).tolist(),
+        has_skip=bool(column.wiring and column.wiring.branch),
+        norm=None if "norm" not in stages else "before" if stages[0] == "norm" else "after",
     )
 
 

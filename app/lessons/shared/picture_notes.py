@@ -15,6 +15,7 @@ from app.lessons.shared.subjects import joined, stack_subject
 from app.lessons.shared.verdicts import Fate
 from engine import sizes
 from engine.diagnosis import Trend
+from engine.parts import Activate, Dense, Normalize, Residual
 from engine.portrait import MOST_UNITS, CloseUp, Portrait, first_units
 from engine.scaled import Scaled, log10
 
@@ -36,6 +37,8 @@ PICTURE_WORDS = {
     "share": N_("share"),
     "curve": N_("activation g(z)"),
     "slope": N_("its slope g′(z)"),
+    "norm": N_("norm"),
+    "skip": N_("skip"),
     "sums": N_("bars: this layer's sums z"),
 }
 PICTURE_PANELS = {"forward": N_("The signal"), "backward": N_("The gradient")}
@@ -47,7 +50,12 @@ _UNTYPICAL = 2
 
 def picture_note(query: StackQuery, portrait: Portrait, picture: Picture, fate: Fate) -> Note:
     close_up = portrait.close_up
-    halves = _layer_sentences(close_up, picture, fate) if close_up else [_forward(fate), _backward(fate)]
+    if not close_up:
+        halves, labels = [_forward(fate), _backward(fate)], {}
+    elif fate.network.design.is_plain:
+        halves, labels = _layer_sentences(close_up, picture, fate), _arithmetic(close_up)
+    else:
+        halves, labels = _block_sentences(close_up), _block_arithmetic(close_up)
     ends = (portrait.activations[-1], portrait.gradients[0])
     for half, (typical, drawn) in enumerate(zip(ends, portrait.example_ends, strict=True)):
         if not close_up and drawn < typical - _UNTYPICAL:
@@ -56,7 +64,7 @@ def picture_note(query: StackQuery, portrait: Portrait, picture: Picture, fate: 
         caption=" ".join(halves),
         panel_captions=halves,
         subject=joined(stack_subject(query, fate.network), drawn_subject(picture)),
-        labels=_arithmetic(close_up) if close_up else {},
+        labels=labels,
         links=[link_to_training(query, fate.network)],
     )
 
@@ -150,6 +158,38 @@ def _layer_sentences(layer: CloseUp, picture: Picture, fate: Fate) -> list[str]:
     if dz > -math.inf and picture.chosen and (steepest := max(picture.chosen.slope)) < 0.5:
         backward += " " + _("The slope is never above {peak}.").format(peak=number(steepest, 2))
     return [forward, backward]
+
+
+def _block_sentences(layer: CloseUp) -> list[str]:
+    """A norm or a skip does not simply multiply the signal, so only the whole block's factors are given."""
+    signals = (layer.a_in, layer.a, layer.da, layer.da_in)
+    a_in, a, da, da_in = sizes.log10_rms([sizes.row_squares(each) for each in signals])[0].tolist()
+    forward = (
+        _("No signal enters layer {layer}.")
+        if a_in == -math.inf
+        else _("Layer {layer} as a whole scales the signal by {factor}.")
+    )
+    backward = (
+        _("No gradient passes back through layer {layer}.")
+        if da_in == -math.inf
+        else _("Coming back, it scales the gradient by {factor}.")
+    )
+    return [
+        forward.format(layer=layer.layer, factor=_factor(a, a_in)),
+        backward.format(layer=layer.layer, factor=_factor(da_in, da)),
+    ]
+
+
+def _block_arithmetic(layer: CloseUp) -> dict[str, str]:
+    """Follows the top unit's value for the first example through each part of the block."""
+    names: dict[type, str] = {Dense: _("weights"), Normalize: _("norm"), Activate: "g", Residual: _("skip added")}
+    steps = [f"{names[type(part)]}:\u00a0{_value(output)}" for part, output in layer.outputs]
+    return {
+        "forward_heading": _("Layer {layer}, top unit: after each part").format(layer=layer.layer),
+        "forward_sum": " → ".join([_value(layer.a_in), *steps]),
+        "backward_heading": _("Coming back: the gradient"),
+        "backward_sum": f"{_value(layer.da)} → {_value(layer.da_in)}",
+    }
 
 
 def _factor(after: float, before: float) -> str:

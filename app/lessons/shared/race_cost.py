@@ -6,7 +6,7 @@ to a fifth in time and a fifteenth in memory, which makes about 40 s and 60 MB a
 
 import math
 
-from app.lessons.shared.stack_cost import tally
+from app.lessons.shared.stack_cost import copies_held, effort, tally
 from engine.classifier import ROWS_AT_ONCE
 from engine.network import Network
 from engine.training import MOST_JUDGED_ROWS, MOST_TRIAL_ROWS, REPORTS, TRIAL_RATES, Recipe, search_steps
@@ -20,9 +20,9 @@ MOST_CLASSES = 20
 def run_seconds(recipe: Recipe, rows: int, predicted_rows: float) -> float:
     """One run's processor time, if it trains on `rows` and predicts `predicted_rows` for every report."""
     layers, units, parameters = _size(recipe.hidden)
-    effort = 1 if recipe.hidden.activation.is_homogeneous else 3.3
+    work = (1 if recipe.hidden.activation.is_homogeneous else 3.3) + 2 * (effort(recipe.hidden.design) - 1)
     # These are in nanoseconds. A pass costs `visit` however few its rows are, and then `row` for each of them.
-    visit, row = 12_000 * effort * layers, 0.075 * parameters + 4 * effort * units
+    visit, row = 12_000 * work * layers, 0.075 * parameters + 4 * work * units
     update = parameters * (2.5 + 1.5 * recipe.optimizer.state_arrays**2)
     step = visit + update + row * min(recipe.batch, rows)
 
@@ -46,7 +46,8 @@ def race_bytes(recipe: Recipe, rows: int, runs: int) -> int:
     data = (2 + runs) * rows * features
     history = 500 * runs * layers
     # A step keeps every layer's activations and slopes, and the layer at work needs several arrays more.
-    passing = 2 * recipe.batch * (features + units) + 10 * max(recipe.batch, ROWS_AT_ONCE) * widest
+    kept = round(2 * copies_held(recipe.hidden.design))
+    passing = kept * recipe.batch * (features + units) + 10 * max(recipe.batch, ROWS_AT_ONCE) * widest
     return 4 * (models + data + history + max(passing, 2 * (1 + states) * parameters))
 
 

@@ -1,6 +1,10 @@
-"""Gives the NumPy, PyTorch and Keras code for each scheme. NumPy's W has the course's shape, (n_out, n_in)."""
+"""Gives the code for each scheme and for each block. NumPy's W has the course's shape, (n_out, n_in)."""
 
+import re
+
+from app.lessons.shared.design_notes import nested
 from engine.initializers import INITIALIZERS
+from engine.network import Network
 
 _RANDN = "np.random.randn(n_out, n_in)"
 _TRUNCATED = "scipy.stats.truncnorm.rvs(-2, 2, size=(n_out, n_in)) / 0.87962566"
@@ -73,6 +77,49 @@ _LINES = {
         "RandomNormal(stddev=2 / n_in)",
     ),
 }
+_TORCH_NORMS = {"batch": "BatchNorm1d(n)", "layer": "LayerNorm(n)", "rms": "RMSNorm(n, eps=1e-5)"}
+_TORCH_ACTIVATIONS = {
+    "linear": "Identity()",
+    "relu": "ReLU()",
+    "leaky_relu": "LeakyReLU()",
+    "tanh": "Tanh()",
+    "sigmoid": "Sigmoid()",
+    "gelu": 'GELU(approximate="tanh")',
+    "selu": "SELU()",
+}
+_TORCH_CALLS = {"weights": "self.linear({})", "norm": "self.norm({})", "activation": "self.g({})"}
+
+
+def block_recipe(network: Network) -> str | None:
+    """A PyTorch module for one hidden layer of n units, or None if some part has no lines here."""
+    design, init = network.design, recipes(network.initializer.name)
+    activation, norm = (
+        _TORCH_ACTIVATIONS.get(network.activation.name),
+        design.norm and _TORCH_NORMS.get(design.norm.name),
+    )
+    if not init or not activation or (design.norm and not norm):
+        return None
+    setup = [
+        "layer = self.linear = torch.nn.Linear(n, n)",
+        *re.sub(r"\bn_(in|out)\b", "n", init["PyTorch"]).split("; "),
+        f"layer.weight.data *= {network.weight_scale:g}" if network.weight_scale != 1 else "",
+        f"layer.bias.data += {network.bias_std:g} * torch.randn(n)" if network.bias_std else "",
+        f"self.norm = torch.nn.{norm}" if norm else "",
+        f"self.g = torch.nn.{activation}",
+    ]
+    wiring, value = design.wiring(), "a"
+    if wiring.branch:
+        scale = "" if design.branch_scale == 1 else f"{design.branch_scale:.6g} * "
+        value = f"a + {scale}{nested(wiring.branch, value, _TORCH_CALLS)}"
+    lines = [
+        "class Block(torch.nn.Module):",
+        "    def __init__(self, n):",
+        *(f"        {line}" for line in ["super().__init__()", *setup] if line),
+        "",
+        "    def forward(self, a):",
+        f"        return {nested(wiring.after, value, _TORCH_CALLS)}",
+    ]
+    return "\n".join(lines)
 
 
 def recipes(init: str) -> dict[str, str] | None:

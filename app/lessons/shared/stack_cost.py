@@ -5,6 +5,7 @@ from functools import lru_cache
 from itertools import pairwise
 from typing import NamedTuple
 
+from engine.blocks import Design
 from engine.diagonal import may_drift_apart
 from engine.network import Network
 
@@ -33,17 +34,27 @@ def tally(widths: tuple[int, ...]) -> Tally:
     return Tally(sum(map(math.prod, pairwise(widths))), sum(widths[1:]), max(widths))
 
 
+def effort(design: Design) -> float:
+    """How many times as long a signal takes to pass a block as to pass a plain layer."""
+    return 1 + 1.2 * bool(design.norm) + 0.3 * design.has_skip
+
+
+def copies_held(design: Design) -> float:
+    """A plain layer keeps two arrays for the backward pass. A norm and a skip each keep one more."""
+    return 1 + (bool(design.norm) + design.has_skip) / 2
+
+
 def cost_of_trial(network: Network, batch: int) -> float:
     weights, units, _widest = tally(network.widths)
     passing = 2 * _rows(network, batch) * (units + ROW_COST * network.depth)
-    return network.initializer.draw_cost * weights + passing + LAYER_COST * network.depth
+    return network.initializer.draw_cost * weights + effort(network.design) * (passing + LAYER_COST * network.depth)
 
 
 def memory_excess(network: Network, batch: int) -> float:
     """The memory that one network needs, as a multiple of the limit."""
     weights, units, widest = tally(network.widths)
     per_row = network.widths[0] + units + WORKING_LAYERS * widest + ROW_COST * (len(network.widths) + WORKING_LAYERS)
-    return max(per_row * _rows(network, batch) / MOST_ACTIVATIONS, weights / MOST_WEIGHTS)
+    return max(copies_held(network.design) * per_row * _rows(network, batch) / MOST_ACTIVATIONS, weights / MOST_WEIGHTS)
 
 
 def _rows(network: Network, batch: int) -> int:

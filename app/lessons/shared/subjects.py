@@ -1,9 +1,10 @@
 """Says which network and data a figure shows, because it may be seen alone on a slide."""
 
-from app.core.labels import ACTIVATION_LABELS, DATASET_LABELS, INITIALIZER_LABELS
+from app.core.labels import ACTIVATION_LABELS, DATASET_LABELS, INITIALIZER_LABELS, NORM_LABELS, SKIP_LABELS
 from app.core.language import _, ngettext
 from app.core.notation import layer_count, number
 from app.lessons.shared.stack_query import StackQuery
+from engine.blocks import Design
 from engine.network import Network
 
 
@@ -20,6 +21,15 @@ def layers_subject(network: Network, names_activation: bool = True) -> str:
         _(ACTIVATION_LABELS[network.activation.name]) if names_activation else "",
         _("weights times {scale}").format(scale=f"{network.weight_scale:g}") if network.weight_scale != 1 else "",
         _("bias std {std}").format(std=f"{network.bias_std:g}") if network.bias_std else "",
+        design_subject(network.design),
+    )
+
+
+def design_subject(design: Design) -> str:
+    return joined(
+        _(NORM_LABELS[design.norm.name]) if design.norm else "",
+        _(SKIP_LABELS[design.skip.name]) if design.has_skip else "",
+        f"c = {number(design.branch_scale)}" if design.branch_scale != 1 else "",
     )
 
 

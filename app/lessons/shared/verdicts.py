@@ -1,5 +1,6 @@
 """Puts what happens to a stack's signals into words. The engine judges the curves, and this picks the sentence."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -35,6 +36,7 @@ _BACKWARD = {
     ("vanishing", "uneven"): N_("Gradients vanish on the way back, at no steady rate: {total} at the input."),
     ("exploding", "uneven"): N_("Gradients explode on the way back, at no steady rate: {total} at the input."),
 }
+_WORDS = {**VERDICT_LABELS, "lost": N_("input lost"), "level": N_("levels off"), "gentle": N_("grows slowly")}
 
 
 @dataclass(frozen=True)
@@ -54,18 +56,39 @@ class Fate:
         saturated = float(measurement.saturated[:, -1].mean())
         ends = measurement.activations[:, -1], measurement.gradients[:, 0]
         ahead, back = (int(np.isfinite(end).sum()) for end in ends)
-        return cls(network, *trends(measurement), saturated, has_lost_input(measurement), len(ends[0]), (ahead, back))
+        return cls(
+            network,
+            *trends(measurement, network.design.has_skip),
+            saturated,
+            has_lost_input(measurement),
+            len(ends[0]),
+            (ahead, back),
+        )
 
     def sentences(self) -> list[str]:
         return list(filter(None, [self.forward_sentence(), self.reason(), self.backward_sentence()]))
 
+    def kinds(self) -> tuple[str, str]:
+        """What becomes of the two signals: a verdict, or a key for a case that the verdict alone would misdescribe."""
+        is_lost = self.is_input_lost and self.forward.verdict != "saturated"
+        return "lost" if is_lost else self._kind(self.forward), self._kind(self.backward)
+
+    def _kind(self, trend: Trend) -> str:
+        if self._is_gentle(trend):
+            return "gentle"
+        has_stopped = trend.course == "levels_off" and trend.verdict in ("vanishing", "exploding")
+        return "level" if has_stopped else trend.verdict
+
+    def _is_gentle(self, trend: Trend) -> bool:
+        """Skips can make a size grow as a small power of the depth, which is no explosion however far it gets."""
+        is_bent = trend.verdict == "exploding" and trend.course != "straight" and self.network.design.has_skip
+        return is_bent and trend.log10_total <= math.log10(self.network.depth)
+
     def forward_word(self) -> str:
-        if self.is_input_lost and self.forward.verdict != "saturated":
-            return _("input lost")
-        return _word(self.forward)
+        return _(_WORDS[self.kinds()[0]])
 
     def backward_word(self) -> str:
-        return _word(self.backward)
+        return _(_WORDS[self.kinds()[1]])
 
     def summaries(self) -> list[str]:
         """Returns a forward and a backward summary, each short enough for a table's cell."""
@@ -97,7 +120,9 @@ class Fate:
         if trend.verdict == "saturated":
             sentence = _("Activations saturate: {share} of the last layer sits where g is flat.")
             return sentence.format(share=percent(self.saturated_share))
-        if trend.course != "levels_off":
+        if self._is_gentle(trend):
+            sentence = _("Activations grow, but more slowly than the depth: {total} after {layers}.")
+        elif trend.course != "levels_off":
             sentence = _(_FORWARD[trend.verdict, trend.course])
         else:
             sentence = _(_LEVELLING[trend.log10_total < 0, trend.is_creeping])
@@ -123,13 +148,10 @@ class Fate:
             return sentence.format(dead=self.trials - self.survivors[1], many=self.trials)
         if trend.verdict == "dead":
             return _("No gradient at all reaches the input.")
-        if trend.course == "levels_off":
+        if self._is_gentle(trend):
+            sentence = _("Gradients grow on the way back, but more slowly than the depth: {total} at the input.")
+        elif trend.course == "levels_off":
             sentence = _("Gradients change for {after} on the way back, and then little more: {total} at the input.")
         else:
             sentence = _(_BACKWARD[trend.verdict, trend.course])
         return sentence.format(**self._figures(trend))
-
-
-def _word(trend: Trend) -> str:
-    has_stopped = trend.course == "levels_off" and trend.verdict in ("vanishing", "exploding")
-    return _("levels off") if has_stopped else _(VERDICT_LABELS[trend.verdict])

@@ -58,6 +58,7 @@ LESSON = Lesson(
     folded_controls={
         N_("Data and runs"): ("dataset", "target", "scaler", "run_3", "run_4"),
         N_("Network"): ("activation", "weight_scale", "width", "shape", "widths", "bias_std"),
+        N_("Norms and skips"): ("norm", "skip", "branch_scale"),
         N_("Training"): ("optimizer", "batch", "steps", "seed"),
     },
     presets=PRESETS,

@@ -6,7 +6,7 @@ from app.core import parameters as p
 from app.core.language import _
 from app.core.query import ControlState, hide
 from app.core.refusal import Refusal
-from app.lessons.shared.network_query import NetworkQuery
+from app.lessons.shared.design_query import DesignQuery, require_enough_examples
 from app.lessons.shared.race_cost import MOST_RACE_BYTES, MOST_SECONDS, race_bytes, run_seconds
 from app.tables.source import Source
 from engine.datasets import circles
@@ -20,7 +20,7 @@ TEST_FRACTION = 0.2
 PLANE_POINTS = 48
 
 
-class TrainingQuery(NetworkQuery):
+class TrainingQuery(DesignQuery):
     dataset: Annotated[str, p.TRAINING_DATASET] = "digits"
     target: Annotated[str | None, p.TARGET_CLASSES] = None
     scaler: Annotated[str, p.SCALER] = "standard"
@@ -59,6 +59,7 @@ class TrainingQuery(NetworkQuery):
         source.require("target", str(query.target), list(source.table.columns))
         if not query.features():
             raise Refusal("target", _("Apart from the target, the table has no numeric column to learn from."))
+        require_enough_examples(query.recipe().hidden, query.batch)
         query.require_affordable()
         return query
 

@@ -6,42 +6,25 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from app.core.language import _
-from app.core.notation import number
 from app.core.query import ControlState
-from app.core.refusal import Refusal
 from app.core.runtime import Runtime
 from app.lessons.shared.curves import logs
 from app.lessons.shared.picture import Picture, picture_of
-from app.lessons.shared.race_cost import MOST_CLASSES
+from app.lessons.training.data import Data, race_data, scaled_task
 from app.lessons.training.notes import notes, run_names
-from app.lessons.training.query import MOST_TEST_ROWS, PLANE_POINTS, TEST_FRACTION, TrainingQuery
-from app.lessons.training.result import DivergedAt, Plane, RunResult, TrainingCurves, TrainingResult
+from app.lessons.training.query import PLANE_POINTS, TrainingQuery
+from app.lessons.training.result import DivergedAt, RunResult, TrainingCurves, TrainingResult
 from engine.arrays import Array
-from engine.datasets import Rows, Table, split, two_classes
 from engine.portrait import portray_classifier
 from engine.scaled import log10
-from engine.scalers import SCALERS
 from engine.training import Recipe, Run, Task, predict, seek_lower_rate, train, trains_steadily
 
 # The rest of the progress bar is for trying lower rates, if a run diverges.
 RACE_SHARE = 0.95
 # The trials of lower rates add nothing to the figures, so an answer is sent only once in this many reports.
 REPORTS_PER_ANSWER = 8
-# A value that only one row has cannot be both learnt and tested. If more than this share of the rows have such a
-# value, the numbers are measurements and not classes.
-MOST_LONE_ROWS = 0.25
 # The picture of a network is made from this many training rows, the same ones at every step.
 PICTURE_ROWS = 64
-
-
-@dataclass(frozen=True)
-class Data:
-    train: Rows
-    test: Rows
-    classes: list[str]
-    dropped: int
-    plane: Plane | None
 
 
 @dataclass(frozen=True)
@@ -58,7 +41,7 @@ def run(query: TrainingQuery, figures: Collection[str], runtime: Runtime) -> Tra
 
 
 def stream(query: TrainingQuery, figures: Collection[str], runtime: Runtime) -> Iterator[TrainingResult]:
-    data = _data(query)
+    data = race_data(query)
     racers = [_racer(query.model_copy(update=change), data, runtime) for change in query.changes()]
     states = [next(racer.progress) for racer in racers]
     is_drawn = "network" in figures
@@ -101,58 +84,8 @@ def stream(query: TrainingQuery, figures: Collection[str], runtime: Runtime) -> 
     yield answer(1)
 
 
-def _data(query: TrainingQuery) -> Data:
-    source, target = query.data(), str(query.target)
-    table, dropped = _sample(query, [*query.features(), target])
-    values, labels, counts = np.unique(table[:, -1], return_inverse=True, return_counts=True)
-    if len(values) < 2:
-        raise Refusal("target", _("The target “{name}” is constant, so there is nothing to learn.").format(name=target))
-    if target in source.table.words:
-        classes = [source.table.words[target][int(value)] for value in values]
-    elif len(values) <= MOST_CLASSES and (counts == 1).sum() <= MOST_LONE_ROWS * len(table):
-        classes = [f"{value:g}" for value in values]
-    else:
-        halves, threshold = two_classes(table[:, -1], are_words=False)
-        labels, classes = halves.astype(int), [f"≤ {number(threshold)}", f"> {number(threshold)}"]
-    rows = Rows(table[:, :-1], labels)
-    train, test = (rows.pick(indices) for indices in split(len(rows), TEST_FRACTION, query.seed))
-    test = test.sample(MOST_TEST_ROWS, query.seed)
-    plane = _plane(rows.inputs, test) if len(query.features()) == 2 else None
-    return Data(train, test, classes, dropped, plane)
-
-
-def _sample(query: TrainingQuery, names: list[str]) -> tuple[Array, int]:
-    """Returns as many complete rows as fit a race, and the count of incomplete ones. It copies only the sample."""
-    source = query.data()
-    is_complete = np.ones(len(source.table), bool)
-    for name in names:
-        is_complete &= ~np.isnan(source.table.columns[name])
-    kept = np.flatnonzero(is_complete)
-    if len(kept) > query.most_rows():
-        kept = np.sort(np.random.default_rng([query.seed, 2]).choice(kept, query.most_rows(), replace=False))
-    sample = Table({name: source.table.columns[name][kept] for name in names})
-    return replace(source, table=sample).complete_rows(names), int((~is_complete).sum())
-
-
-def _plane(inputs: Array, test: Rows) -> Plane:
-    margin = 0.08 * np.where(np.ptp(inputs, axis=0) > 0, np.ptp(inputs, axis=0), 1)
-    x, y = np.linspace(inputs.min(axis=0) - margin, inputs.max(axis=0) + margin, PLANE_POINTS).T.tolist()
-    drawn = test.sample(200, 0)
-    test_x, test_y = drawn.inputs.T.tolist()
-    return Plane(x=x, y=y, test_x=test_x, test_y=test_y, test_class=drawn.target.tolist())
-
-
 def _racer(query: TrainingQuery, data: Data, runtime: Runtime) -> Racer:
-    scaling = SCALERS[query.scaler].fit(data.train.inputs)
-
-    def scaled(inputs: Array) -> Array:
-        with np.errstate(over="ignore"):  # the run then reports an overflow in its first layer
-            return scaling.transform(inputs).astype(np.float32)
-
-    training_rows, test_rows = (Rows(scaled(rows.inputs), rows.target) for rows in (data.train, data.test))
-    task = Task(training_rows, test_rows, len(data.classes))
-    recipe = query.recipe()
-    grid = scaled(np.stack(np.meshgrid(data.plane.x, data.plane.y), axis=-1).reshape(-1, 2)) if data.plane else None
+    (task, grid), recipe = scaled_task(data, query.scaler), query.recipe()
     return Racer(query, task, recipe, grid, train(task, recipe, runtime.pause))
 
 

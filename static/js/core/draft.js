@@ -194,7 +194,8 @@ function traceOf(trace, layout) {
  */
 function shapeOf(shape, layout) {
   const { type, x0, x1, y0, y1, line, fillcolor } = shape;
-  if (type === "path") return `<g transform="matrix(1 0 0 -1 0 ${layout.height})">${stroked(shape.path, line)}</g>`;
+  if (type === "path")
+    return `<g transform="matrix(1 0 0 -1 0 ${layout.height})">${stroked(shape.path, line, fillcolor)}</g>`;
   const [x, y] = [scaleOf(layout, "x", shape.xref), scaleOf(layout, "y", shape.yref)];
   const rest = type === "rect" ? `H${x(x1)}V${y(y1)}H${x(x0)}z` : `L${x(x1)},${y(y1)}`;
   return stroked(`M${x(x0)},${y(y0)}${rest}`, line, fillcolor);

@@ -1,40 +1,20 @@
-/** Holds a page's settings, and fetches a new result whenever they change. */
-/** @import {Config, ControlState, Result, Settings, Source} from "./types.js" */
-import { pause, Refused } from "./server.js";
+/** Holds a page's settings, and has its feeds fetch new results whenever they change. */
+/** @import {Refused} from "./server.js" */
+/** @import {Config, Settings, Source} from "./types.js" */
+import { Feed } from "./feed.js";
 import { areSame } from "./settings.js";
 
-// A request that has run this long is given up for a newer one, rather than waited for.
-const PATIENCE_MS = 500;
 const REMARK_MS = 10_000;
 
-/**
- * The settings and their result. At most one request is in flight, and the last settings always win.
- *
- * Events: "settings" when they change, "result" when there is something new to draw, and "status".
- */
+/** Events: "settings" when they change, "result" when there is something new to draw, and "status". */
 export class Experiment extends EventTarget {
-  /** @type {Result | null} */
-  result = null;
-  /** Why the figure does not match the controls, if the last request failed. */
-  problem = "";
   /** Why the last move was taken back, or changed another setting too. */
   remark = "";
   isDragging = false;
-  isWorking = false;
   /** @type {number | null} The option that the reader chose in the open step of the guided path. */
   prediction = null;
 
-  /** @type {Set<string>} */
-  #visible = new Set();
-  #isOutdated = true;
-  #request = new AbortController();
-  /** @type {string[]} The figures of the latest request. */
-  #asked = [];
-  #askedAt = 0;
-  #impatience = 0;
   #remarkTimer = 0;
-  /** @type {Settings | null} The chosen settings for which `result` was computed. */
-  #answered = null;
 
   /**
    * @param {Config} config
@@ -46,15 +26,37 @@ export class Experiment extends EventTarget {
     this.source = source;
     /** What the reader has chosen. The server works out every other parameter from these. */
     this.given = { ...config.given };
-    /** @type {Record<string, ControlState>} */
-    this.states = config.states;
     /** The step of the guided path that is open, if any. */
     this.guide = config.guide ?? "";
+    this.feeds = config.jobs.map((job, index) => new Feed(this, job, index === 0));
+  }
+
+  /** @param {string} figure */
+  feedOf(figure) {
+    return this.feeds.find(({ job }) => job.figures.includes(figure)) ?? this.feeds[0];
+  }
+
+  get states() {
+    return this.feeds[0].result?.controls ?? this.config.states;
+  }
+
+  /** Why a figure does not match the controls, if a request failed. */
+  get problem() {
+    return this.feeds.find((feed) => feed.problem)?.problem ?? "";
+  }
+
+  /** The chosen settings that the server sees. */
+  get computed() {
+    return this.#chosen("computed");
+  }
+
+  get #answered() {
+    return this.feeds[0].answered;
   }
 
   /** Whether the result belongs to the settings as they now stand. */
   get isAnswered() {
-    return this.#answered !== null && areSame(this.#answered, this.#chosen("computed"));
+    return this.#answered !== null && areSame(this.#answered, this.computed);
   }
 
   /**
@@ -62,7 +64,7 @@ export class Experiment extends EventTarget {
    * @returns {Settings}
    */
   get settings() {
-    const resolved = this.result?.settings ?? this.config.settings;
+    const resolved = this.feeds[0].result?.settings ?? this.config.settings;
     const { defaults, looks } = this.config;
     const chosen = this.isAnswered ? this.#chosen("local") : this.given;
     return { ...resolved, ...(this.isAnswered ? {} : defaults), ...looks, ...chosen };
@@ -92,9 +94,9 @@ export class Experiment extends EventTarget {
     }
     Object.assign(this.given, changes);
     this.#setRemark("");
-    this.#emit("settings");
-    if (Object.keys(changes).every((name) => controls[name].isLocal)) this.#emit("result");
-    else this.refresh();
+    this.emit("settings");
+    if (Object.keys(changes).every((name) => controls[name].isLocal)) this.emit("result");
+    else for (const feed of this.feeds) feed.follow();
   }
 
   /**
@@ -105,42 +107,18 @@ export class Experiment extends EventTarget {
     this.given = { ...settings };
     this.#setRemark("");
     this.refresh();
-    this.#emit("settings");
+    this.emit("settings");
   }
 
   /** @param {boolean} isDragging */
   drag(isDragging) {
     if (this.isDragging === isDragging) return;
     this.isDragging = isDragging;
-    if (!isDragging) this.#emit("result");
-  }
-
-  /**
-   * Records whether a figure is in view, because only the figures in view are computed.
-   * @param {string} figure
-   * @param {boolean} isVisible
-   */
-  show(figure, isVisible) {
-    if (isVisible) this.#visible.add(figure);
-    else this.#visible.delete(figure);
-    if (isVisible && (this.#isOutdated || !this.#asked.includes(figure))) this.refresh();
+    if (!isDragging) this.emit("result");
   }
 
   refresh() {
-    this.#isOutdated = true;
-    clearTimeout(this.#impatience);
-    if (this.isWorking) {
-      const wait = this.#askedAt + PATIENCE_MS - performance.now();
-      this.#impatience = setTimeout(() => this.#request.abort(), wait);
-    } else {
-      this.#catchUp();
-    }
-  }
-
-  /** Gives up the request in flight, and keeps what it has shown. */
-  stop() {
-    this.#isOutdated = false;
-    this.#request.abort();
+    for (const feed of this.feeds) feed.refresh();
   }
 
   /** @param {"computed" | "local"} kind A local setting changes only the drawing, so the server never sees it. */
@@ -149,69 +127,18 @@ export class Experiment extends EventTarget {
     return Object.fromEntries(Object.entries(this.given).filter(([name]) => isWanted(name)));
   }
 
-  async #catchUp() {
-    this.isWorking = true;
-    // Changes made in one go, such as two figures coming into view, share a request.
-    if (!this.isDragging) await new Promise((resolve) => setTimeout(resolve));
-    let failures = 0;
-    while (this.#isOutdated) {
-      try {
-        await this.#ask();
-      } catch (error) {
-        if (this.#request.signal.aborted) continue;
-        if (error instanceof Refused) {
-          if (!this.#isOutdated) this.#recoverFrom(error);
-          continue;
-        }
-        // The server is out of reach. The figure still has to catch up with the controls once it is back.
-        this.#report(this.config.words.offline);
-        this.#isOutdated = true;
-        await pause(failures++);
-      }
-    }
-    this.isWorking = false;
-    this.#emit("status");
-  }
-
-  async #ask() {
-    clearTimeout(this.#impatience);
-    this.#isOutdated = false;
-    this.#request = new AbortController();
-    this.#askedAt = performance.now();
-    this.#emit("status");
-    const chosen = this.#chosen("computed");
-    const asked = this.guide ? { ...chosen, guide: this.guide } : chosen;
-    for await (const result of this.source.ask(asked, this.#chooseFigures(), this.#request.signal)) {
-      this.result = result;
-      this.#answered = chosen;
-      this.states = result.controls;
-      this.#report("");
-      this.#emit("settings");
-      this.#emit("result");
-    }
-  }
-
-  #chooseFigures() {
-    const { steps = [], figures, streams } = this.config;
-    // The step's feedback needs its figure's numbers, even if a phone has scrolled that out of view.
-    const guided = steps.filter((step) => step.name === this.guide).map((step) => step.figure);
-    const wanted = [...new Set([...this.#visible, ...guided])].sort();
-    // With no figure in view, the controls and the address still need an answer.
-    if (!wanted.length) wanted.push(figures[0]);
-    this.#asked = streams ? figures : wanted;
-    return wanted;
-  }
-
   /**
    * Keeps the controls and the figure in agreement after a refusal. It applies the smaller settings that the server
    * suggests, or else undoes the last change.
    * @param {Refused} refusal
+   * @returns {boolean} False if it can do neither.
    */
-  #recoverFrom({ message, remedy }) {
+  recoverFrom({ message, remedy }) {
     if (remedy) this.replace({ ...this.given, ...remedy.settings });
     else if (this.#answered && !this.isAnswered) this.replace(this.shown);
-    else return this.#report(message);
+    else return false;
     this.#setRemark(remedy?.display ?? message);
+    return true;
   }
 
   /** @param {string} remark */
@@ -220,17 +147,11 @@ export class Experiment extends EventTarget {
     if (remark) this.#remarkTimer = setTimeout(() => this.#setRemark(""), REMARK_MS);
     if (remark === this.remark) return;
     this.remark = remark;
-    this.#emit("status");
-  }
-
-  /** @param {string} problem */
-  #report(problem) {
-    this.problem = problem;
-    this.#emit("status");
+    this.emit("status");
   }
 
   /** @param {string} type */
-  #emit(type) {
+  emit(type) {
     this.dispatchEvent(new Event(type));
   }
 }

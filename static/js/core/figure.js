@@ -49,6 +49,7 @@ export class Figure {
     this.plot = one(element, ".plot", HTMLElement);
     this.drawing = drawing;
     this.experiment = experiment;
+    this.feed = experiment.feedOf(this.name);
     this.#draft.classList.add("draft");
 
     experiment.addEventListener("result", () => this.#queue());
@@ -66,7 +67,7 @@ export class Figure {
     });
     new IntersectionObserver((entries) => {
       this.#isVisible = entries.at(-1)?.isIntersecting ?? false;
-      experiment.show(this.name, this.#isVisible);
+      this.feed.show(this.name, this.#isVisible);
       this.#queue();
     }).observe(element);
   }
@@ -98,7 +99,7 @@ export class Figure {
   }
 
   async #draw() {
-    if (this.experiment.result?.display[this.name]) this.result = this.experiment.result;
+    if (this.feed.result?.display[this.name]) this.result = this.feed.result;
     if (!this.result || !this.#box.width || !this.#box.height) return;
     const chart = this.chart(this.result, { hold: (...request) => this.#hold(...request) });
     const hasPlotly = "Plotly" in window;

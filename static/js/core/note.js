@@ -29,6 +29,8 @@ export function showNote({ element: figure, title }, note, config) {
     // Splitting on a group leaves the numbers at the odd places, and a lesson's first figure sets them in bold.
     caption.replaceChildren(...sentences.split(NUMBER).map((part, at) => (at % 2 ? make("b", {}, part) : part)));
   }
+  // A figure with many panels grows taller.
+  figure.style.setProperty("--shown", String(note.panel_captions.length));
   const subject = one(figure, ".subject", HTMLElement);
   if (subject.textContent !== note.subject) Object.assign(subject, { textContent: note.subject, title: note.subject });
 

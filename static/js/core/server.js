@@ -140,10 +140,10 @@ export class Server extends EventTarget {
   }
 
   /** @type {Source["ask"]} */
-  async *ask(settings, visible, signal) {
-    const { lesson, streams, figures } = this.config;
-    // A run is not started again just because another of its figures has come into view.
-    const wanted = { ...settings, figures: (streams ? figures : visible).join(",") };
+  async *ask(settings, figures, signal) {
+    const { lesson, jobs } = this.config;
+    const streams = jobs.some((job) => job.streams && job.figures.includes(figures[0]));
+    const wanted = { ...settings, figures: figures.join(",") };
     const response = await this.request(streams ? `${lesson}/stream` : lesson, wanted, { signal });
     if (streams) yield* events(response, signal);
     else yield await response.json();

@@ -8,9 +8,6 @@ import { bindProgress } from "./progress.js";
 import { Server } from "./server.js";
 import { queryString } from "./settings.js";
 
-// A figure whose answer is this late is dimmed.
-const DIM_AFTER_MS = 500;
-
 /** @returns {Config} */
 export function readConfig() {
   return JSON.parse(one(document, "#config", HTMLElement).textContent ?? "");
@@ -24,11 +21,8 @@ export function readConfig() {
 export async function openStage(config, source) {
   const experiment = new Experiment(config, source);
   bindControls(experiment);
-  bindProgress(experiment);
 
   const notice = one(document, "#notice", HTMLElement);
-  let dimming = 0;
-  const dim = (/** @type {boolean} */ isStale) => document.body.classList.toggle("is-stale", isStale);
   const server = source instanceof Server ? source : null;
   const showNotice = () => {
     const message = server?.waiting || experiment.problem || experiment.remark;
@@ -38,10 +32,7 @@ export async function openStage(config, source) {
   server?.addEventListener("waiting", showNotice);
   experiment.addEventListener("status", () => {
     showNotice();
-    one(document, "main", HTMLElement).ariaBusy = String(experiment.isWorking);
-    clearTimeout(dimming);
-    dim(Boolean(experiment.problem));
-    if (experiment.isWorking) dimming = setTimeout(() => dim(true), config.streams ? 4 * DIM_AFTER_MS : DIM_AFTER_MS);
+    one(document, "main", HTMLElement).ariaBusy = String(experiment.feeds.some((feed) => feed.isWorking));
   });
   document.addEventListener("chosen", (event) => {
     /** @type {Choice} */
@@ -60,5 +51,6 @@ export async function openStage(config, source) {
   const figures = all(document, "[data-figure]", HTMLElement).map(
     (element) => new Figure(element, drawings[element.dataset.figure ?? ""], experiment),
   );
+  figures.forEach(bindProgress);
   return { experiment, figures };
 }

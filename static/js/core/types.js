@@ -21,14 +21,18 @@
  * @property {number} [pace] How its Play button moves through the stops: evenly at 1, and slowly at first at 2.
  * @property {number} [most] How many of its options may be ticked.
  *
+ * @typedef {object} Job Figures that are asked for together.
+ * @property {string[]} figures
+ * @property {boolean} streams
+ * @property {string[]} ignores The settings that affect none of them.
+ *
  * @typedef {object} Config
  * @property {string} root The app's root, relative to this page.
  * @property {string} lesson
  * @property {string} language
  * @property {string | null} keptLanguage The language, if the URL named it.
  * @property {string} drawings The module that draws this lesson.
- * @property {string[]} figures
- * @property {boolean} streams
+ * @property {Job[]} jobs
  * @property {Settings} given
  * @property {Settings} settings
  * @property {Settings} defaults

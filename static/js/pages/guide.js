@@ -2,6 +2,7 @@
 /** @import {Address} from "./address.js" */
 /** @import {Settings} from "../core/types.js" */
 import { all, make, one } from "../core/dom.js";
+import { areSame } from "../core/settings.js";
 
 /**
  * @typedef {object} Step
@@ -50,16 +51,18 @@ export function bindGuide(address, steps) {
 
   /** The server's verdict, if the reader has predicted and the figure shows what the step speaks of. */
   function verdict() {
-    const { name, options } = steps[index];
-    const isDue = options.length ? experiment.prediction !== null && experiment.isAnswered : true;
-    return isDue ? experiment.result?.display[`guide:${name}`] : undefined;
+    const { name, options, figure } = steps[index];
+    const { result, answered } = experiment.feedOf(figure);
+    const isDue = !options.length || (experiment.prediction !== null && areSame(answered ?? {}, experiment.computed));
+    return isDue ? result?.display[`guide:${name}`] : undefined;
   }
 
   /** @param {Step} step */
   function whyNoVerdict(step) {
     if (step.options.length && experiment.prediction === null) return "";
-    if (experiment.isWorking) return words.computing;
-    return (experiment.result?.progress ?? 1) < 1 ? words.stopped : step.options.length ? words.moved_on : "";
+    const { isWorking, result } = experiment.feedOf(step.figure);
+    if (isWorking) return words.computing;
+    return (result?.progress ?? 1) < 1 ? words.stopped : step.options.length ? words.moved_on : "";
   }
 
   /** @param {Step} step */

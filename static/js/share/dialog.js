@@ -121,14 +121,14 @@ export class ShareDialog {
   }
 
   #offerAnimations() {
-    const { controls, streams, figureWords } = this.server.config;
+    const { controls, figureWords } = this.server.config;
     const sliders = this.#ticks.filter((tick) => !tick.parentElement?.hidden && controls[tick.value].stops);
     const first = (/** @type {HTMLInputElement} */ tick) =>
       Number(tick.checked) * (controls[tick.value].isLocal ? 2 : 1);
     const options = sliders
       .toSorted((a, b) => first(b) - first(a))
       .map(({ value }) => new Option(controls[value].label, value));
-    if (streams) options.unshift(new Option(figureWords.step, ""));
+    if (this.#figure.feed.job.streams) options.unshift(new Option(figureWords.step, ""));
     part("animated", HTMLSelectElement).replaceChildren(...options);
     part("animation", HTMLElement).hidden = !options.length;
   }

@@ -75,6 +75,6 @@ export function settleInFrame(experiment) {
   addEventListener("message", ({ data }) => {
     if (data === "slide:stop") document.dispatchEvent(new Event("slide-left"));
     // A training run may have finished before its slide was shown, so it starts again.
-    if (data === "slide:start" && experiment.config.streams) experiment.refresh();
+    if (data === "slide:start" && experiment.feeds[0].job.streams) experiment.refresh();
   });
 }

@@ -16,7 +16,7 @@ export function bindQuestion(experiment) {
     main.classList.remove("is-concealed");
     button.remove();
     // A race has run unseen, so it starts again.
-    if (experiment.config.streams) experiment.refresh();
+    if (experiment.feeds[0].job.streams) experiment.refresh();
     parent.focus();
   }
 

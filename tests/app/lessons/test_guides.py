@@ -27,7 +27,7 @@ def feedback(slug, name, **settings):
     return answer(all_lessons()[slug], all_lessons()[slug].step_named(name), **settings).display.get(f"guide:{name}")
 
 
-@pytest.mark.parametrize("slug", ["normalization", "initialization", "depth", "training"])
+@pytest.mark.parametrize("slug", all_lessons())
 def test_a_path_has_five_to_eight_steps_and_ends_with_a_challenge(slug):
     *questions, challenge = all_lessons()[slug].steps
     assert 4 <= len(questions) <= 7

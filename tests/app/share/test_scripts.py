@@ -6,6 +6,7 @@ import re
 import pytest
 
 from app.lessons import all_lessons
+from app.lessons.blocks.query import NAMED
 from engine.activations import ACTIVATIONS
 from engine.initializers import INITIALIZERS
 from engine.scalers import SCALERS
@@ -51,6 +52,37 @@ def test_depth(ask, printed, settings):
     totals = [float(total) for total in re.findall(r"10\^(\S+) in all", printed("depth", settings))]
     # The page shows three digits, which is 1e-3 in the logarithm.
     assert totals == pytest.approx(expected, abs=1e-3)
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {"designs": ",".join(NAMED), "depth": 8},
+        {
+            "designs": "plain",
+            "depth": 5,
+            "norm": "rms",
+            "skip": "post",
+            "activation": "gelu",
+            "init": "pytorch_default",
+        },
+        {"designs": "pre_norm", "dataset": "wine", "widths": "13-20-20-7", "bias_std": 0.2, "weight_scale": 2},
+    ],
+    ids=str,
+)
+def test_blocks(ask, printed, settings):
+    expected = []
+    for design in ask("blocks", figures="flow", **settings)["designs"]:
+        forward, backward = (design["flow"][f"{name}_log10_rms"]["median"] for name in ("activation", "gradient"))
+        expected += [forward[-1] - forward[0], backward[0] - backward[-1]]
+    totals = re.findall(r"10\^(-?[\d.]+)", printed("blocks", settings))
+    assert list(map(float, totals)) == pytest.approx(expected, abs=1e-3)
+
+
+def test_depth_prints_the_script_of_its_block(printed):
+    """Sixteen bare skips with W = I double a linear signal sixteen times."""
+    output = printed("depth", {"skip": "pre", "depth": 16, "weight_scale": 1})
+    assert output == "scale 1.0: activations change by 10^4.8165, and gradients by 10^4.8165\n"
 
 
 def test_a_chaotic_stack_says_that_its_totals_can_differ(printed):

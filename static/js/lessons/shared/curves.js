@@ -1,5 +1,5 @@
 /** Draws curves of log10 sizes. Measurements are solid and theory is dashed. */
-/** @import {Range, Spec} from "../../core/types.js" */
+/** @import {Range, Spec, View} from "../../core/types.js" */
 /** @import {Panel} from "./panels.js" */
 /** @import {Tag} from "./tags.js" */
 /** @import {Band} from "api" */
@@ -21,6 +21,11 @@ export function zeroLevel([low, high]) {
  */
 function floored(sizes, [low, high]) {
   return sizes.map((size) => size ?? low - 5 * (high - low));
+}
+
+/** @param {View} view */
+export function theoryLine({ palette, em }) {
+  return { color: palette.ink, width: em * 0.11, dash: `${em * 0.5}px,${em * 0.4}px` };
 }
 
 /** @param {Band} band */
@@ -57,7 +62,7 @@ export function addSizes(panel, name, x, y, line, extra = {}) {
  * @param {{name: string, colour: string, range: Range, first?: number}} style
  */
 export function addBand(panel, band, { name, colour, range, first = 0 }) {
-  const { em, words, palette } = panel.view;
+  const { em, words } = panel.view;
   const x = counting(band.median.length, first);
   panel.add({
     x: [...x, ...x.toReversed()],
@@ -68,10 +73,7 @@ export function addBand(panel, band, { name, colour, range, first = 0 }) {
     meta: { band: { name, x, low: band.low, high: band.high } },
   });
   addSizes(panel, name, x, band.median, { color: colour, width: em * 0.25 });
-  if (band.theory) {
-    const line = { color: palette.ink, width: em * 0.11, dash: `${em * 0.5}px,${em * 0.4}px` };
-    addSizes(panel, `${name}: ${words.theory}`, x, band.theory, line);
-  }
+  if (band.theory) addSizes(panel, `${name}: ${words.theory}`, x, band.theory, theoryLine(panel.view));
   markZeros(panel, x, band.median, colour, range);
 }
 

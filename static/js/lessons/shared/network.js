@@ -102,9 +102,9 @@ export function drawNetwork(picture, view, name = "") {
     forward: `<b>${name && `${name}: `}${words.goes_forward} →</b>`,
     backward: `<b>← ${words.comes_back}</b>`,
   };
-  const isKeyBeside = keyWidth(view) + 1.05 * view.measure(headings[directions[0]]) + 2 < span / em;
+  const isKeyBeside = keyWidth(view, picture) + 1.05 * view.measure(headings[directions[0]]) + 2 < span / em;
   let top = isKeyBeside || height < 22 * em ? 0 : HEADING * em;
-  const keyEnd = directions[0] === "forward" || !isKeyBeside ? width - em / 2 : left + keyWidth(view) * em;
+  const keyEnd = directions[0] === "forward" || !isKeyBeside ? width - em / 2 : left + keyWidth(view, picture) * em;
   if (isKeyBeside || top) drawKey(sheet, picture, directions[0], keyEnd, (HEADING * em) / 2);
 
   const free = height - top - (directions.length * HEADING + BOTTOM + 0.6) * em;

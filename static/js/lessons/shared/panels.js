@@ -268,6 +268,27 @@ export class Panel {
   }
 
   /**
+   * A shape under the curves.
+   * @param {string} path In pixels from the chart's bottom left corner, as `point` writes them.
+   * @param {Spec} line
+   * @param {string} [fillcolor]
+   */
+  path(path, line, fillcolor) {
+    const inPixels = { xref: "paper", yref: "paper", xsizemode: "pixel", ysizemode: "pixel", xanchor: 0, yanchor: 0 };
+    this.chart.layout.shapes.push({ type: "path", layer: "below", path, line, fillcolor, ...inPixels });
+    return this;
+  }
+
+  /**
+   * Writes a pixel as a point of a path.
+   * @param {number} left
+   * @param {number} top
+   */
+  point(left, top) {
+    return `${left.toFixed(1)},${(this.view.height - top).toFixed(1)}`;
+  }
+
+  /**
    * Shades the panel between two values of x.
    * @param {number} x0
    * @param {number} x1
@@ -287,7 +308,7 @@ export class Panel {
  * @param {number} start
  * @param {number} span
  */
-function inside(middle, length, start, span) {
+export function inside(middle, length, start, span) {
   return Math.max(start + length / 2, Math.min(middle, start + span - length / 2));
 }
 

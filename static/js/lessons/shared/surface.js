@@ -111,15 +111,15 @@ export function drawMap(panel, { surface, centre, condition_number }, { x, y }, 
 }
 
 /**
+ * Makes a panel a scene in three dimensions, and returns the scene's name for its traces.
  * @param {Panel} panel
- * @param {SideResult & {surface: SurfaceGrid}} side
- * @param {Path} path
- * @param {"raw" | "normalized"} key
+ * @param {{x: Range, y: Range, z: Range}} ranges
+ * @param {{titles: string[], width: number, height?: Spec}} look The floor's width over its depth, and settings for
+ *   the vertical axis.
  */
-export function drawBowl(panel, { surface }, { x, y, cost }, key) {
+export function addScene(panel, { x, y, z }, { titles, width, height }) {
   const { words, palette, em } = panel.view;
   const scene = `scene${panel.suffix}`;
-  const [floor, top] = extent(surface.cost.flat());
   // A scene's text grows with the scene, so its nominal size is capped.
   const size3d = Math.min(em, 22);
   /** @type {(title: string, range: Range) => Spec} */
@@ -137,10 +137,10 @@ export function drawBowl(panel, { surface }, { x, y, cost }, key) {
   const distance = 0.9 + (6 * size3d) / Math.min(panel.box.height, panel.box.width / 1.4);
   panel.chart.layout[scene] = {
     domain: panel.domain,
-    xaxis: axis(words.across, extent(surface.x)),
-    yaxis: axis(words.up, extent(surface.y)),
-    zaxis: axis("", padded([floor, top], 0.03)),
-    aspectratio: { x: 1.5, y: 1, z: 0.7 },
+    xaxis: axis(titles[0], x),
+    yaxis: axis(titles[1], y),
+    zaxis: { ...axis("", z), ...height },
+    aspectratio: { x: width, y: 1, z: 0.7 },
     camera: { eye: { x: -1.4 * distance, y: -1.2 * distance, z: 1.1 * distance }, center: { x: 0, y: 0, z: -0.3 } },
     dragmode: "turntable",
     uirevision: "kept",
@@ -148,6 +148,20 @@ export function drawBowl(panel, { surface }, { x, y, cost }, key) {
   // Plotly's own title for the height is cut off in a small panel, and turns away as the bowl is turned.
   const font = { size: em, color: palette.ink };
   panel.write(words.height, panel.box.left + em, panel.box.top + em, { font, xanchor: "left" });
+  return scene;
+}
+
+/**
+ * @param {Panel} panel
+ * @param {SideResult & {surface: SurfaceGrid}} side
+ * @param {Path} path
+ * @param {"raw" | "normalized"} key
+ */
+export function drawBowl(panel, { surface }, { x, y, cost }, key) {
+  const { words, palette, em } = panel.view;
+  const [floor, top] = extent(surface.cost.flat());
+  const ranges = { x: extent(surface.x), y: extent(surface.y), z: padded([floor, top], 0.03) };
+  const scene = addScene(panel, ranges, { titles: [words.across, words.up], width: 1.5 });
   const size = (top - floor) / 14;
   const still = { highlight: false };
   panel.add({

@@ -4,6 +4,7 @@
 /** @import {Panel, Sheet} from "./panels.js" */
 import { faded, mixed } from "../../core/palette.js";
 import { counting, sizeText } from "./axes.js";
+import { addSkipsAndNorms, drawWiringKey, wiringIn } from "./wiring.js";
 
 /**
  * @typedef {"forward" | "backward"} Direction
@@ -85,12 +86,10 @@ function addDots(panel, units, direction, ring, hover = {}) {
  * @param {boolean} isLabelled
  */
 function addEdges(panel, layers, columns, direction, isLabelled) {
-  const { view, chart } = panel;
+  const { view } = panel;
   const { palette, em } = view;
   const spots = columns.map((units) => units.map(({ layer, y }) => panel.pixel(layer, y)));
-  const points = spots.map((column) =>
-    column.map(({ left, top }) => `${left.toFixed(1)},${(view.height - top).toFixed(1)}`),
-  );
+  const points = spots.map((column) => column.map(({ left, top }) => panel.point(left, top)));
   /** @type {Map<number, string>} The key is the strength, and it is negative for an edge that has turned orange. */
   const paths = new Map();
   layers.forEach(({ weights }, index) => {
@@ -127,8 +126,7 @@ function addEdges(panel, layers, columns, direction, isLabelled) {
       color: strength ? lit : faded(palette.edge, isSparse ? 0.35 : 0.1),
       width: em / (isSparse ? 8 : 16),
     };
-    const inPixels = { xref: "paper", yref: "paper", xsizemode: "pixel", ysizemode: "pixel", xanchor: 0, yanchor: 0 };
-    chart.layout.shapes.push({ type: "path", layer: "below", path, line, ...inPixels });
+    panel.path(path, line);
   }
 }
 
@@ -152,7 +150,8 @@ export function drawUnits(panel, { layers, chosen }, direction, across, isReache
   const hasWidths = isUnequal && spacing > 2.6 * em && box.height > 5 * em;
   const rows = within(Math.floor(box.height / (0.8 * em)), Math.min(2, known), known);
   const isLabelled = widest <= 3 && spacing > (widest > 2 ? 15 : 7) * em && box.height > 2.3 * em * rows;
-  const headroom = isLabelled ? 0.7 * em : hasWidths ? 1.3 * em : 0;
+  const arch = layers.some(({ has_skip }) => has_skip) ? Math.min(0.45 * spacing + 0.2 * em, 1.2 * em) : 0;
+  const headroom = (isLabelled ? 0.7 * em : hasWidths ? 1.3 * em : 0) + arch;
   const rowGap = (box.height - headroom) / rows;
   const ring = Math.min(0.68 * rowGap, 0.68 * spacing, 2 * em, isLabelled ? rowGap - 1.4 * em : rowGap);
   const hidden = { tickvals: [], showgrid: false, showline: false };
@@ -177,6 +176,7 @@ export function drawUnits(panel, { layers, chosen }, direction, across, isReache
     panel.band(chosen.layer - half, chosen.layer + half, faded(palette.accent, 0.22));
   }
   addEdges(panel, layers, columns, direction, isLabelled);
+  addSkipsAndNorms(panel, layers, columns, { ring, arch, lift: isLabelled ? 1.3 * em : 0 });
   const text = units.map(({ layer, text }) => `${words.nth_layer.replace("{layer}", `${layer}`)}: ${text}`);
   addDots(panel, units, direction, ring, { text, hoverinfo: "text", meta: { isUnits: true } });
   for (const { layer, y, text, isLit } of isLabelled ? units : []) {
@@ -200,10 +200,12 @@ export function drawUnits(panel, { layers, chosen }, direction, across, isReache
 /**
  * The most room that the key takes, in em.
  * @param {View} view
+ * @param {Picture} picture
  */
-export function keyWidth({ words, measure }) {
-  const state = Math.max(measure(words.dead), measure(words.saturated));
-  return 0.85 * (measure(words.size) + state + KEY_TEXTS.reduce((sum, text) => sum + measure(text), 0)) + 5 * 2.2;
+export function keyWidth({ words, measure }, { layers }) {
+  const state = measure(words.dead) > measure(words.saturated) ? words.dead : words.saturated;
+  const texts = [...KEY_TEXTS, state, ...wiringIn(layers).map((part) => words[part])];
+  return 0.85 * measure(words.size) + texts.reduce((sum, text) => sum + 0.85 * measure(text) + 2.2, 0);
 }
 
 /**
@@ -229,7 +231,7 @@ export function drawKey(sheet, { layers }, direction, right, middle) {
   const hidden = { tickvals: [], showgrid: false, showline: false };
   panel.axes({ range: [0, view.width], ...hidden }, { range: [-1, 1], ...hidden });
   const font = { size: 0.85 * em, color: palette.muted };
-  let edge = right;
+  let edge = drawWiringKey(panel, layers, right, middle, font);
   const units = entries.toReversed().map((entry) => {
     panel.write(entry.text, edge, middle, { font, xanchor: "right" });
     edge -= measure(entry.text) * font.size + 2.2 * em;

@@ -1,0 +1,129 @@
+"""The blocks lesson's guided path."""
+
+import math
+from dataclasses import replace
+
+from app.core.guide import Fact, Step
+from app.core.language import N_
+from app.core.notation import magnitude, multiple, percent
+
+
+def _signal(index: int, low: float, high: float) -> Fact:
+    curve = f"designs.{index}.flow.activation_log10_rms.median"
+    return Fact(f"{curve}.-1 - {curve}.0", low, high, multiple)
+
+
+def _gradient(index: int, low: float, high: float) -> Fact:
+    curve = f"designs.{index}.flow.gradient_log10_rms.median"
+    return Fact(f"{curve}.0 - {curve}.-1", low, high, multiple)
+
+
+STEPS = (
+    Step(
+        "batch_norm",
+        "flow",
+        {"designs": "plain"},
+        {"designs": "plain,batch_norm"},
+        N_(
+            "Batch norm rescales the values in each of these 60 layers, so the signal cannot drift. What will the "
+            "gradient do?"
+        ),
+        N_("The signal ends at {signal}, but the gradient comes back at {gradient} its size."),
+        {"signal": _signal(1, -0.2, -0.1), "gradient": _gradient(1, 4, 6)},
+        (N_("It holds steady too"), N_("It explodes"), N_("It vanishes")),
+        right=1,
+        derivation=N_(
+            "After a ReLU, 1/π of the mean square is the same for every example. Batch norm takes that away and scales "
+            "the rest back up, and the gradient is scaled up with it: √(π/(π − 1)), or 1.21 times, in every layer."
+        ),
+    ),
+    Step(
+        "skip",
+        "flow",
+        {"designs": "plain"},
+        {"designs": "plain,skip"},
+        N_("Now try a skip instead: each layer adds its result to its input. What reaches the two ends?"),
+        N_("Both explode: the signal ends at {signal}, and the gradient at {gradient}."),
+        {"signal": _signal(1, 8, 10), "gradient": _gradient(1, 8, 10)},
+        (N_("Both explode"), N_("Both hold steady"), N_("Only the gradient explodes")),
+        derivation=N_(
+            "He's weights make the branch as large as the skip. The two are uncorrelated, so the mean square doubles "
+            "in "
+            "every layer, and 60 layers give √2⁶⁰, which is about 10⁹."
+        ),
+    ),
+    Step(
+        "together",
+        "flow",
+        {"designs": "batch_norm,skip"},
+        {"designs": "batch_norm,skip,batch_skip"},
+        N_("Each of these two explodes by itself. What happens with the norm inside the skip's branch?"),
+        N_("The signal ends at only {signal}, and the gradient at {gradient}."),
+        {"signal": _signal(2, 0.8, 1), "gradient": _gradient(2, 1, 1.35)},
+        (N_("It explodes even faster"), N_("It explodes as before"), N_("It is tamed")),
+        right=2,
+        derivation=N_(
+            "The norm keeps every branch at size 1, however large the sum has grown. So the mean square goes 1, 2, 3 "
+            "instead of 1, 2, 4, and the size grows only as √L."
+        ),
+    ),
+    Step(
+        "scale",
+        "scale",
+        {"designs": "plain"},
+        {"designs": "plain,batch_norm"},
+        N_("A plain network needs just the right weights. What do weights four times as large do under batch norm?"),
+        N_(
+            "The signal stays at {signal} its size. But a step now changes the weights by only {step} as large a share."
+        ),
+        {
+            "signal": Fact("designs.1.scale.signal.-1 - designs.1.scale.signal.2", -0.05, 0.05, multiple),
+            "step": Fact("designs.1.scale.step.-1 - designs.1.scale.step.2", -1.35, -1.05, multiple),
+        },
+        (N_("Nothing at all"), N_("They slow down learning"), N_("The signal explodes")),
+        right=1,
+        derivation=N_(
+            "The norm divides the factor 4 out again, so the gradient of the weights is 4 times smaller. The weights "
+            "are also 4 times larger, which makes 16."
+        ),
+    ),
+    Step(
+        "similarity",
+        "similarity",
+        {"designs": "plain,batch_norm", "depth": 2},
+        {"depth": 60},
+        N_("He's weights keep the size steady in 60 plain layers. Will two different inputs still differ at the end?"),
+        N_("Hardly: their cosine is {plain}, where 1 means the same. With batch norm it is {normed}."),
+        {
+            "plain": Fact("designs.0.similarity.median.-1", 0.95, 1),
+            "normed": Fact("designs.1.similarity.median.-1", 0.25, 0.4),
+        },
+        (N_("Yes, as much as before"), N_("Hardly")),
+        right=1,
+    ),
+    Step(
+        "race",
+        "race",
+        {"designs": "batch_norm,batch_skip", "depth": 6},
+        {"depth": 60},
+        N_("At 6 layers both of these learn the digits. Which will learn them at 60?"),
+        N_("With skips the network reaches {both}. With batch norm alone it gets {normed}."),
+        {
+            "both": Fact("designs.1.race.test_accuracy.-1", 0.9, 1, percent),
+            "normed": Fact("designs.0.race.test_accuracy.-1", 0, 0.35, percent),
+        },
+        (N_("Only the one with skips"), N_("Both"), N_("Neither")),
+    ),
+    Step(
+        "challenge",
+        "flow",
+        {"designs": "plain", "norm": "none", "skip": "pre", "depth": 200},
+        {"branch_scale": "auto"},
+        N_(
+            "Tame these 200 bare skips with no norm. Scale the branch so that the signal ends 1.2 to 10 times as large."
+        ),
+        N_("The signal is multiplied by {signal}."),
+        {"signal": replace(_signal(1, math.log10(1.2), 1), show=magnitude)},
+        free=("branch_scale",),
+    ),
+)

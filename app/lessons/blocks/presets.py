@@ -1,0 +1,25 @@
+"""The blocks lesson's presets. A page with no query opens on the first."""
+
+from app.core.language import N_
+from app.core.lesson import Preset
+from app.lessons.blocks.query import NAMED
+
+PRESETS = (
+    Preset("together", N_("A norm, a skip, and both"), {}),
+    Preset("all", N_("All eight designs"), {"designs": ",".join(NAMED)}),
+    Preset(
+        "two",
+        N_("Batch norm with a batch of two"),
+        {"designs": "batch_norm,layer_norm,batch_skip,pre_norm", "batch": 2, "depth": 20},
+    ),
+    Preset(
+        "careless",
+        N_("Weights ten times too large"),
+        {"designs": "plain,batch_norm,layer_norm,pre_norm", "weight_scale": 10, "depth": 20},
+    ),
+    Preset("transformer", N_("Pre-norm against post-norm"), {"designs": "pre_norm,post_norm"}),
+    Preset(
+        "thousand", N_("1,000 layers"), {"designs": "plain,batch_norm,scaled_skip,pre_norm", "depth": 1000, "trials": 1}
+    ),
+    Preset("shallow", N_("The cost of a shallow network"), {"landscape_depth": 4}, "landscape"),
+)

@@ -1,0 +1,153 @@
+"""The blocks lesson's parameters."""
+
+from bisect import bisect_right
+from dataclasses import replace
+from typing import Annotated, ClassVar, NamedTuple, Self
+
+from app.core import parameters as p
+from app.core.controls import Number, Several, Value, whole_stops
+from app.core.language import N_
+from app.lessons.shared.design_query import DesignQuery, require_enough_examples
+from app.lessons.shared.race_cost import MOST_RACE_BYTES, MOST_SECONDS, race_bytes
+from app.lessons.shared.stack_query import StackQuery
+from app.lessons.training.query import TrainingQuery
+from engine.network import Network
+
+
+class Switches(NamedTuple):
+    norm: str
+    skip: str
+    branch_scale: float | str = 1
+
+
+NAMED = {
+    "plain": (N_("Plain"), Switches("none", "none")),
+    "batch_norm": (N_("Batch norm"), Switches("batch", "none")),
+    "layer_norm": (N_("Layer norm"), Switches("layer", "none")),
+    "skip": (N_("Bare skip"), Switches("none", "pre")),
+    "scaled_skip": (N_("Scaled skip"), Switches("none", "pre", "auto")),
+    "batch_skip": (N_("Skip + batch norm"), Switches("batch", "pre")),
+    "pre_norm": (N_("Pre-norm"), Switches("layer", "pre")),
+    "post_norm": (N_("Post-norm"), Switches("layer", "post")),
+}
+# This names the design of `norm`, `skip` and `branch_scale` when it is none of those.
+OWN = "own"
+DESIGN_LABELS = {name: label for name, (label, _switches) in NAMED.items()}
+_USUAL = NAMED["batch_skip"][1]
+
+# The networks that are trained have at most this size.
+TRAINED_DEPTH, TRAINED_WIDTH = 100, 64
+# The landscape's grids take this long for each layer of the two networks, and a curve of the scale figure costs this
+# many trials.
+SURVEY_SECONDS = 0.13
+SWEEP_TRIALS = 5
+
+DESIGNS = Several(
+    N_("Designs to compare"),
+    N_("The designs that stand side by side. A block that you choose with the norm and the skip joins them."),
+    DESIGN_LABELS,
+    most=len(NAMED),
+)
+LANDSCAPE_DEPTH = Number(
+    N_("Layers in these two networks"),
+    N_("The depth of the two networks whose cost is drawn."),
+    2,
+    60,
+    [2, 4, 6, 10, 15, 20, 25, 30, 40, 50, 60],
+    is_integer=True,
+)
+STEPS = replace(p.TRAINING_STEPS, high=1000, stops=whole_stops(10, 1000))
+RATE = replace(p.LEARNING_RATE, help=N_("How long each step is, with a momentum of 0.9."), keyword=None)
+SURFACE_VIEW = replace(p.VIEW, help=N_("Contours, or surfaces in three dimensions."))
+
+
+class BlocksQuery(DesignQuery, StackQuery):
+    usual_trials: ClassVar[int] = 3
+
+    depth: Annotated[int, p.DEPTH] = 60
+    batch: Annotated[int, p.BATCH] = 64
+    init: Annotated[str, p.INIT] = "he_normal"
+    weight_scale: Annotated[float, p.WEIGHT_SCALE] = 1
+    designs: Annotated[str, DESIGNS] = "plain,batch_norm,skip,batch_skip"
+    norm: Annotated[str, p.NORM] = _USUAL.norm
+    skip: Annotated[str, p.SKIP] = _USUAL.skip
+    learning_rate: Annotated[float, RATE] = 0.01
+    steps: Annotated[int, STEPS] = 300
+    landscape_depth: Annotated[int, LANDSCAPE_DEPTH] = 30
+    view: Annotated[str, SURFACE_VIEW] = "contour"
+
+    @property
+    def chosen(self) -> Switches:
+        return Switches(self.norm, self.skip, self.branch_scale if self.design().has_skip else 1)
+
+    def compared(self) -> dict[str, Switches]:
+        """The designs that are listed, and the chosen block if the reader has changed it."""
+        designs = {name: NAMED[name][1] for name in self.designs.split(",")}
+        return designs if self.chosen == _USUAL else designs | {name_of(self.chosen): self.chosen}
+
+    def with_switches(self, switches: Switches) -> Self:
+        return self.model_copy(update=switches._asdict())
+
+    def networks(self) -> list[Network]:
+        return [self.with_switches(each).network(self.init, self.weight_scale) for each in self.compared().values()]
+
+    def resolved(self) -> Self:
+        require_enough_examples(self.network(self.init, self.weight_scale), self.batch)
+        return super().resolved()
+
+    def cost_per_trial(self, networks: list[Network]) -> float:
+        """Counts a third of the work, or the usual designs could not be compared at 1,000 layers."""
+        return super().cost_per_trial(networks) / 3
+
+    def milliseconds(self, figures: tuple[str, ...]) -> float:
+        one_trial = 3 * super().milliseconds(figures) / self.trial_count
+        forecasts = {
+            "flow": lambda: one_trial * self.trial_count,
+            "similarity": lambda: one_trial * self.trial_count,
+            "scale": lambda: one_trial * SWEEP_TRIALS,
+            "network": lambda: one_trial / 2,
+            "race": lambda: 1000 * _seconds(self.racers()),
+            "landscape": lambda: 1000 * (_seconds(self.surveyed()) + SURVEY_SECONDS * self.landscape_depth),
+        }
+        return sum(forecasts[figure]() for figure in figures if figure in forecasts)
+
+    def racers(self) -> list[TrainingQuery]:
+        return self._trainable(list(self.compared().values()), len(self.layer_widths()) - 1)
+
+    def surveyed(self) -> list[TrainingQuery]:
+        """The chosen block without a skip, and with one."""
+        with_skip = self.chosen if self.design().has_skip else self.chosen._replace(skip=_USUAL.skip)
+        return self._trainable([Switches(self.norm, "none"), with_skip], self.landscape_depth)
+
+    def _trainable(self, designs: list[Switches], depth: int) -> list[TrainingQuery]:
+        """The same networks as the training lesson would run them, with fewer layers if that would cost too much."""
+        shared = ("activation", "init", "weight_scale", "bias_std", "scaler", "batch", "steps", "learning_rate", "seed")
+        settings: dict[str, Value] = {name: getattr(self, name) for name in shared}
+        settings["width"] = min(max(self.layer_widths()[1:]), TRAINED_WIDTH)
+        if self.dataset != "gaussian":
+            settings["dataset"] = self.dataset
+        base = TrainingQuery.read(settings | ({"target": self.target} if self._own_target and self.target else {}))
+        base = base.with_upload(self._upload) if self._upload else base
+        base = base.with_defaults(target=base.data().label)
+
+        def at(layers: int) -> list[TrainingQuery]:
+            return [base.model_copy(update={"depth": layers, **each._asdict()}) for each in designs]
+
+        depths = range(1, min(depth, TRAINED_DEPTH) + 1)
+        return at(max(1, bisect_right(depths, 1.0, key=lambda layers: _excess(at(layers)))))
+
+    def panel_count(self, figure: str, declared: int) -> int:
+        return declared if figure in ("network", "landscape") else len(self.compared())
+
+
+def name_of(switches: Switches) -> str:
+    return next((name for name, (_label, named) in NAMED.items() if named == switches), OWN)
+
+
+def _seconds(runs: list[TrainingQuery]) -> float:
+    return sum(run.milliseconds(()) for run in runs) / 1000
+
+
+def _excess(runs: list[TrainingQuery]) -> float:
+    held = max(race_bytes(run.recipe(), run.most_rows(), len(runs)) for run in runs)
+    return max(_seconds(runs) / MOST_SECONDS, held / MOST_RACE_BYTES)

@@ -1,0 +1,101 @@
+"""Computes the blocks lesson's answer. The figures that train networks are in `trained`."""
+
+from collections import deque
+from collections.abc import Collection, Iterator
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from app.core.runtime import Runtime
+from app.lessons.blocks import notes, trained
+from app.lessons.blocks.query import BlocksQuery
+from app.lessons.blocks.result import BlocksResult, DesignResult, ScaleSweep, Similarity, SizesByScale
+from app.lessons.shared.curves import curves_of, logs
+from app.lessons.shared.measuring import input_key, input_rows, measure_stack, portray_stack, stack_script_values
+from app.lessons.shared.verdicts import Fate
+from engine.arrays import Array
+from engine.diagnosis import percentile
+from engine.network import Network
+from engine.sensitivity import Ends, measure_ends, predicted_ends
+from engine.theory import predict
+
+# The scale figure tries these multiples of the weight scale. If that would take longer, it tries every other one.
+SCALE_FACTORS = (0.25, 0.5, 1, 2, 4)
+SWEEP_MILLISECONDS = 1000
+
+
+def run(query: BlocksQuery, figures: Collection[str], runtime: Runtime) -> BlocksResult:
+    return deque(stream(query, figures, runtime), maxlen=1)[0]
+
+
+def stream(query: BlocksQuery, figures: Collection[str], runtime: Runtime) -> Iterator[BlocksResult]:
+    result = _measured(query, figures, runtime)
+    slow = [work for name, work in (("race", trained.race), ("landscape", trained.landscape)) if name in figures]
+    for done, work in enumerate(slow):
+        for share in work(query, result, runtime):
+            if (progress := (done + share) / len(slow)) < 1:
+                yield result.model_copy(update={"progress": progress})
+    yield result
+
+
+def _measured(query: BlocksQuery, figures: Collection[str], runtime: Runtime) -> BlocksResult:
+    networks, chosen = query.networks(), query.network(query.init, query.weight_scale)
+    designs = [DesignResult(**dict(trained.block_of(query.with_switches(each)))) for each in query.compared().values()]
+    result = BlocksResult(
+        settings=query.settings(),
+        progress=1,
+        widths=list(chosen.widths),
+        designs=designs,
+        block=trained.block_of(query),
+    )
+    fates = []
+    factors = SCALE_FACTORS[:: 1 if query.milliseconds(("scale",)) < SWEEP_MILLISECONDS else 2]
+    for design, network in zip(designs, networks, strict=True):
+        if "flow" in figures or "similarity" in figures:
+            measurement, theory = measure_stack(query, network, True, runtime, "similarity" in figures)
+            fates.append(Fate.of(network, measurement))
+            design.flow = curves_of(fates[-1], measurement, theory) if "flow" in figures else None
+            design.similarity = _similarity(measurement.similarity, theory.similarity if theory else np.zeros(0))
+        if "scale" in figures:
+            design.scale = _sweep(query, network, factors, runtime)
+    result.display = notes.measured_notes(query, result, fates, figures)
+    if "network" in figures:
+        _portrait, result.network, result.display["network"] = portray_stack(query, chosen, runtime)
+    return result
+
+
+def _similarity(measured: Array, theory: Array) -> Similarity | None:
+    if not measured.size:
+        return None
+    median, low, high = (
+        percentile(measured.astype(float), share).clip(-1, 1).round(5).tolist() for share in (0.5, 0.1, 0.9)
+    )
+    return Similarity(median=median, low=low, high=high, theory=theory.round(5).tolist() or None)
+
+
+def _sweep(query: BlocksQuery, network: Network, factors: tuple[float, ...], runtime: Runtime) -> ScaleSweep:
+    rows = input_rows(query, runtime)
+
+    def both(scaled: Network) -> tuple[Ends, Ends | None]:
+        def compute() -> tuple[Ends, Ends | None]:
+            theory = predict(scaled, query.batch, rows)
+            found = measure_ends(scaled, query.batch, query.seed, rows, runtime.draw, runtime.pause)
+            return found, predicted_ends(scaled, theory) if theory else None
+
+        return runtime.recall(("ends", scaled, query.batch, query.seed, input_key(query)), compute)
+
+    def by_scale(ends: list[Ends]) -> SizesByScale:
+        return SizesByScale(**dict(zip(Ends._fields, map(logs, np.array(ends).T), strict=True)))
+
+    scales = [factor * network.weight_scale for factor in factors]
+    pairs = [both(replace(network, weight_scale=scale)) for scale in scales]
+    predicted = [theory for _found, theory in pairs if theory]
+    measured = by_scale([found for found, _theory in pairs])
+    return ScaleSweep(**dict(measured), weight_scales=scales, theory=by_scale(predicted) if predicted else None)
+
+
+def script_values(query: BlocksQuery, runtime: Runtime) -> dict[str, Any]:
+    networks = query.networks()
+    cases = {name: (query.weight_scale, each.design) for name, each in zip(query.compared(), networks, strict=True)}
+    return stack_script_values(query, networks[0], runtime) | {"cases": cases}
