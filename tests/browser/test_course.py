@@ -82,7 +82,7 @@ def violations(node_modules):
 @pytest.mark.usual_cases("ko-dark-/depth$|en-light-/$")
 def test_axe_finds_nothing(open_page, violations, path, language, scheme):
     """A theme changes only colours and a language only words, so two passes cover the four combinations."""
-    query = f"{'&' if '?' in path else '?'}lang={language}" + ("&steps=10" if path == "/training" else "")
+    query = f"{'&' if '?' in path else '?'}lang={language}" + ("&steps=10" if path in ("/training", "/blocks") else "")
     page = open_page(path + query, tolerates=["422"], color_scheme=scheme)
     expect(page.locator("html")).to_have_attribute("lang", language)
     for figure in page.locator("[data-figure]").all():

@@ -17,10 +17,12 @@ CROWDED = [
     "depth/network?depth=3&width=3&init=he_normal&activation=tanh",
     "normalization/surfaces?show_fit=on",
     "depth/distributions?depth=1000&trials=1",
+    "blocks/flow?designs=plain,batch_norm,layer_norm,skip,scaled_skip,batch_skip,pre_norm,post_norm&depth=10",
+    "blocks/network?depth=8&layer=3&skip=post",
     "training/race?steps=20&run_2=zeros&run_3=unit_normal&run_4=lecun_normal",
 ]
 EMBEDS = [
-    f"{slug}/{figure}" + ("?steps=20&run_2=zeros" if lesson.stream else "")
+    f"{slug}/{figure}" + {"training": "?steps=20&run_2=zeros", "blocks": "?steps=20"}.get(slug, "")
     for slug, lesson in all_lessons().items()
     for figure in lesson.figure_named
 ]

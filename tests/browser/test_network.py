@@ -18,9 +18,10 @@ WORD_PLACES = """(plot, within) => [...plot.querySelectorAll(`${within} text`)]
     .filter(([words]) => words.trim())
     .map(([words, box]) => [words, box.left + box.width / 2, box.top + box.height / 2])"""
 # Maps and 3-D scenes are left to Plotly.
-UNDRAFTED = {"growth_map", "chaos_map", "gradients", "decisions"}
+UNDRAFTED = {"growth_map", "chaos_map", "gradients", "decisions", "landscape"}
+QUICK = {"training": "steps=20&depth=4&run_2=zeros", "blocks": "steps=20&depth=4&landscape_depth=4"}
 DRAFTED = [
-    f"{slug}/{figure}?" + ("steps=20&depth=4&run_2=zeros" if lesson.stream else "")
+    f"{slug}/{figure}?" + QUICK.get(slug, "")
     for slug, lesson in all_lessons().items()
     for figure in lesson.figure_named
     if figure not in UNDRAFTED

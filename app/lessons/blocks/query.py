@@ -7,7 +7,7 @@ from typing import Annotated, ClassVar, NamedTuple, Self
 from app.core import parameters as p
 from app.core.controls import Number, Several, Value, whole_stops
 from app.core.language import N_
-from app.lessons.shared.design_query import DesignQuery, require_enough_examples
+from app.lessons.shared.design_query import DesignQuery
 from app.lessons.shared.race_cost import MOST_RACE_BYTES, MOST_SECONDS, race_bytes
 from app.lessons.shared.stack_query import StackQuery
 from app.lessons.training.query import TrainingQuery
@@ -91,9 +91,8 @@ class BlocksQuery(DesignQuery, StackQuery):
     def networks(self) -> list[Network]:
         return [self.with_switches(each).network(self.init, self.weight_scale) for each in self.compared().values()]
 
-    def resolved(self) -> Self:
-        require_enough_examples(self.network(self.init, self.weight_scale), self.batch)
-        return super().resolved()
+    def norms(self) -> list[str]:
+        return [self.norm, *(each.norm for each in self.compared().values())]
 
     def cost_per_trial(self, networks: list[Network]) -> float:
         """Counts a third of the work, or the usual designs could not be compared at 1,000 layers."""

@@ -41,12 +41,12 @@ class LimitedQuery(DataQuery):
     def control_states(self) -> dict[str, ControlState]:
         states, chosen = super().control_states(), self.as_chosen()
         for name in self.sizes():
-            stops = self._stops(name)
+            stops = self.stops_of(name)
             if len(fitting := chosen._fitting(name, stops)) < len(stops):
                 states[name] = ControlState(stops=fitting or stops[:1])
         return states
 
-    def _stops(self, name: str) -> list[float]:
+    def stops_of(self, name: str) -> list[float]:
         control = self.controls()[name]
         assert isinstance(control, Number)
         return list(control.stops)
@@ -65,7 +65,7 @@ class LimitedQuery(DataQuery):
         lowered: dict[str, Value] = {}
         for name, floor in [*((name, usual[name]) for name in chosen), *((name, 0) for name in chosen)]:
             query = self.model_copy(update=lowered)
-            if stops := [stop for stop in self._stops(name) if floor <= stop < getattr(query, name)]:
+            if stops := [stop for stop in self.stops_of(name) if floor <= stop < getattr(query, name)]:
                 fitting = query._fitting(name, stops)
                 lowered[name] = int(fitting[-1] if fitting else stops[0])
                 if fitting:

@@ -8,7 +8,6 @@ from app.core.controls import Column
 from app.core.language import N_, _
 from app.core.query import ControlState, hide
 from app.core.refusal import Refusal
-from app.lessons.shared.design_query import require_enough_examples
 from app.lessons.shared.network_query import NetworkQuery
 from app.lessons.shared.stack_cost import COST_LIMIT, COST_PER_MILLISECOND, cost_of_trial, memory_excess
 from engine.network import Network
@@ -53,8 +52,6 @@ class StackQuery(NetworkQuery):
             source.require("target", target, list(source.table.columns))
             if not self.features():
                 raise Refusal("target", _("Apart from the target, the table has no numeric column to learn from."))
-        for network in self.networks():
-            require_enough_examples(network, self.batch)
         self.require_affordable()
         affordable = int(COST_LIMIT / self.cost_per_trial(self.networks()))
         return super().resolved().with_defaults(trials=min(self.usual_trials, affordable))

@@ -6,7 +6,7 @@ from app.core import parameters as p
 from app.core.language import _
 from app.core.query import ControlState, hide
 from app.core.refusal import Refusal
-from app.lessons.shared.design_query import DesignQuery, require_enough_examples
+from app.lessons.shared.design_query import DesignQuery
 from app.lessons.shared.race_cost import MOST_RACE_BYTES, MOST_SECONDS, race_bytes, run_seconds
 from app.tables.source import Source
 from engine.datasets import circles
@@ -59,7 +59,6 @@ class TrainingQuery(DesignQuery):
         source.require("target", str(query.target), list(source.table.columns))
         if not query.features():
             raise Refusal("target", _("Apart from the target, the table has no numeric column to learn from."))
-        require_enough_examples(query.recipe().hidden, query.batch)
         query.require_affordable()
         return query
 

@@ -376,7 +376,9 @@ def test_a_layers_two_factors_multiply_to_its_step_in_the_curve_and_its_sum_is_t
         assert layer == min(2, len(answer["widths"]) - 1)
         assert sum(picture["chosen"]["shares"]) == pytest.approx(1)
         before, after = picture["activation_log10_rms"][layer - 1 : layer + 1]
-        if None not in (before, after):
+        if "No signal passes through the weights" in note["caption"]:
+            assert before is None or answer["settings"]["init"] == "zeros"
+        elif None not in (before, after):
             assert sum(said("signal by #. Then .*? by #", note["caption"])) == pytest.approx(
                 after - before, abs=2 * PRINTING
             )

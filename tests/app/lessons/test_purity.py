@@ -39,10 +39,10 @@ def test_lessons_run_without_the_server_and_no_import_changes_the_process():
     assert run.returncode == 0, run.stderr
 
 
-def test_every_lesson_has_the_same_files(lesson):
+def test_every_lesson_has_the_usual_modules(lesson):
     folder = Path(sys.modules[lesson.query.__module__].__file__).parent
     assert folder.name == lesson.slug
-    assert {path.stem for path in folder.glob("*.py")} == {
+    assert {path.stem for path in folder.glob("*.py")} >= {
         "__init__",
         "query",
         "result",

@@ -22,7 +22,7 @@ CHOICES = [case for case in CONTROLS if isinstance(case.values[2], Choice)]
 
 def small(slug):
     """Settings that keep a request cheap, whatever else is set."""
-    wanted = {"depth": 2, "width": 4, "batch": 4, "trials": 2, "steps": 4}
+    wanted = {"depth": 2, "width": 4, "batch": 4, "trials": 2, "steps": 4, "landscape_depth": 2}
     return {name: value for name, value in wanted.items() if name in all_lessons()[slug].query.controls()}
 
 
@@ -35,8 +35,9 @@ def strict_json(response):
 
 @pytest.mark.parametrize(("slug", "name", "control"), NUMBERS)
 def test_both_ends_of_a_range_are_allowed_and_echoed(ask, slug, name, control):
+    without_batch_norm = {"designs": "plain", "norm": "none"} if slug == "blocks" else {}
     for end in (control.low, control.high):
-        assert ask(slug, **{**small(slug), name: end})["settings"][name] == end
+        assert ask(slug, **{**small(slug), **without_batch_norm, name: end})["settings"][name] == end
     assert all(control.low <= stop <= control.high for stop in control.stops)
     assert list(control.stops) == sorted(set(control.stops))
 
@@ -110,14 +111,16 @@ def test_corners_of_the_sliders_give_a_result(client, slug, data):
     query = {}
     for name, control in all_lessons()[slug].query.controls().items():
         if name in small(slug):
-            query[name] = data.draw(st.sampled_from([1, 2, 7]))
+            query[name] = max(control.low, data.draw(st.sampled_from([1, 2, 7])))
         elif isinstance(control, Number) and data.draw(st.booleans()):
             query[name] = data.draw(st.sampled_from([control.low, control.high, control.stops[0], control.stops[-1]]))
         elif isinstance(control, Choice):
             query[name] = data.draw(st.sampled_from([option for option in control.options if option != "upload"]))
     response = client.get(f"/api/{slug}", params=query)
     # The sizes are small, so nothing here costs too much. But a few made-up rows can all fall in one class.
-    if response.status_code != 200:
+    if "Batch norm needs" in response.text:
+        assert query["batch"] == 1
+    elif response.status_code != 200:
         assert "is constant in the training rows" in response.text
         assert query.get("m") == 10
     assert not re.search(r"\b(nan|inf)\b", json.dumps(strict_json(response).get("display")))

@@ -3,11 +3,13 @@
 import pytest
 
 from app.cli import main
+from app.lessons.blocks.query import NAMED
 from app.share.embedding import Embed
 
 
 def test_every_panel_is_found_by_its_name_and_by_its_number(lesson):
-    runs = {"run_2": "zeros", "run_3": "tanh", "run_4": "none"} if lesson.stream else {}
+    fullest = {"run_2": "zeros", "run_3": "tanh", "run_4": "none", "designs": ",".join(NAMED), "norm": "rms"}
+    runs = {name: value for name, value in fullest.items() if name in lesson.query.controls()}
     for figure in lesson.figures:
         for index, name in enumerate(figure.panels):
             for wanted in (name, str(index + 1)):

@@ -37,7 +37,7 @@ def test_the_default_export_keeps_the_scales_that_teach(tmp_path):
 
 def test_a_guided_step_exports_its_own_figure_and_says_what_is_left_out(tmp_path, capsys):
     _, config, _ = exported(tmp_path, "/depth?guide=level&utm_source=x", "--sliders", "")
-    assert (config["figures"], config["given"]["init"]) == (["weight_gradients"], "he_normal")
+    assert (config["jobs"][0]["figures"], config["given"]["init"]) == (["weight_gradients"], "he_normal")
     assert "question is not in the file" in capsys.readouterr().out
 
 
@@ -57,7 +57,7 @@ def test_a_sweep_holds_only_frames_that_are_answered(client):
 def test_a_full_embed_link_brings_its_figure_theme_and_controls(tmp_path):
     link = "https://example.edu/slopelab/embed/depth/units?depth=2&theme=dark&controls=init"
     html, config, positions = exported(tmp_path, link)
-    assert (config["figures"], 'data-theme="dark"' in html) == (["units"], True)
+    assert (config["jobs"][0]["figures"], 'data-theme="dark"' in html) == (["units"], True)
     assert {answer["settings"]["init"] for (answer,) in positions} == set(config["axes"][0]["values"])
 
 
@@ -99,12 +99,16 @@ def test_every_figure_has_an_embed(client, lesson):
 
 
 def test_a_control_that_a_figure_is_said_to_ignore_does_not_move_it(ask, lesson):
-    small = {name: 3 for name in ("depth", "width") if name in lesson.query.controls()}
+    small = {name: 3 for name in ("depth", "width", "steps", "landscape_depth") if name in lesson.query.controls()}
     for figure in lesson.figures:
         before = ask(lesson.slug, **small, figures=figure.name)["display"] if figure.ignores else None
         for name in figure.ignores:
             control = lesson.query.controls()[name]
-            other = next(iter(getattr(control, "stops", None) or getattr(control, "options", ["3-5"])))
+            other = (
+                2
+                if name == "batch"
+                else next(iter(getattr(control, "stops", None) or getattr(control, "options", ["3-5"])))
+            )
             after = ask(lesson.slug, **small | {name: other}, figures=figure.name)["display"]
             assert after[figure.name]["caption"] == before[figure.name]["caption"], (figure.name, name)
 

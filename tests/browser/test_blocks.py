@@ -1,0 +1,44 @@
+from playwright.sync_api import expect
+
+
+def test_a_slow_figure_runs_only_in_view_and_holds_up_no_slider(open_page, plot):
+    page, streams = open_page("/blocks?steps=1000"), []
+    page.on("request", lambda request: "/stream" in request.url and streams.append(request.url))
+    flow = plot(page, "flow")
+    page.wait_for_selector("main[aria-busy=false]")
+    assert streams == []
+
+    race = plot(page, "race")
+    expect(race.section.get_by_role("button", name="Stop")).to_be_visible()
+    flow.section.scroll_into_view_if_needed()
+    page.locator("[data-control=depth] [type=number]").fill("7")
+    page.keyboard.press("Enter")
+    expect(flow.section.locator(".subject")).to_contain_text("7 layers")
+    page.wait_for_selector("main[aria-busy=false]")
+    assert not [url for url in streams if "depth=7" in url]
+
+    race.section.scroll_into_view_if_needed()
+    expect(race.section.locator(".subject")).to_contain_text("7 layers")
+
+
+def test_the_landscape_does_not_start_again_for_a_setting_that_it_ignores_or_for_another_view(open_page, plot):
+    page, streams = open_page("/blocks?steps=10&landscape_depth=4&depth=3"), []
+    landscape = plot(page, "landscape")
+    expect(landscape.caption).to_contain_text("lower than all its neighbours")
+    page.on("request", lambda request: "figures=landscape" in request.url and streams.append(request.url))
+    page.locator("[data-control=depth] [type=number]").fill("2")
+    page.keyboard.press("Enter")
+    landscape.section.get_by_text("3-D").click()
+    expect(landscape.area.locator("canvas").first).to_be_visible()
+    page.wait_for_selector("main[aria-busy=false]")
+    assert streams == []
+    assert [trace["type"] for trace in landscape.traces()] == ["surface", "surface"]
+
+
+def test_each_design_has_a_diagram_of_its_stages_in_order(open_page, plot):
+    layout = plot(open_page("/embed/blocks/flow?designs=post_norm,scaled_skip&depth=4"), "flow").layout()
+    words = [note["text"] for note in layout["annotations"] if "→" not in note["text"] and "←" not in note["text"]]
+    assert words == [
+        *("<b>Post-norm</b>", "ReLU", "weights", "+", "Layer norm"),
+        *("<b>Scaled skip</b>", "ReLU", "weights", "×0.5", "+"),
+    ]
