@@ -28,7 +28,7 @@ def test_the_landscape_does_not_start_again_for_a_setting_that_it_ignores_or_for
     page.on("request", lambda request: "figures=landscape" in request.url and streams.append(request.url))
     page.locator("[data-control=depth] [type=number]").fill("2")
     page.keyboard.press("Enter")
-    landscape.section.get_by_text("3-D").click()
+    landscape.section.get_by_label("3-D").check()
     expect(landscape.area.locator("canvas").first).to_be_visible()
     page.wait_for_selector("main[aria-busy=false]")
     assert streams == []

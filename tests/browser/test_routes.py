@@ -19,6 +19,7 @@ OPENINGS = {
     "initialization": {"depth": "3", "width": "8", "jacobian_depth": "2"},
     "depth": {"depth": "3", "width": "8"},
     "training": {"dataset": "wine", "depth": "2", "width": "4", "steps": "2", "run_2": "lecun_normal"},
+    "blocks": {"depth": "3", "width": "16", "batch": "16", "steps": "2", "landscape_depth": "2", "designs": "plain"},
 }
 # What moves in each figure. A menu goes to the option named here, and a slider to the next stop.
 MOVES = {
@@ -43,6 +44,11 @@ MOVES = {
     "units": {"init": "unit_normal", "activation": "sigmoid"},
     "race": {"optimizer": "adam", "learning_rate": None},
     "gradients": {"width": None, "optimizer": "sgd"},
+    "blocks/flow": {"skip": "post", "depth": None},
+    "scale": {"activation": "tanh"},
+    "similarity": {"norm": "layer"},
+    "blocks/race": {"norm": "rms"},
+    "landscape": {"skip": "post"},
     "decisions": {"scaler": "none"},
 }
 DRAWN = """figure => figure.querySelector(".progress button")?.textContent === "Stop" ? null :

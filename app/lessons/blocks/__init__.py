@@ -88,13 +88,6 @@ LESSON = Lesson(
             is_on_request=True,
             ignores=("designs", "depth", "trials", *_PICTURE),
         ),
-        Figure(
-            "block",
-            N_("What do I type?"),
-            ("norm", "skip"),
-            height=130,
-            ignores=("designs", "trials", "batch", "seed", "dataset", "target", "scaler", *_PICTURE, *_TRAINING),
-        ),
     ),
     front_controls=("depth", "weight_scale", "norm", "skip", "branch_scale"),
     folded_controls={

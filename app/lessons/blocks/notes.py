@@ -14,7 +14,6 @@ from app.lessons.shared.design_notes import block_formula, design_caveats
 from app.lessons.shared.recipes import block_recipe
 from app.lessons.shared.subjects import (
     data_subject,
-    design_subject,
     joined,
     layers_subject,
     stack_subject,
@@ -23,6 +22,7 @@ from app.lessons.shared.subjects import (
 from app.lessons.shared.verdicts import Fate
 from app.lessons.training.query import TrainingQuery
 from engine.blocks import PLAIN
+from engine.network import Network
 
 # The keys are those of `Fate.kinds`. The second form is for both signals at once.
 _FATES = {
@@ -77,17 +77,15 @@ def measured_notes(
             [note.caption, *([_("The theory does not cover a table.")] if is_unforeseen else caveats)]
         )
         note.subject = subject if name == "scale" else joined(subject, trials_subject(query))
-    code = block_recipe(chosen)
-    made["block"] = Note(
-        caption=_("The network repeats this block {count} times.").format(count=number(chosen.depth))
-        if chosen.depth > 1
-        else "",
-        subject=joined(design_subject(chosen.design), _(INITIALIZER_LABELS[query.init])),
-        labels=_labels(query, [result.block]),
-        formula=mathml(block_formula(chosen.design)),
-        code={"PyTorch": code} if code else None,
-    )
     return made
+
+
+def with_recipe(note: Note, network: Network) -> Note:
+    """Adds the block's formula and its PyTorch lines to the note of its picture."""
+    code = block_recipe(network)
+    return note.model_copy(
+        update={"formula": mathml(block_formula(network.design)), "code": code and {"PyTorch": code}}
+    )
 
 
 def _flow_note(query: BlocksQuery, result: BlocksResult, fates: list[Fate]) -> Note:

@@ -78,7 +78,6 @@ class BlocksResult(Result):
     progress: float = Field(description="From 0 to 1. Only a stream of `race` or `landscape` gives less than 1.")
     widths: list[int]
     designs: list[DesignResult]
-    block: Block = Field(description="That of norm, skip and branch_scale.")
-    network: Picture | None = Field(None, description="The first network of that block.")
+    network: Picture | None = Field(None, description="The first network of norm, skip and branch_scale.")
     race_depth: int | None = Field(None, description="Less than depth, if training that would cost too much.")
     landscape: list[Terrain] | None = Field(None, description="That block without a skip, and with one.")

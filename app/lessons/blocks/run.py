@@ -47,7 +47,6 @@ def _measured(query: BlocksQuery, figures: Collection[str], runtime: Runtime) ->
         progress=1,
         widths=list(chosen.widths),
         designs=designs,
-        block=trained.block_of(query),
     )
     fates = []
     factors = SCALE_FACTORS[:: 1 if query.milliseconds(("scale",)) < SWEEP_MILLISECONDS else 2]
@@ -61,7 +60,8 @@ def _measured(query: BlocksQuery, figures: Collection[str], runtime: Runtime) ->
             design.scale = _sweep(query, network, factors, runtime)
     result.display = notes.measured_notes(query, result, fates, figures)
     if "network" in figures:
-        _portrait, result.network, result.display["network"] = portray_stack(query, chosen, runtime)
+        _portrait, result.network, note = portray_stack(query, chosen, runtime)
+        result.display["network"] = notes.with_recipe(note, chosen)
     return result
 
 

@@ -7,7 +7,7 @@ import { faded, mixed } from "../core/palette.js";
 import { countAxis, counting, extent, padded, percentText, sizeAxis, sizeRange, sizeText } from "./shared/axes.js";
 import { addBand, addSizes, bandValues, theoryLine } from "./shared/curves.js";
 import { networkDrawing } from "./shared/network.js";
-import { inside, Panels, Sheet } from "./shared/panels.js";
+import { inside, Panels } from "./shared/panels.js";
 import { addScene } from "./shared/surface.js";
 import { fitting } from "./shared/text.js";
 import { drawBlock } from "./shared/wiring.js";
@@ -100,7 +100,7 @@ function drawTerrain(panel, { offsets, log10_cost, dips }, colour) {
   const span = extent(offsets);
   if (settings.view === "contour") {
     const frame = { range: span, showgrid: false, mirror: true, leastStep: 1 };
-    panel.axes({ title: words.across, ...frame }, { title: words.up, ...frame });
+    panel.axes({ title: words.across, ...frame }, { title: words.up, ...frame, tickvals: [0, span[1]] });
     const size = (high - low || 1) / TERRAIN_LEVELS;
     const [contours, line] = [
       { start: low + size / 2, end: high, size },
@@ -265,23 +265,6 @@ export const drawings = {
       for (const [index, terrain] of terrains.entries())
         drawTerrain(all[index], terrain, index ? palette.normalized : palette.raw);
       return chart;
-    },
-  },
-
-  block: {
-    draw({ block }, view) {
-      const { width, height, em } = view;
-      const sheet = new Sheet(view);
-      const room = {
-        left: em,
-        top: Math.max(0, height / 2 - 3.5 * em),
-        width: width - 2 * em,
-        height: Math.min(height, 7 * em),
-      };
-      const hidden = { range: [0, 1], tickvals: [], showgrid: false, showline: false };
-      // Plotly draws nothing without a trace.
-      drawBlock(sheet.panel(room).axes(hidden, hidden).add({ x: [], y: [] }), block, room);
-      return sheet.chart;
     },
   },
 };
