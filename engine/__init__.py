@@ -37,11 +37,13 @@ Normalizing the inputs of a linear model
     curvature     The condition number, and the learning rates that follow from the curvature.
     descent       Gradient descent on the cost surface.
     leaping       Estimates the steps of a descent that is too long to simulate.
+    contest       Optimizers on the cost surface, and the search for the best settings of each.
+    inertia       Closed forms for momentum on a quadratic cost.
     audit         Says whether a table needs normalizing, and with which scaler.
 
 Training
     classifier    A network with a softmax output, and the gradient of its cost.
-    optimizers    The rules that turn a gradient into a step.
+    optimizers    The rules that turn a gradient into a step, with clipping and the schedules of the rate.
     training      The training loop, and the search for a learning rate.
     terrain       The cost of a deep network over a plane through its weights.
 

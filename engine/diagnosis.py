@@ -128,6 +128,11 @@ def is_level(curve: Array) -> bool:
     return bool(np.isfinite(curve).all() and np.ptp(curve) < 1)
 
 
+def is_calm(curve: Array) -> bool:
+    """Whether these log10 sizes all lie within a factor of two."""
+    return bool(np.isfinite(curve).all() and np.ptp(curve) < math.log10(_LEVEL_FACTOR))
+
+
 def levelling_cause(network: Network, forward: Trend) -> Literal["biases", "squashing"] | None:
     """Why a plain stack's activations level off: the biases hold them up, or a bounded activation squashes them."""
     if not network.design.is_plain:

@@ -62,7 +62,8 @@ class Bowl:
 
     def gap(self, offsets: Array) -> Array:
         """The cost above the floor, for offsets of shape (..., 2)."""
-        quadratic = np.asarray(np.sum((offsets @ self.curvature.root.T) ** 2, axis=-1) / 2)
+        squares = (offsets @ self.curvature.root.T) ** 2
+        quadratic = np.asarray(squares @ np.full(squares.shape[-1], 0.5))
         if self.loss.is_quadratic:
             return quadratic
         # Here the cost can be far smaller than the rounding error of `cost`, so each row's loss is computed.
@@ -84,12 +85,14 @@ class Bowl:
             costs = self.loss.value((design @ points).T, self.target).mean(axis=-1)
         return costs.reshape(offsets.shape[:-1])
 
-    def gradient(self, offsets: Array) -> Array:
-        """∇J = Aᵀ·(∂loss/∂z)/m, where A is `columns`, for offsets of shape (..., 2)."""
-        if self.loss.is_quadratic:
-            return np.asarray(offsets @ self.curvature.root.T @ self.curvature.root)
-        slopes = self.loss.slope(self.fit.outputs + offsets @ self.columns.T, self.target)
-        return np.asarray(slopes @ self.columns / len(self.target))
+    def gradient(self, offsets: Array, rows: Array | None = None) -> Array:
+        """∇J = Aᵀ·(∂loss/∂z)/m, where A is `columns`, for offsets of shape (..., 2). `rows` picks a mini-batch."""
+        if self.loss.is_quadratic and rows is None:
+            return np.asarray(np.dot(np.dot(offsets, self.curvature.root.T), self.curvature.root))
+        picked = slice(None) if rows is None else rows
+        columns, target = self.columns[picked], self.target[picked]
+        slopes = self.loss.slope(self.fit.outputs[picked] + offsets @ columns.T, target)
+        return np.asarray(slopes @ columns / len(target))
 
     def hessian(self, offset: Array) -> Array:
         """The cost's second derivatives at one point."""

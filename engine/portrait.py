@@ -41,6 +41,7 @@ class CloseUp:
 
     layer: int
     dense: Dense
+    activation: Activation
     a_in: Scaled
     z: Scaled  # This is what enters the activation.
     a: Scaled
@@ -156,7 +157,7 @@ class _Keeper(Gauge):
         outputs = list(_outputs(design.block(Layer(dense.weights, dense.bias, activation, dense.gain)), a_in))
         entering = zip([a_in, *(y for _part, y in outputs)], outputs, strict=False)
         z = next(x for x, (part, _y) in entering if isinstance(part, Activate))
-        return CloseUp(layer, dense, a_in, z, a, slope, da, dz, da_in, outputs)
+        return CloseUp(layer, dense, activation, a_in, z, a, slope, da, dz, da_in, outputs)
 
     def _column(self, layer: int, is_joined: bool) -> Column:
         a, da = first_units(self.signals[layer]), first_units(self.returned[layer])

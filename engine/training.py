@@ -12,7 +12,7 @@ from engine.arrays import Array
 from engine.classifier import Classifier, cross_entropy
 from engine.datasets import Rows
 from engine.network import Network, Role
-from engine.optimizers import Optimizer
+from engine.optimizers import Optimizer, clipped, rate_share
 
 # Where a run stands. A stalled run reached its last step without diverging, but learnt too little.
 Status: TypeAlias = Literal["running", "trained", "stalled", "diverged"]
@@ -54,6 +54,9 @@ class Recipe:
     batch: int
     steps: int
     seed: int
+    clip: float | None = None  # the longest that a gradient may be
+    warmup: int = 0
+    schedule: str = "constant"
 
 
 @dataclass(frozen=True)
@@ -154,10 +157,12 @@ def train(
                 yield run
             run.rate = min(TRIAL_RATES, key=trial_costs.__getitem__)
         with np.errstate(all="ignore"):
-            direction, state = recipe.optimizer.step(model.gradient, state, step + 1)
-            model.parameters -= run.rate * direction
+            direction = clipped(model.gradient, recipe.clip) if recipe.clip else model.gradient
+            direction, state = recipe.optimizer.step(direction, state, step + 1)
+            rate_now = run.rate * rate_share(step + 1, recipe.steps, recipe.warmup, recipe.schedule)
+            model.parameters -= rate_now * direction
             if (step + 1) % interval == 0 or step + 1 == recipe.steps:
-                shares = run.rate * model.relative_sizes(direction)
+                shares = rate_now * model.relative_sizes(direction)
         # This array is as large as the model, so it is freed before the run waits for other runs to take their
         # turns.
         del direction
@@ -177,12 +182,10 @@ def search_steps(steps: int) -> int:
     return len(TRIAL_RATES) * min(steps, TRIAL_STEPS)
 
 
-def trial_cost(task: Task, recipe: Recipe, pause: Callable[[], None]) -> float:
-    """The cost on the training rows after a short run. Infinite if the run diverges."""
-    judged, trial = (
-        task.train.sample(MOST_TRIAL_ROWS, recipe.seed),
-        replace(recipe, steps=min(recipe.steps, TRIAL_STEPS)),
-    )
+def trial_cost(task: Task, recipe: Recipe, pause: Callable[[], None], steps: int = TRIAL_STEPS) -> float:
+    """The cost on the training rows after a short run, with a warm-up shortened to match. Infinite if it diverges."""
+    judged, steps = task.train.sample(MOST_TRIAL_ROWS, recipe.seed), min(recipe.steps, steps)
+    trial = replace(recipe, steps=steps, warmup=math.ceil(recipe.warmup * steps / recipe.steps))
     *_, run = train(replace(task, test=task.test.sample(1, 0)), trial, pause, reports=1)
     with np.errstate(all="ignore"):
         cost = cross_entropy(run.model.logits(judged.inputs), judged.target)[0]

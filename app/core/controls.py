@@ -145,6 +145,56 @@ class Several(Choice):
 
 
 @dataclass(frozen=True, eq=False)
+class Changes(Choice):
+    """Settings that differ from others, such as optimizer:adam,learning_rate:0.0003.
+
+    Each of its options is short for one change, or for none. Where there is no room for an editor, they are a menu.
+    """
+
+    settings: Mapping[str, Control] = field(default_factory=dict)  # These may be changed.
+    short_for: Mapping[str, str] = field(
+        default_factory=dict
+    )  # This maps an option to the setting that it is a value of.
+
+    def _items(self, given: Any) -> list[tuple[str, str]]:
+        pairs = (item.strip().rpartition(":")[::2] for item in str(given).split(","))
+        return [(name.strip() or self.short_for.get(text, ""), text.strip()) for name, text in pairs]
+
+    def changes(self, given: Any) -> dict[str, Value] | None:
+        """Each changed setting with its new value, or None if any is not allowed."""
+        items = self._items(given)
+        values = {name: self.settings[name].read(text) if name in self.settings else None for name, text in items}
+        allowed = {name: value for name, value in values.items() if value is not None}
+        return allowed if len(allowed) == len(items) else None
+
+    def read(self, given: Any) -> Value | None:
+        if given in self.options:
+            return str(given)
+        changes = self.changes(given)
+        return (
+            ",".join(f"{name}:{str(value).removesuffix('.0')}" for name, value in changes.items()) if changes else None
+        )
+
+    def allowed(self) -> str:
+        return _("a list such as optimizer:adam,learning_rate:0.0003, or {names}").format(names=super().allowed())
+
+    def validate(self, given: Any) -> Value | None:
+        if ":" in str(given):
+            names = [name for name, _text in self._items(given)]
+            if len(set(names) & self.settings.keys()) < len(names):
+                raise ValueError(_("may change each of these once: {names}.").format(names=", ".join(self.settings)))
+            for name, text in self._items(given):
+                try:
+                    self.settings[name].validate(text)
+                except ValueError as error:
+                    raise ValueError(f"({name}) {error}") from None
+        return super().validate(given)
+
+    def schema(self) -> dict[str, Any]:
+        return {"type": "string", "x-values": self.allowed()}
+
+
+@dataclass(frozen=True, eq=False)
 class Text(Control):
     longest: int = 500
 

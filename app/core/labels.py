@@ -51,7 +51,13 @@ SKIP_LABELS = {"none": N_("No skip"), "pre": N_("Skip (pre)"), "post": N_("Skip 
 
 LOSS_LABELS = {"squared": N_("Squared"), "logistic": N_("Logistic")}
 
-OPTIMIZER_LABELS = {"sgd": N_("SGD"), "momentum": N_("Momentum"), "adam": N_("Adam")}
+OPTIMIZER_LABELS = {
+    "sgd": N_("SGD"),
+    "momentum": N_("Momentum"),
+    "nesterov": N_("Nesterov"),
+    "rmsprop": N_("RMSProp"),
+    "adam": N_("Adam"),
+}
 
 DATASET_LABELS = {
     "synthetic": N_("Made-up data"),

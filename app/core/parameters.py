@@ -19,7 +19,7 @@ from engine.datasets import BUNDLED
 from engine.initializers import INITIALIZERS
 from engine.losses import LOSSES
 from engine.norms import NORMS
-from engine.optimizers import OPTIMIZERS
+from engine.optimizers import OPTIMIZERS, SCHEDULES
 from engine.scalers import SCALERS
 
 # The value of `dataset` that stands for the reader's own table.
@@ -39,10 +39,10 @@ SURFACE_DATASET = Choice(
     N_("Data"),
     N_("Made-up data, or a real table."),
     {**labelled(("synthetic", "ranges"), DATASET_LABELS), **TABLES},
-    resets=("x1", "x2", "target", "loss", "raw_rate", "normalized_rate", "start_x", "start_y"),
+    resets=("x1", "x2", "target", "loss", "raw_rate", "normalized_rate", "learning_rate", "start_x", "start_y"),
 )
-X1 = Column(N_("Feature x₁"), N_("The column of the first feature."), resets=("raw_rate",))
-X2 = Column(N_("Feature x₂"), N_("The column of the second feature."), resets=("raw_rate",))
+X1 = Column(N_("Feature x₁"), N_("The column of the first feature."), resets=("raw_rate", "learning_rate"))
+X2 = Column(N_("Feature x₂"), N_("The column of the second feature."), resets=("raw_rate", "learning_rate"))
 TARGET = Column(N_("Target y"), N_("The column to predict."), resets=("loss",))
 LOSS = Buttons(
     N_("Loss"),
@@ -342,10 +342,44 @@ TRAINING_DATASET = Choice(
 TARGET_CLASSES = Column(
     N_("Target y"), N_("The column of classes. Numbers with more than 20 values are split at their median.")
 )
-OPTIMIZER = Buttons(
-    N_("Optimizer"),
-    N_("The rule that turns a gradient into a step. Each has its usual settings, such as a momentum of 0.9."),
-    labelled(OPTIMIZERS, OPTIMIZER_LABELS),
+OPTIMIZER = Choice(
+    N_("Optimizer"), N_("The rule that turns a gradient into a step."), labelled(OPTIMIZERS, OPTIMIZER_LABELS)
+)
+BETA1 = Number(
+    N_("Momentum β₁"),
+    N_("The share of its velocity that an optimizer keeps from one step to the next."),
+    0,
+    0.999,
+    [*even_stops(0, 0.8, 0.1), 0.85, *even_stops(0.9, 0.99, 0.01), 0.995, 0.999],
+    landmarks=(0, 0.9),
+)
+BETA2 = Number(
+    N_("Memory β₂"),
+    N_("How long RMSProp and Adam remember the gradient's size. Left out, it is 0.99 for RMSProp and 0.999 for Adam."),
+    0,
+    0.9999,
+    [0, 0.5, 0.8, 0.9, 0.95, 0.98, 0.99, 0.995, 0.999, 0.9999],
+)
+CLIP = Number(
+    N_("Clipping"),
+    N_("A gradient that is longer than this, over all the weights together, is scaled down to this length."),
+    1e-6,
+    1e6,
+    log_stops(0.01, 100),
+    keyword=("off", N_("off")),
+)
+WARMUP = Number(
+    N_("Warm-up"),
+    N_("Over this many steps the learning rate rises evenly from nearly zero."),
+    0,
+    5000,
+    [0, *whole_stops(10, 1000)],
+    is_integer=True,
+)
+SCHEDULE = Buttons(
+    N_("Rate over time"),
+    N_("After any warm-up, the learning rate stays constant or falls to zero along half a cosine wave."),
+    labelled(SCHEDULES, {"constant": N_("Constant"), "cosine": N_("Cosine decay")}),
 )
 LEARNING_RATE = Number(
     N_("Learning rate"),
@@ -358,18 +392,6 @@ LEARNING_RATE = Number(
 TRAINING_STEPS = Number(
     N_("Steps"), N_("The number of batches to train on."), 1, 5000, whole_stops(10, 5000), is_integer=True
 )
-
-
-def _rival(label: str) -> Choice:
-    help = N_("Another run on the same data and batches, with this initialization, scaler or activation instead.")
-    return Choice(
-        label, help, {"off": N_("No run"), **INIT.options, **SCALER.options, **ACTIVATION.options}, INIT.misnomers
-    )
-
-
-RUN_2 = _rival(N_("Run 2 changes to"))
-RUN_3 = _rival(N_("Run 3 changes to"))
-RUN_4 = _rival(N_("Run 4 changes to"))
 SHOWN_RUN = Choice(
     N_("Which run"),
     N_("The run whose network is drawn. Past the last run, it is the last."),

@@ -24,6 +24,7 @@ TERMS = {
     "median": N_("The middle value: half are smaller, and half are larger."),
     "norm": N_("A step inside a network that shifts and scales a layer's values to mean 0 and variance 1."),
     "normalize": N_("To shift and scale each input so that its mean is 0 and its standard deviation is 1."),
+    "optimizer": N_("A rule that turns the gradient into a step, often with the help of earlier gradients."),
     "relu": N_("An activation that keeps a positive value and turns a negative one into 0."),
     "saturated": N_("A saturated unit sits where its activation is nearly flat, so it passes back almost no gradient."),
     "seed": N_("The number that fixes every random choice, so that a link always shows the same result."),

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from app.core.controls import Control, Number, Several, Value
+from app.core.controls import Changes, Choice, Control, Number, Several, Value
 from app.core.language import N_, _, current_language
 from app.core.lesson import AnyLesson, Figure
 from app.core.parameters import UPLOAD
@@ -49,6 +49,9 @@ PAGE_WORDS = {
     ),
     "right": N_("Right."),
     "wrong": N_("Not quite."),
+    "add_change": N_("Change a setting…"),
+    "add_run": N_("No run. Add one that changes…"),
+    "remove": N_("Remove"),
     "series": N_("series"),
 }
 
@@ -129,6 +132,12 @@ def _describe(control: Control) -> dict[str, Any]:
     if isinstance(control, Number):
         description |= {"stops": list(control.stops), "keyword": control.keyword and control.keyword[0]}
         description["pace"] = control.pace
+    if isinstance(control, Changes):
+        description["shortFor"] = control.short_for
+        description["changeable"] = {
+            name: {value: _(label) for value, label in each.options.items()} if isinstance(each, Choice) else None
+            for name, each in control.settings.items()
+        }
     if isinstance(control, Several):
         description["most"] = control.most
     return description

@@ -18,6 +18,7 @@ from pydantic_core import to_json
 from app.core.controls import Choice
 from app.core.language import _
 from app.core.parameters import UPLOAD
+from app.core.query import ControlState
 from app.core.refusal import Refusal
 from app.core.result import Record
 from app.core.runtime import Runtime
@@ -93,6 +94,7 @@ class Export:
         """The `Axis` of static/js/core/types.js."""
         control = self.embed.lesson.query.controls()[name]
         labels = {option: _(label) for option, label in control.options.items()} if isinstance(control, Choice) else {}
+        labels |= self.question.query.control_states().get(name, ControlState()).options or {}
         return {"name": name, "values": self.grid.axes[name], "labels": labels}
 
     def write(self, report: Callable[[int, int], None], as_srcdoc: bool = False) -> str:

@@ -124,7 +124,7 @@ def _axis(question: Question, name: str, state: ControlState, count: int) -> lis
     if isinstance(control, Column):
         return list(dict.fromkeys([*list(state.options or {})[:REACH], current]))
     if isinstance(control, Choice):
-        return [option for option in control.options if option != UPLOAD or option == current]
+        return list(dict.fromkeys([*(option for option in control.options if option != UPLOAD), current]))
     assert isinstance(control, Number)
     stops = state.stops or control.stops
     if isinstance(current, str):  # The value is a keyword such as "best", so the slider stands at the nearest stop.

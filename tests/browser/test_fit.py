@@ -19,6 +19,7 @@ CROWDED = [
     "depth/distributions?depth=1000&trials=1",
     "blocks/flow?designs=plain,batch_norm,layer_norm,skip,scaled_skip,batch_skip,pre_norm,post_norm&depth=10",
     "blocks/network?depth=8&layer=3&skip=post",
+    "optimizers/paths?at_step=4",
     "training/race?steps=20&run_2=zeros&run_3=unit_normal&run_4=lecun_normal",
 ]
 EMBEDS = [

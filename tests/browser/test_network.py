@@ -18,7 +18,7 @@ WORD_PLACES = """(plot, within) => [...plot.querySelectorAll(`${within} text`)]
     .filter(([words]) => words.trim())
     .map(([words, box]) => [words, box.left + box.width / 2, box.top + box.height / 2])"""
 # Maps and 3-D scenes are left to Plotly.
-UNDRAFTED = {"growth_map", "chaos_map", "gradients", "decisions", "landscape"}
+UNDRAFTED = {"growth_map", "chaos_map", "gradients", "decisions", "landscape", "stability"}
 QUICK = {"training": "steps=20&depth=4&run_2=zeros", "blocks": "steps=20&depth=4&landscape_depth=4"}
 DRAFTED = [
     f"{slug}/{figure}?" + QUICK.get(slug, "")

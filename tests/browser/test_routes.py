@@ -19,6 +19,7 @@ OPENINGS = {
     "initialization": {"depth": "3", "width": "8", "jacobian_depth": "2"},
     "depth": {"depth": "3", "width": "8"},
     "training": {"dataset": "wine", "depth": "2", "width": "4", "steps": "2", "run_2": "lecun_normal"},
+    "optimizers": {"m": "30", "steps": "8", "optimizers": "sgd,momentum"},
     "blocks": {"depth": "3", "width": "16", "batch": "16", "steps": "2", "landscape_depth": "2", "designs": "plain"},
 }
 # What moves in each figure. A menu goes to the option named here, and a slider to the next stop.
@@ -49,6 +50,10 @@ MOVES = {
     "similarity": {"norm": "layer"},
     "blocks/race": {"norm": "rms"},
     "landscape": {"skip": "post"},
+    "rates": {"optimizer": "adam"},
+    "paths": {"beta1": None, "at_step": None},
+    "optimizers/convergence": {"scaler": "whiten"},
+    "stability": {"mapped": "nesterov"},
     "decisions": {"scaler": "none"},
 }
 DRAWN = """figure => figure.querySelector(".progress button")?.textContent === "Stop" ? null :

@@ -91,3 +91,21 @@ def test_a_finished_race_shows_the_apis_numbers_and_every_run(open_page, plot, p
     # The run that diverged has a single report, which still gets a column that can be seen.
     assert gradients.area.locator(".hm image").last.bounding_box()["width"] > 4
     assert [trace["type"] for trace in plot(page, "decisions").traces()] == ["heatmap", "scatter"] * 3
+
+
+def test_the_editor_lets_a_run_differ_in_any_setting_and_takes_a_bad_value_back(open_page, plot):
+    page = open_page("/training?dataset=wine&depth=2&steps=10&run_2=zeros", tolerates=["422"])
+    race, editor = plot(page, "race"), page.locator("[data-control=run_2]")
+    expect(editor.get_by_label("Starting weights", exact=False).first).to_have_value("zeros")
+    editor.locator("[name=run_2]").select_option("depth")
+    editor.get_by_role("textbox").fill("4")
+    page.keyboard.press("Enter")
+    expect(race.caption).to_contain_text("Zeros, Layers 4")
+    editor.get_by_role("textbox").fill("deep")
+    page.keyboard.press("Enter")
+    expect(page.locator("#notice")).to_contain_text("must be a whole number")
+    expect(editor.get_by_role("textbox")).to_have_value("4")
+    editor.get_by_role("button", name="Remove: Starting weights").click()
+    page.wait_for_url("**run_2=depth%3A4*")
+    editor.get_by_role("button", name="Remove: Layers").click()
+    expect(race.caption).not_to_contain_text("Layers")

@@ -10,10 +10,16 @@ from app.lessons.shared.recipes import block_recipe
 from engine.activations import ACTIVATIONS
 from engine.blocks import SKIPS, Design
 from engine.classifier import Classifier
+from engine.contest import Course, enter
+from engine.datasets import Rows
 from engine.initializers import INITIALIZERS
+from engine.landscape import fit_model, make_bowl
+from engine.losses import LOSSES
 from engine.network import Network
 from engine.norms import NORMS
-from engine.optimizers import momentum
+from engine.optimizers import OPTIMIZERS, momentum
+from engine.scalers import SCALERS
+from engine.training import Recipe, Task, batches, train
 
 torch = pytest.importorskip("torch", reason="PyTorch is not installed, so the engine is not compared with it")
 
@@ -27,7 +33,8 @@ def twin_of(model, hidden):
     first = blocks[0] if skip == "none" else blocks[0].linear
     blocks[-1].linear = torch.nn.Linear(WIDTH, CLASSES)
     last = [getattr(blocks[-1], "norm", torch.nn.Identity()), blocks[-1].g] if skip == "pre" else []
-    twin = torch.nn.Sequential(first, *blocks[1:-1], *last, blocks[-1].linear).double()
+    twin = torch.nn.Sequential(first, *blocks[1:-1], *last, blocks[-1].linear)
+    twin.to(torch.tensor(model.parameters).dtype)
     pairs = []
     for block, layer, norm in zip(blocks, model.layers, model.norms, strict=True):
         block.linear.weight.data, block.linear.bias.data = torch.tensor(layer.weights.T), torch.tensor(layer.bias)
@@ -72,3 +79,59 @@ def test_ten_steps_of_training_match(design, activation):
     for tensor, array in pairs:
         assert_allclose(array, tensor.detach(), atol=1e-10)
     assert_allclose(model.logits(inputs), twin.eval()(torch.tensor(inputs)).detach(), atol=1e-10)
+
+
+THEIRS = {
+    "sgd": lambda weights: torch.optim.SGD(weights, lr=0.05),
+    "momentum": lambda weights: torch.optim.SGD(weights, lr=0.05, momentum=0.8),
+    "nesterov": lambda weights: torch.optim.SGD(weights, lr=0.05, momentum=0.8, nesterov=True),
+    "rmsprop": lambda weights: torch.optim.RMSprop(weights, lr=0.05, alpha=0.95),
+    "adam": lambda weights: torch.optim.Adam(weights, lr=0.05, betas=(0.8, 0.95)),
+}
+
+
+@pytest.mark.parametrize("name", OPTIMIZERS)
+def test_a_race_takes_torch_optims_steps_with_clipping_warm_up_and_cosine_decay(name):
+    rng, design = np.random.default_rng(0), Design(NORMS["layer"], SKIPS["pre"])
+    hidden = Network((WIDTH,) * 3, ACTIVATIONS["tanh"], INITIALIZERS["he_normal"], design=design)
+    rows = Rows(rng.normal(size=(40, WIDTH)).astype(np.float32), np.arange(40) % CLASSES)
+    recipe = Recipe(
+        hidden, OPTIMIZERS[name].with_decays(0.8, 0.95), 0.05, 8, 12, 0, clip=0.7, warmup=4, schedule="cosine"
+    )
+    *_, run = train(Task(rows, rows, CLASSES), recipe)
+
+    twin, _ = twin_of(Classifier(hidden, CLASSES, 0), hidden)
+    theirs, rates = THEIRS[name](twin.parameters()), torch.optim.lr_scheduler
+    parts = [rates.LinearLR(theirs, 1 / 4, total_iters=3), rates.CosineAnnealingLR(theirs, 8)]
+    schedule, lengths = rates.SequentialLR(theirs, parts, [4]), []
+    for picked in itertools.islice(batches(40, 8, 0), 12):
+        theirs.zero_grad()
+        logits = twin(torch.tensor(rows.inputs[picked]))
+        torch.nn.functional.cross_entropy(logits, torch.tensor(rows.target[picked])).backward()
+        lengths.append(torch.nn.utils.clip_grad_norm_(twin.parameters(), 0.7).item())
+        theirs.step()
+        schedule.step()
+    assert min(lengths) < 0.7 < max(lengths)
+    assert_allclose(run.model.logits(rows.inputs), twin(torch.tensor(rows.inputs)).detach(), atol=1e-4)
+
+
+@pytest.mark.parametrize("name", OPTIMIZERS)
+@pytest.mark.parametrize("loss", ["squared", "logistic"])
+def test_a_path_on_the_bowl_is_torch_optims_step_for_step(name, loss):
+    rng = np.random.default_rng(0)
+    inputs, target = rng.normal(size=(30, 2)) * (1, 3) + 1, rng.integers(2, size=30).astype(float)
+    fit = fit_model(inputs, target, LOSSES[loss])
+    bowl = make_bowl(inputs, target, LOSSES[loss], fit, SCALERS["none"].fit(inputs), "weights")
+    entry = enter(Course(bowl, np.array([1.0, -0.5]), 25, 25), OPTIMIZERS[name].with_decays(0.8, 0.95), 0.05)
+
+    weights = torch.tensor(bowl.centre + np.array([1, -0.5]), requires_grad=True)
+    theirs, functions = THEIRS[name]([weights]), torch.nn.functional
+    for offset in entry.offsets:
+        assert_allclose(bowl.centre + offset, weights.detach(), atol=1e-9)
+        theirs.zero_grad()
+        z, y = torch.tensor(inputs) @ weights + bowl.parameters[2], torch.tensor(target)
+        (
+            functions.mse_loss(z, y) / 2 if loss == "squared" else functions.binary_cross_entropy_with_logits(z, y)
+        ).backward()
+        theirs.step()
+    assert len(entry.offsets) == 26

@@ -10,6 +10,8 @@ from engine.optimizers import OPTIMIZERS, adam, momentum
 WORKED = {
     "sgd": [(2, -1, 0), (1, 3, 0)],
     "momentum": [(2, -1, 0), (2.8, 2.1, 0)],
+    "nesterov": [(3.8, -1.9, 0), (3.52, 4.89, 0)],
+    "rmsprop": [(10, -10, 0), (1 / math.sqrt(0.0496), 3 / math.sqrt(0.0999), 0)],
     "adam": [
         (1, -1, 0),
         (0.28 / 0.19 / math.sqrt(0.004996 / 0.001999), 0.21 / 0.19 / math.sqrt(0.009999 / 0.001999), 0),

@@ -9,7 +9,7 @@ from app.core.language import N_, _, ngettext
 from app.core.notation import layer_count, magnitude, mathml, multiple, number, percent, step_count
 from app.core.result import Link, Note
 from app.lessons.blocks.query import DESIGN_LABELS, BlocksQuery
-from app.lessons.blocks.result import Block, BlocksResult, Progress, ScaleSweep, Terrain
+from app.lessons.blocks.result import Block, BlocksResult, Progress, Terrain
 from app.lessons.shared.design_notes import block_formula, design_caveats
 from app.lessons.shared.recipes import block_recipe
 from app.lessons.shared.subjects import (
@@ -39,6 +39,8 @@ _FATES = {
 ALIKE = 0.9
 # A size has hardly moved if it stays within this factor.
 HARDLY = 2
+# A small error grows as the gradient does, and float32 has only about this many digits to lose.
+CHAOTIC_DECADES = 7
 
 
 def _name(block: Block) -> str:
@@ -107,7 +109,7 @@ def _flow_note(query: BlocksQuery, result: BlocksResult, fates: list[Fate]) -> N
 def _fate_sentence(names: str, forward: str, backward: str) -> str:
     if forward == backward:
         return _("{names}: the signal and the gradient {both}.").format(names=names, both=_(_FATES[forward][1]))
-    sentence = _("{names}: the signal {forward}, but the gradient {backward}.")
+    sentence = _("{names}: the signal {forward}, and the gradient {backward}.")
     return sentence.format(names=names, forward=_(_FATES[forward][0]), backward=_(_FATES[backward][0]))
 
 
@@ -139,40 +141,42 @@ def _similarity_note(query: BlocksQuery, result: BlocksResult) -> Note:
     )
 
 
-def _rises(sweep: ScaleSweep) -> list[float] | None:
-    """log10 of what the largest scale does to the signal, the gradient and the step. None if one of them is zero."""
-    rises = []
-    for sizes in (sweep.signal, sweep.gradient, sweep.step):
-        middle, last = sizes[len(sizes) // 2], sizes[-1]
-        if middle is None or last is None:
-            return None
-        rises.append(last - middle)
-    return rises
+def _rise(sizes: list[float | None]) -> float | None:
+    """log10 of what the largest scale does to a size. None if the size is zero."""
+    middle, last = sizes[len(sizes) // 2], sizes[-1]
+    return None if middle is None or last is None else last - middle
 
 
 def _scale_note(query: BlocksQuery, result: BlocksResult) -> Note:
-    factors, steady, dead, alone = [], [], [], []
-    for design in result.designs:
-        name, rises = _name(design), _rises(design.scale) if design.scale else None
-        if rises is None:
-            dead.append(name)
-            alone.append(_("A size that is exactly zero cannot be compared."))
+    factors, remarks, alone = [], [], []
+    for name, norm, sweep in ((_name(each), each.norm, each.scale) for each in result.designs if each.scale):
+        signal, gradient, step = map(_rise, (sweep.signal, sweep.gradient, sweep.step))
+        factors += [] if signal is None else [f"{magnitude(signal, 2)} ({name})"]
+        if signal is None or gradient is None or step is None:
+            remark = _("{name}: a curve is missing, because its size is exactly zero.").format(name=name)
+            alone.append(remark)
+            remarks.append(remark)
             continue
-        signal, gradient, step = (magnitude(rise, 2) for rise in rises)
-        factors.append(f"{name} {signal}")
         sentence = _(
             "Weights four times as large multiply the signal by {signal}, the gradient by {gradient}, and a step's "
             "share of the weights by {step}."
         )
-        alone.append(sentence.format(signal=signal, gradient=gradient, step=step))
-        if max(abs(rises[0]), abs(rises[1])) < math.log10(HARDLY) < -rises[2]:
-            steady.append(f"{name} (1/{magnitude(-rises[2], 2)})")
-    sentences = [
-        (_("Weights four times as large multiply the output by: {designs}."), factors),
-        (_("Neither end moves much, and the step shrinks as if the learning rate were lower, in: {designs}."), steady),
-        (_("A size is exactly zero in: {designs}."), dead),
-    ]
-    caption = " ".join(sentence.format(designs=_listed(texts)) for sentence, texts in sentences if texts)
+        alone.append(
+            sentence.format(signal=magnitude(signal, 2), gradient=magnitude(gradient, 2), step=magnitude(step, 2))
+        )
+        if norm != "none" and max(abs(signal), abs(gradient)) < math.log10(HARDLY) < -step - math.log10(HARDLY):
+            sentence = _(
+                "{name}: neither end moves much, but the step shrinks to 1/{divisor}, like a lower learning rate."
+            )
+            remarks.append(sentence.format(name=name, divisor=magnitude(-step, 2)))
+        elif norm != "none" and (sweep.gradient[-1] or 0) - (sweep.signal[-1] or 0) > CHAOTIC_DECADES:
+            remarks.append(
+                _("{name}: rounding errors explode along with the gradient, so its curves are erratic.").format(
+                    name=name
+                )
+            )
+    first = _("Weights four times as large multiply the output by {designs}.").format(designs=_listed(factors))
+    caption = " ".join([first, *remarks] if factors else remarks)
     return Note(caption=caption, panel_captions=alone, labels=_labels(query, result.designs))
 
 
@@ -210,7 +214,7 @@ def race_note(query: BlocksQuery, racer: TrainingQuery, result: BlocksResult) ->
         sentences.append(sentence.format(steps=step_count(alive[0][1].step[-1]), designs=scores))
     if diverged := [name for name, run in runs if run.diverged_at_step is not None]:
         sentences.append(_("Diverged: {designs}.").format(designs=_listed(diverged)))
-    chosen = racer.model_copy(update=query.chosen._asdict()).model_dump(exclude_defaults=True, exclude={"target"})
+    chosen = racer.model_copy(update=query.switches()._asdict()).model_dump(exclude_defaults=True, exclude={"target"})
     return Note(
         caption=" ".join([*sentences, *_cut_down(racer, result.widths[1:])]),
         panel_captions=[f"{name}: {_score(run)}." for name, run in runs],
@@ -238,7 +242,7 @@ def landscape_note(query: BlocksQuery, racer: TrainingQuery, result: BlocksResul
         state = _("This is a rough look at the untrained networks, while they train…")
     else:
         state = (
-            _("A dip, marked by a dot, is lower than all its neighbours on the grid.")
+            _("A dip is a point that is lower than all its neighbours on the grid.")
             if is_done
             else _("Filling in the grid…")
         )
@@ -246,6 +250,6 @@ def landscape_note(query: BlocksQuery, racer: TrainingQuery, result: BlocksResul
     return Note(
         caption=" ".join([*alone, state]),
         panel_captions=[f"{sentence} {state}" for sentence in alone],
-        subject=joined(_(NORM_LABELS[query.norm]), _training_subject(racer), trained_for),
+        subject=joined(_(NORM_LABELS[query.switches().norm]), _training_subject(racer), trained_for),
         labels=_labels(query, terrains, name=names, facts=facts),
     )

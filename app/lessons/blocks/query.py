@@ -2,23 +2,16 @@
 
 from bisect import bisect_right
 from dataclasses import replace
-from typing import Annotated, ClassVar, NamedTuple, Self
+from typing import Annotated, ClassVar, Literal, Self
 
 from app.core import parameters as p
 from app.core.controls import Number, Several, Value, whole_stops
 from app.core.language import N_
-from app.lessons.shared.design_query import DesignQuery
+from app.lessons.shared.design_query import DesignQuery, Switches
 from app.lessons.shared.race_cost import MOST_RACE_BYTES, MOST_SECONDS, race_bytes
 from app.lessons.shared.stack_query import StackQuery
 from app.lessons.training.query import TrainingQuery
 from engine.network import Network
-
-
-class Switches(NamedTuple):
-    norm: str
-    skip: str
-    branch_scale: float | str = 1
-
 
 NAMED = {
     "plain": (N_("Plain"), Switches("none", "none")),
@@ -69,21 +62,25 @@ class BlocksQuery(DesignQuery, StackQuery):
     init: Annotated[str, p.INIT] = "he_normal"
     weight_scale: Annotated[float, p.WEIGHT_SCALE] = 1
     designs: Annotated[str, DESIGNS] = "plain,batch_norm,skip,batch_skip"
-    norm: Annotated[str, p.NORM] = _USUAL.norm
-    skip: Annotated[str, p.SKIP] = _USUAL.skip
+    norm: Annotated[str | None, p.NORM] = None
+    skip: Annotated[str | None, p.SKIP] = None
+    branch_scale: Annotated[float | Literal["auto"] | None, p.BRANCH_SCALE] = None
     learning_rate: Annotated[float, RATE] = 0.01
     steps: Annotated[int, STEPS] = 300
     landscape_depth: Annotated[int, LANDSCAPE_DEPTH] = 30
     view: Annotated[str, SURFACE_VIEW] = "contour"
 
-    @property
-    def chosen(self) -> Switches:
-        return Switches(self.norm, self.skip, self.branch_scale if self.design().has_skip else 1)
+    def usual_switches(self) -> Switches:
+        """Until the reader builds a block, the chosen one is “Skip + batch norm”, or else the last listed."""
+        listed = [NAMED[name][1] for name in self.designs.split(",")]
+        return _USUAL if _USUAL in listed else listed[-1]
+
+    def resolved(self) -> Self:
+        return super().resolved().with_defaults(**self.usual_switches()._asdict())
 
     def compared(self) -> dict[str, Switches]:
-        """The designs that are listed, and the chosen block if the reader has changed it."""
-        designs = {name: NAMED[name][1] for name in self.designs.split(",")}
-        return designs if self.chosen == _USUAL else designs | {name_of(self.chosen): self.chosen}
+        """The designs that are listed, and the chosen block."""
+        return {name: NAMED[name][1] for name in self.designs.split(",")} | {name_of(self.switches()): self.switches()}
 
     def with_switches(self, switches: Switches) -> Self:
         return self.model_copy(update=switches._asdict())
@@ -92,7 +89,7 @@ class BlocksQuery(DesignQuery, StackQuery):
         return [self.with_switches(each).network(self.init, self.weight_scale) for each in self.compared().values()]
 
     def norms(self) -> list[str]:
-        return [self.norm, *(each.norm for each in self.compared().values())]
+        return [each.norm for each in self.compared().values()]
 
     def cost_per_trial(self, networks: list[Network]) -> float:
         """Counts a third of the work, or the usual designs could not be compared at 1,000 layers."""
@@ -115,8 +112,9 @@ class BlocksQuery(DesignQuery, StackQuery):
 
     def surveyed(self) -> list[TrainingQuery]:
         """The chosen block without a skip, and with one."""
-        with_skip = self.chosen if self.design().has_skip else self.chosen._replace(skip=_USUAL.skip)
-        return self._trainable([Switches(self.norm, "none"), with_skip], self.landscape_depth)
+        chosen = self.switches()
+        with_skip = chosen if self.design().has_skip else chosen._replace(skip=_USUAL.skip)
+        return self._trainable([Switches(chosen.norm, "none"), with_skip], self.landscape_depth)
 
     def _trainable(self, designs: list[Switches], depth: int) -> list[TrainingQuery]:
         """The same networks as the training lesson would run them, with fewer layers if that would cost too much."""

@@ -7,7 +7,7 @@ import numpy as np
 
 from app.core.runtime import Runtime
 from app.lessons.blocks import notes
-from app.lessons.blocks.query import BlocksQuery, Switches, name_of
+from app.lessons.blocks.query import BlocksQuery, name_of
 from app.lessons.blocks.result import Block, BlocksResult, Progress, Terrain
 from app.lessons.shared.design_query import DesignQuery
 from app.lessons.training.data import race_data, scaled_task
@@ -28,11 +28,11 @@ ROWS_PER_ANSWER = 3
 
 
 def block_of(query: DesignQuery) -> Block:
-    design = query.design()
+    design, switches = query.design(), query.switches()
     return Block(
-        name=name_of(Switches(query.norm, query.skip, query.branch_scale if design.has_skip else 1)),
-        norm=query.norm,
-        skip=query.skip,
+        name=name_of(switches),
+        norm=switches.norm,
+        skip=switches.skip,
         branch_scale=design.branch_scale,
         branch=list(design.wiring().branch),
         after=list(design.wiring().after),

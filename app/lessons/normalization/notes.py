@@ -2,12 +2,13 @@
 
 from app.core.labels import SCALER_LABELS, name_part
 from app.core.language import _, ngettext
-from app.core.notation import in_full, magnitude, number, percent, rounded_down, row_count, step_count, told_apart
+from app.core.notation import in_full, magnitude, number, percent, rounded_down, step_count, told_apart
 from app.core.result import Note
 from app.lessons.normalization.query import NormalizationQuery
 from app.lessons.normalization.result import NormalizationResult, SideResult, Stage
-from app.lessons.shared.subjects import data_subject, joined
-from app.tables.source import Source, dropped_sentence
+from app.lessons.shared.bowl_notes import bowl_subject, loss_remarks, plane_labels, stretch_label
+from app.lessons.shared.subjects import joined
+from app.tables.source import dropped_sentence
 from engine.descent import has_fallen_back
 from engine.losses import LOSSES
 from engine.scalers import SCALERS
@@ -16,7 +17,6 @@ from engine.scalers import SCALERS
 def notes(
     query: NormalizationQuery,
     result: NormalizationResult,
-    source: Source,
     threshold: float | None,
     rightly: SideResult | None,
 ) -> dict[str, Note]:
@@ -24,7 +24,7 @@ def notes(
     race = _mistake_sentence(result.normalized, rightly) if rightly else _race_sentence(result)
     if _changes_nothing(result.normalized) and query.raw_rate == query.normalized_rate:
         race = _("With no scaling, both sides are the same problem.") + " " + _side_sentence(_("Raw"), result.raw)
-    remarks = [*_scaler_remarks(query, result), *_loss_remarks(query, result, source, threshold)]
+    remarks = [*_scaler_remarks(query, result), *loss_remarks(query, result, threshold)]
     if query.has_one_feature:
         remarks.insert(0, _line_sentence(query, result.raw))
     made = {
@@ -37,7 +37,7 @@ def notes(
         "data": _data_note(query, result),
         "test_error": _test_note(query, result),
     }
-    subject = _subject(query, result)
+    subject = bowl_subject(query, result)
     for note in made.values():
         note.subject = subject
     limits = {
@@ -47,25 +47,10 @@ def notes(
     return made
 
 
-def _subject(query: NormalizationQuery, result: NormalizationResult) -> str:
-    x1, x2, target = ("x₁", "x₂", "y") if query.is_made_up else query.columns
-    predicts = (
-        _("predicting {target} from {x1}") if query.has_one_feature else _("predicting {target} from {x1} and {x2}")
-    )
-    return joined(
-        data_subject(query.dataset), row_count(result.rows_used), predicts.format(x1=x1, x2=x2, target=target)
-    )
-
-
 def _surface_labels(query: NormalizationQuery, result: NormalizationResult) -> dict[str, str]:
-    across, up = "w" if query.has_one_feature else "w₁", "b" if query.plane == "bias" else "w₂"
     x1, x2, target = ("x₁", "x₂", "y") if query.is_made_up else query.columns
     labels = {
-        "w1": _("weight {symbol}").format(symbol=across),
-        "y": (_("bias {symbol}") if query.plane == "bias" else _("weight {symbol}")).format(symbol=up),
-        "across": across,
-        "up": up,
-        "lowest": _("a good fit") if result.separable else _("lowest cost"),
+        **plane_labels(query, result),
         "raw": _("Raw inputs"),
         "normalized": _("Normalized inputs") if query.scaler == "standard" else _(SCALER_LABELS[query.scaler]),
         "x1": _("input {name}").format(name=x1),
@@ -77,7 +62,7 @@ def _surface_labels(query: NormalizationQuery, result: NormalizationResult) -> d
     for key, side in (("raw", result.raw), ("normalized", result.normalized)):
         shape = _("{kappa}× steeper across than along").format(kappa=number(side.condition_number))
         labels[f"{key}_facts"] = joined(_steps(side), shape)
-        labels[f"{key}_stretch"] = _stretch(side, across, up)
+        labels[f"{key}_stretch"] = stretch_label(query, side.surface)
     return labels
 
 
@@ -115,15 +100,6 @@ def _has_grown(side: SideResult) -> bool:
     With a rate just above the limit, the cost can fall for all the steps that are drawn and grow only later.
     """
     return len(side.path.cost) == 1 or side.path.cost[-1] > side.path.cost[0]
-
-
-def _stretch(side: SideResult, x_name: str, y_name: str) -> str:
-    if side.surface is None or side.surface.stretch == 1:
-        return _("axes to equal scale")
-    stretch = side.surface.stretch
-    return _("{axis} axis stretched {factor}×").format(
-        axis=x_name if stretch > 1 else y_name, factor=number(max(stretch, 1 / stretch))
-    )
 
 
 def _race_sentence(result: NormalizationResult) -> str:
@@ -214,29 +190,6 @@ def _scaler_remarks(query: NormalizationQuery, result: NormalizationResult) -> l
         remark = _("The inputs are correlated, so the bowl stays {standardized}× steeper across. Try whitening.")
         return [remark.format(**figures)]
     return []
-
-
-def _loss_remarks(
-    query: NormalizationQuery, result: NormalizationResult, source: Source, threshold: float | None
-) -> list[str]:
-    remarks = []
-    target = query.columns[2]
-    if threshold is not None:
-        words = source.table.words.get(target)
-        condition = f"{target} = {words[int(threshold)]}" if words else f"{target} > {number(threshold)}"
-        remarks.append(_("Class 1 is the rows with {condition}.").format(condition=condition))
-    if result.separable:
-        remarks.append(
-            _("A line separates the classes, so the cost has no minimum; the star is a lightly penalized fit.")
-        )
-    elif not LOSSES[query.loss or ""].is_quadratic:
-        remarks.append(_("The curvature changes along the path; the steepness and the limit are those at the star."))
-    if result.rows_on_surface < result.rows_train:
-        sentence = _("The surface uses a random {sample} of the {many} training rows.")
-        remarks.append(sentence.format(sample=number(result.rows_on_surface), many=number(result.rows_train)))
-    if result.rows_dropped:
-        remarks.append(dropped_sentence(result.rows_dropped))
-    return remarks
 
 
 def _convergence_note(query: NormalizationQuery, result: NormalizationResult) -> Note:

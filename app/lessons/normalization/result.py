@@ -2,30 +2,9 @@
 
 from pydantic import Field
 
-from app.core.result import Record, Result
+from app.core.result import Record
+from app.lessons.shared.bowl import BowlResult, Optimum, Path, SurfaceGrid
 from engine.descent import Status
-
-
-class Optimum(Record):
-    weights: list[float]
-    bias: float
-    cost: float
-
-
-class SurfaceGrid(Record):
-    x: list[float]
-    y: list[float]
-    cost: list[list[float]] = Field(description="cost[iy][ix]")
-    stretch: float = Field(description="How many times longer a unit of x is drawn than a unit of y.")
-    floor: float = Field(description="The cost that descent approaches.")
-    finest_gap: float = Field(description="Contours nearer the floor than this fall between grid points.")
-
-
-class Path(Record):
-    x: list[float]
-    y: list[float]
-    cost: list[float]
-    log10_gap: list[float | None] = Field(description="The gap to the floor, as a share of the first.")
 
 
 class Sample(Record):
@@ -84,14 +63,7 @@ class TestResult(Record):
     targets: list[float]
 
 
-class NormalizationResult(Result):
-    feature_count: int = Field(description="With 1, x₂ counts as 0 in every row, and `stages` has the target as y.")
-    rows_used: int = Field(description="Training and test rows together.")
-    rows_dropped: int = Field(description="For a missing value in a chosen column.")
-    rows_train: int
-    rows_test: int
-    rows_on_surface: int = Field(description="The training rows, or for the logistic loss a sample of them.")
-    separable: bool = Field(description="Logistic loss has no optimum then; a lightly penalized fit stands in.")
+class NormalizationResult(BowlResult):
     raw: SideResult
     normalized: SideResult
     standardized_condition_number: float | None

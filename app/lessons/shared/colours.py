@@ -30,6 +30,11 @@ OWN_COLOURS = {
     # These two scalers have the colours of the normalization lesson's two sides.
     "standard": BLUE,
     "none": ORANGE,
+    "momentum": BLUE,
+    "sgd": ORANGE,
+    "adam": PURPLE,
+    "nesterov": GREEN,
+    "rmsprop": GOLD,
 }
 
 

@@ -31,20 +31,29 @@ def block_formula(design: Design) -> str:
     return "a^{[l]} = " + nested(wiring.after, inner, _TEX)
 
 
+def width_caveats(network: Network) -> list[str]:
+    bare = sum(fan_in != fan_out for fan_in, fan_out in network.fans) if network.design.has_skip else 0
+    sentence = ngettext(
+        "A skip needs equal widths, so {count} layer of a network with skips has no block, only its weights.",
+        "A skip needs equal widths, so {count} layers of a network with skips have no block, only their weights.",
+        bare,
+    )
+    return [sentence.format(count=bare)] if bare else []
+
+
 def design_caveats(networks: Iterable[Network], batch: int, has_table: bool) -> list[str]:
     """Says where a norm or a skip is not what the reader might assume, and why a theory line is missing."""
     sentences = []
     for network in networks:
         design = network.design
-        if design.has_skip and (bare := sum(fan_in != fan_out for fan_in, fan_out in network.fans)):
-            sentence = ngettext(
-                "{count} layer changes the width, so it has no skip and is only a linear map.",
-                "{count} layers change the width, so they have no skip and are only linear maps.",
-                bare,
-            )
-            sentences.append(sentence.format(count=bare))
+        sentences += width_caveats(network)
         if design.norm and design.norm.spans_batch and batch == 2:
-            sentences.append(_("Of two examples, batch norm passes on little more than which is the larger."))
+            sentences.append(
+                _(
+                    "Of two examples, batch norm passes on little more than which is the larger. That blocks the "
+                    "gradient, or makes it leap where the two are nearly equal."
+                )
+            )
         if not design.is_plain and (reason := obstacle(network, batch, has_table)):
             sentences.append(_(_NO_THEORY[reason]).format(count=FEWEST_NORMALIZED))
     return list(dict.fromkeys(sentences))

@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import replace
-from typing import Annotated, Literal, Self
+from typing import Annotated, Literal, NamedTuple, Self
 
 from app.core import parameters as p
 from app.core.language import _
@@ -14,34 +14,53 @@ from engine.network import Network
 from engine.norms import NORMS
 
 
+class Switches(NamedTuple):
+    norm: str
+    skip: str
+    branch_scale: float | str = 1.0
+
+
 class DesignQuery(NetworkQuery):
-    norm: Annotated[str, p.NORM] = "none"
-    skip: Annotated[str, p.SKIP] = "none"
-    branch_scale: Annotated[float | Literal["auto"], p.BRANCH_SCALE] = 1
+    # A lesson that works the switches out from its other settings has None for them.
+    norm: Annotated[str | None, p.NORM] = "none"
+    skip: Annotated[str | None, p.SKIP] = "none"
+    branch_scale: Annotated[float | Literal["auto"] | None, p.BRANCH_SCALE] = 1
     batch: Annotated[int, p.BATCH] = 32
 
+    def usual_switches(self) -> Switches:
+        return Switches("none", "none")
+
+    def switches(self) -> Switches:
+        """Without a skip there is no branch, so its scale then counts as 1."""
+        usual = self.usual_switches()
+        skip, scale = self.skip or usual.skip, usual.branch_scale if self.branch_scale is None else self.branch_scale
+        return Switches(self.norm or usual.norm, skip, scale if SKIPS[skip].block.branch else 1.0)
+
     def design(self) -> Design:
-        design = Design(NORMS.get(self.norm), SKIPS[self.skip])
-        if not design.has_skip:
-            return design
-        depth = len(self.layer_widths()) - 1
-        return replace(design, branch_scale=1 / math.sqrt(depth) if self.branch_scale == "auto" else self.branch_scale)
+        norm, skip, scale = self.switches()
+        if isinstance(scale, str):
+            scale = 1 / math.sqrt(len(self.layer_widths()) - 1)
+        return Design(NORMS.get(norm), SKIPS[skip], scale)
 
     def network(self, init: str, weight_scale: float) -> Network:
         return replace(super().network(init, weight_scale), design=self.design())
 
     def norms(self) -> list[str]:
         """The norm of each network that the query runs."""
-        return [self.norm]
+        return [self.switches().norm]
 
     @property
     def least_batch(self) -> int:
         return 2 if any(name in NORMS and NORMS[name].spans_batch for name in self.norms()) else 1
 
-    def resolved(self) -> Self:
+    def require_enough_examples(self, parameter: str = "batch") -> None:
         if self.batch < self.least_batch:
             message = _("Batch norm needs a batch of at least 2, since one example has no spread to divide by.")
-            raise Refusal("batch", message, remedy=Remedy(settings={"batch": self.least_batch}, display=message))
+            remedy = Remedy(settings={"batch": self.least_batch}, display=message) if parameter == "batch" else None
+            raise Refusal(parameter, message, remedy=remedy)
+
+    def resolved(self) -> Self:
+        self.require_enough_examples()
         return super().resolved()
 
     def stops_of(self, name: str) -> list[float]:

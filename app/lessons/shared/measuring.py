@@ -60,7 +60,7 @@ def portray_stack(query: StackQuery, network: Network, runtime: Runtime) -> tupl
     """Looks closely at the first of the networks, and returns its picture and the words for that."""
     rows, layer = input_rows(query, runtime), None if query.layer == "off" else min(query.layer, network.depth)
     portrait, measurement = portray(network, query.batch, query.seed, rows, runtime.draw, runtime.pause, layer)
-    picture = picture_of(portrait, network.widths, network.activation)
+    picture = picture_of(portrait, network.widths)
     return portrait, picture, picture_note(query, portrait, picture, Fate.of(network, measurement))
 
 

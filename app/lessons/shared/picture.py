@@ -7,7 +7,6 @@ from pydantic import Field
 
 from app.core.result import Record
 from app.lessons.shared.curves import logs
-from engine.activations import Activation
 from engine.arrays import Array
 from engine.measurement import Histogram, histogram
 from engine.portrait import CloseUp, Column, Portrait
@@ -62,12 +61,12 @@ class Picture(Record):
     chosen: LayerInputs | None
 
 
-def picture_of(portrait: Portrait, widths: tuple[int, ...], activation: Activation) -> Picture:
+def picture_of(portrait: Portrait, widths: tuple[int, ...]) -> Picture:
     return Picture(
         layers=[_drawn(column, widths[column.layer]) for column in portrait.columns],
         activation_log10_rms=logs(portrait.activations.round(5)),
         gradient_log10_rms=logs(portrait.gradients.round(5)),
-        chosen=_inputs(portrait.close_up, activation) if portrait.close_up else None,
+        chosen=_inputs(portrait.close_up) if portrait.close_up else None,
     )
 
 
@@ -102,7 +101,8 @@ def _rounded(values: Array, digits: int) -> Array:
     return np.asarray(np.round(values * 10**places) / 10**places)
 
 
-def _inputs(close_up: CloseUp, activation: Activation) -> LayerInputs:
+def _inputs(close_up: CloseUp) -> LayerInputs:
+    activation = close_up.activation
     if activation.is_homogeneous:  # It has the same shape at every scale, so the axis can follow z.
         found = histogram(close_up.layer, close_up.z)
     else:

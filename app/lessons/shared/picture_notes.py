@@ -8,6 +8,7 @@ from app.core.labels import ACTIVATION_LABELS
 from app.core.language import N_, _
 from app.core.notation import magnitude, number, percent
 from app.core.result import Note
+from app.lessons.shared.design_notes import width_caveats
 from app.lessons.shared.links import link_to_training
 from app.lessons.shared.picture import Picture
 from app.lessons.shared.stack_query import StackQuery
@@ -61,7 +62,7 @@ def picture_note(query: StackQuery, portrait: Portrait, picture: Picture, fate: 
         if not close_up and drawn < typical - _UNTYPICAL:
             halves[half] += " " + _("A few examples carry most of it, and the one that is drawn gets far less.")
     return Note(
-        caption=" ".join(halves),
+        caption=" ".join([*halves, *width_caveats(fate.network)]),
         panel_captions=halves,
         subject=joined(stack_subject(query, fate.network), drawn_subject(picture)),
         labels=labels,

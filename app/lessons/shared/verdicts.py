@@ -1,6 +1,5 @@
 """Puts what happens to a stack's signals into words. The engine judges the curves, and this picks the sentence."""
 
-import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,7 +7,7 @@ import numpy as np
 from app.core.labels import ACTIVATION_LABELS, VERDICT_LABELS
 from app.core.language import N_, _
 from app.core.notation import layer_count, magnitude, multiple, percent
-from engine.diagnosis import Trend, has_lost_input, levelling_cause, trends
+from engine.diagnosis import Trend, has_lost_input, is_calm, levelling_cause, percentile, trends
 from engine.measurement import Measurement
 from engine.network import Network
 
@@ -50,20 +49,19 @@ class Fate:
     is_input_lost: bool
     trials: int
     survivors: tuple[int, int]  # These count the networks whose signal is not exactly zero, forward and backward.
+    # With a skip, these say whether each signal stays within a factor of 2 over the deeper half of the layers.
+    is_calm: tuple[bool, bool]
 
     @classmethod
     def of(cls, network: Network, measurement: Measurement) -> "Fate":
         saturated = float(measurement.saturated[:, -1].mean())
         ends = measurement.activations[:, -1], measurement.gradients[:, 0]
         ahead, back = (int(np.isfinite(end).sum()) for end in ends)
-        return cls(
-            network,
-            *trends(measurement, network.design.has_skip),
-            saturated,
-            has_lost_input(measurement),
-            len(ends[0]),
-            (ahead, back),
-        )
+        medians = (percentile(sizes, 0.5) for sizes in (measurement.activations, measurement.gradients))
+        calm_ahead, calm_back = (network.design.has_skip and is_calm(curve[len(curve) // 2 - 1 :]) for curve in medians)
+        both = trends(measurement, network.design.has_skip)
+        lost = has_lost_input(measurement)
+        return cls(network, *both, saturated, lost, len(ends[0]), (ahead, back), (calm_ahead, calm_back))
 
     def sentences(self) -> list[str]:
         return list(filter(None, [self.forward_sentence(), self.reason(), self.backward_sentence()]))
@@ -81,8 +79,7 @@ class Fate:
 
     def _is_gentle(self, trend: Trend) -> bool:
         """Skips can make a size grow as a small power of the depth, which is no explosion however far it gets."""
-        is_bent = trend.verdict == "exploding" and trend.course != "straight" and self.network.design.has_skip
-        return is_bent and trend.log10_total <= math.log10(self.network.depth)
+        return trend.verdict == "exploding" and self.is_calm[trend is self.backward]
 
     def forward_word(self) -> str:
         return _(_WORDS[self.kinds()[0]])
@@ -121,7 +118,9 @@ class Fate:
             sentence = _("Activations saturate: {share} of the last layer sits where g is flat.")
             return sentence.format(share=percent(self.saturated_share))
         if self._is_gentle(trend):
-            sentence = _("Activations grow, but more slowly than the depth: {total} after {layers}.")
+            sentence = _(
+                "Activations grow in the first layers, and only slowly in the deeper half: {total} after {layers}."
+            )
         elif trend.course != "levels_off":
             sentence = _(_FORWARD[trend.verdict, trend.course])
         else:
@@ -149,7 +148,9 @@ class Fate:
         if trend.verdict == "dead":
             return _("No gradient at all reaches the input.")
         if self._is_gentle(trend):
-            sentence = _("Gradients grow on the way back, but more slowly than the depth: {total} at the input.")
+            sentence = _(
+                "Gradients grow only slowly in the deeper half, and faster near the input: {total} at the input."
+            )
         elif trend.course == "levels_off":
             sentence = _("Gradients change for {after} on the way back, and then little more: {total} at the input.")
         else:

@@ -1,29 +1,23 @@
 """Puts the results of a training race into words."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from dataclasses import replace
 
-from app.core.labels import (
-    ACTIVATION_LABELS,
-    INITIALIZER_LABELS,
-    OPTIMIZER_LABELS,
-    SCALER_LABELS,
-    formula_part,
-    name_part,
-)
+from app.core.controls import Value
+from app.core.labels import OPTIMIZER_LABELS
 from app.core.language import N_, _, ngettext
-from app.core.notation import magnitude, number, percent
+from app.core.notation import magnitude, number, percent, step_count
 from app.core.result import Note
 from app.lessons.shared.colours import colour_labels
 from app.lessons.shared.picture_notes import drawn_subject
 from app.lessons.shared.subjects import data_subject, joined, layers_subject
-from app.lessons.training.query import TrainingQuery
-from app.lessons.training.result import DivergedAt, RunResult, TrainingResult
+from app.lessons.training.query import TrainingQuery, changes_name
+from app.lessons.training.result import DivergedAt, RateSweep, RunResult, TrainingResult
 from app.tables.source import dropped_sentence
-from engine.scalers import SCALERS
 from engine.training import is_still_learning
 
-_LABELS = {"init": INITIALIZER_LABELS, "scaler": SCALER_LABELS, "activation": ACTIVATION_LABELS}
+_USUAL = TrainingQuery()
 _OUTCOMES = {
     "running": N_("{name}: {accuracy} test accuracy at step {step}."),
     "trained": N_("{name}: trained, with {accuracy} test accuracy at step {step}."),
@@ -38,12 +32,13 @@ FEWEST_STEPS_TO_STALL = 30
 
 def notes(query: TrainingQuery, result: TrainingResult) -> dict[str, Note]:
     runs: list[RunResult] = [result, *result.rivals]
-    named = list(zip(run_names(query, result), runs, strict=True))
+    named = list(zip(run_names(query), runs, strict=True))
     labels = {f"run{index}": name for index, (name, _run) in enumerate(named)}
-    labels |= colour_labels([each.get("init") or next(iter(each.values())) for each in _differences(query, result)])
+    labels |= colour_labels([str(each.get("init") or next(iter(each.values()))) for each in _differences(query)])
     facts = {f"facts{index}": _score(run) for index, run in enumerate(runs)}
     axes = dict(zip(("x1", "x2"), query.features(), strict=False))
     classes = {f"class{index}": name for index, name in enumerate(result.classes)}
+    settings = {id(run): each for run, each in zip(runs, query.runs(), strict=True)}
     subject, decisions = _subject(query), _decisions(query, result)
 
     def about_each(sentence: Callable[[str, RunResult], str], has_run_panels: bool) -> Note:
@@ -52,7 +47,9 @@ def notes(query: TrainingQuery, result: TrainingResult) -> dict[str, Note]:
         return Note(caption=" ".join(sentences), panel_captions=alone, subject=subject, labels=labels)
 
     made = {
-        "race": about_each(lambda name, run: _outcome(query, name, run, result.progress == 1), has_run_panels=False),
+        "race": about_each(
+            lambda name, run: _outcome(settings[id(run)], name, run, result.progress == 1), has_run_panels=False
+        ),
         "network": about_each(_inside, has_run_panels=False),
         "gradients": about_each(_flow, has_run_panels=True),
         "updates": about_each(_updates, has_run_panels=True),
@@ -65,32 +62,78 @@ def notes(query: TrainingQuery, result: TrainingResult) -> dict[str, Note]:
     }
     if picture := next((run.network for run in runs if run.network), None):
         made["network"].subject = joined(subject, drawn_subject(picture))
+    if result.rates:
+        made["rates"] = _rates_note(query, result.rates, labels)
     return made
 
 
-def run_names(query: TrainingQuery, result: TrainingResult) -> list[str]:
-    return [", ".join(_name(kind, value) for kind, value in each.items()) for each in _differences(query, result)]
+def run_names(query: TrainingQuery) -> list[str]:
+    return [changes_name(each) for each in _differences(query)]
 
 
-def _differences(query: TrainingQuery, result: TrainingResult) -> list[dict[str, str]]:
-    """For each rival, the setting that it changes. For the first run, its own values of those settings."""
+def _differences(query: TrainingQuery) -> list[Mapping[str, Value | None]]:
+    """For each rival, the settings that it changes. For the first run, its own values of those settings."""
     changes = query.changes()[1:]
-    return [{kind: getattr(result, kind) for change in changes for kind in change} or {"init": result.init}, *changes]
+    return [{name: getattr(query, name) for change in changes for name in change} or {"init": query.init}, *changes]
 
 
-def _subject(query: TrainingQuery) -> str:
+def _subject(query: TrainingQuery, names_rate: bool = True) -> str:
+    """Describes what the runs share. The rest is in their names."""
+    changed, hidden = {name for change in query.changes() for name in change}, query.recipe().hidden
     rate = _("best learning rate")
     if not isinstance(query.learning_rate, str):
         rate = _("learning rate {rate}").format(rate=number(query.learning_rate))
-    is_shared = not any("activation" in change for change in query.changes())
-    layers = layers_subject(query.recipe().hidden, names_activation=is_shared)
-    return joined(data_subject(query.dataset), layers, _(OPTIMIZER_LABELS[query.optimizer]), rate)
+    layers = layers_subject(hidden, names_activation="activation" not in changed)
+    if any(
+        replace(run.recipe().hidden, activation=hidden.activation, initializer=hidden.initializer) != hidden
+        for run in query.runs()
+    ):
+        layers = _("first run: {network}").format(network=layers)
+    extras = [
+        name
+        for name in ("clip", "warmup", "schedule")
+        if name not in changed and getattr(query, name) != getattr(_USUAL, name)
+    ]
+    return joined(
+        data_subject(query.dataset),
+        layers,
+        "" if "optimizer" in changed else _(OPTIMIZER_LABELS[query.optimizer]),
+        rate if names_rate and "learning_rate" not in changed else "",
+        *(changes_name({name: getattr(query, name)}) for name in extras),
+    )
 
 
-def _name(kind: str, value: str) -> str:
-    """A mistake's label is "Mistake: formula", and the formula is what tells it apart."""
-    label = _(_LABELS[kind][value])
-    return formula_part(label) if kind == "scaler" and SCALERS[value].is_mistake else name_part(label)
+def _rates_note(query: TrainingQuery, sweep: RateSweep, labels: dict[str, str]) -> Note:
+    """Every run tries every rate here, so a run's own rate is left out of its name where that leaves a name."""
+    differences = _differences(query)
+    names = [changes_name({key: each[key] for key in each if key != "learning_rate"} or each) for each in differences]
+    return Note(
+        caption=" ".join(_usable_range(name, sweep, costs) for name, costs in zip(names, sweep.costs, strict=True)),
+        subject=_subject(query, names_rate=False),
+        labels={
+            **labels,
+            **{f"run{index}": name for index, name in enumerate(names)},
+            "after": _("cost after {steps}").format(steps=step_count(sweep.steps)),
+        },
+    )
+
+
+def _usable_range(name: str, sweep: RateSweep, costs: list[float | None]) -> str:
+    if len(costs) < len(sweep.learning_rates):
+        return _("{name}: trying rates…").format(name=name)
+    usable = [
+        rate
+        for rate, cost in zip(sweep.learning_rates, costs, strict=True)
+        if cost is not None and cost < sweep.usable_below
+    ]
+    if not usable:
+        return _("{name}: no rate gets below the dotted line in {steps}.").format(
+            name=name, steps=step_count(sweep.steps)
+        )
+    if len(usable) == 1:
+        return _("{name}: only the rate {rate} is usable.").format(name=name, rate=number(usable[0]))
+    sentence = _("{name}: {count} of the rates are usable, from {low} to {high}.")
+    return sentence.format(name=name, count=len(usable), low=number(usable[0]), high=number(usable[-1]))
 
 
 def _score(run: RunResult) -> str:

@@ -36,4 +36,33 @@ PRESETS = (
         N_("Sigmoid against ReLU"),
         {"depth": 8, "run_2": "sigmoid", "learning_rate": 0.01, "steps": 400},
     ),
+    Preset(
+        "adam",
+        N_("Adam trains 1/n where momentum cannot"),
+        {"init": "lecun_normal", "run_2": "optimizer:adam,learning_rate:0.0003"},
+    ),
+    Preset(
+        "clip",
+        N_("Clipping saves an exploding stack"),
+        {"depth": 20, "skip": "pre", "learning_rate": 0.01, "steps": 400, "run_2": "clip:1"},
+    ),
+    Preset(
+        "warmup",
+        N_("Warm-up saves a post-norm stack"),
+        {
+            "depth": 16,
+            "skip": "post",
+            "norm": "layer",
+            "optimizer": "adam",
+            "learning_rate": 0.02,
+            "schedule": "cosine",
+            "steps": 400,
+            "run_2": "warmup:150",
+        },
+    ),
+    Preset(
+        "cosine",
+        N_("Cosine decay calms a noisy run"),
+        {"depth": 3, "optimizer": "adam", "learning_rate": 0.05, "batch": 16, "steps": 600, "run_2": "schedule:cosine"},
+    ),
 )

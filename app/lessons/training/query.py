@@ -1,28 +1,38 @@
 """The training lesson's parameters."""
 
+from bisect import bisect_right
+from collections.abc import Mapping
+from dataclasses import replace
 from typing import Annotated, Literal, Self
 
 from app.core import parameters as p
-from app.core.language import _
+from app.core.controls import Changes, Choice, Number, Value
+from app.core.labels import formula_part, name_part
+from app.core.language import N_, _
+from app.core.notation import number
 from app.core.query import ControlState, hide
 from app.core.refusal import Refusal
+from app.lessons.shared.decays import decay_states
 from app.lessons.shared.design_query import DesignQuery
 from app.lessons.shared.race_cost import MOST_RACE_BYTES, MOST_SECONDS, race_bytes, run_seconds
 from app.tables.source import Source
 from engine.datasets import circles
-from engine.optimizers import OPTIMIZERS
-from engine.training import Recipe
+from engine.optimizers import MOMENTUM, OPTIMIZERS
+from engine.scalers import SCALERS
+from engine.training import MOST_TRIAL_ROWS, REPORTS, TRIAL_RATES, TRIAL_STEPS, Recipe
 
 # A table with more cells than this is sampled.
 MOST_CELLS = 1_000_000
 MOST_TEST_ROWS = 1000
 TEST_FRACTION = 0.2
 PLANE_POINTS = 48
+# A run's name lists at most this many settings.
+MOST_NAMED = 3
 
 
-class TrainingQuery(DesignQuery):
-    dataset: Annotated[str, p.TRAINING_DATASET] = "digits"
-    target: Annotated[str | None, p.TARGET_CLASSES] = None
+class RunQuery(DesignQuery):
+    """The settings of one run."""
+
     scaler: Annotated[str, p.SCALER] = "standard"
     init: Annotated[str, p.INIT] = "he_normal"
     weight_scale: Annotated[float, p.WEIGHT_SCALE] = 1
@@ -31,9 +41,72 @@ class TrainingQuery(DesignQuery):
     batch: Annotated[int, p.BATCH] = 64
     steps: Annotated[int, p.TRAINING_STEPS] = 1000
     seed: Annotated[int, p.SEED] = 0
-    run_2: Annotated[str, p.RUN_2] = "off"
-    run_3: Annotated[str, p.RUN_3] = "off"
-    run_4: Annotated[str, p.RUN_4] = "off"
+    beta1: Annotated[float, p.BETA1] = MOMENTUM
+    beta2: Annotated[float | None, p.BETA2] = None
+    clip: Annotated[float | Literal["off"], p.CLIP] = "off"
+    warmup: Annotated[int, p.WARMUP] = 0
+    schedule: Annotated[str, p.SCHEDULE] = "constant"
+
+    def recipe(self) -> Recipe:
+        return Recipe(
+            hidden=self.network(self.init, self.weight_scale),
+            optimizer=OPTIMIZERS[self.optimizer].with_decays(self.beta1, self.beta2),
+            rate=None if isinstance(self.learning_rate, str) else self.learning_rate,
+            batch=self.batch,
+            steps=self.steps,
+            seed=self.seed,
+            clip=None if isinstance(self.clip, str) else self.clip,
+            warmup=self.warmup,
+            schedule=self.schedule,
+        )
+
+
+def _rival(label: str) -> Changes:
+    # The editor lists the settings that people most often compare first.
+    first = ("init", "optimizer", "learning_rate", "activation", "scaler", "norm", "skip", "clip", "warmup", "schedule")
+    settings = {name: RunQuery.controls()[name] for name in (*first, *RunQuery.controls())}
+    kinds = {"init": p.INIT, "scaler": p.SCALER, "activation": p.ACTIVATION}
+    return Changes(
+        label,
+        N_("Another run on the same data. It has the first run's settings, except for these."),
+        {"off": N_("No run"), **p.INIT.options, **p.SCALER.options, **p.ACTIVATION.options},
+        p.INIT.misnomers,
+        settings,
+        short_for={option: name for name, kind in kinds.items() for option in kind.options},
+    )
+
+
+RIVALS = {
+    "run_2": _rival(N_("Run 2 differs in")),
+    "run_3": _rival(N_("Run 3 differs in")),
+    "run_4": _rival(N_("Run 4 differs in")),
+}
+
+
+def changes_name(changes: Mapping[str, Value | None]) -> str:
+    """Names a run by the settings that set it apart."""
+    names = [_setting_name(name, value) for name, value in changes.items()]
+    return ", ".join(names if len(names) <= MOST_NAMED else [*names[: MOST_NAMED - 1], "…"])
+
+
+def _setting_name(name: str, value: Value | None) -> str:
+    control = RunQuery.controls()[name]
+    if isinstance(control, Choice):
+        label = _(control.options[str(value)])
+        # A mistake's label is "Mistake: formula", and the formula is what tells it apart.
+        return formula_part(label) if name == "scaler" and SCALERS[str(value)].is_mistake else name_part(label)
+    if isinstance(control, Number) and control.keyword and value == control.keyword[0]:
+        value = _(control.keyword[1])
+    text = number(value, 6) if isinstance(value, int | float) else value or _("auto")
+    return f"{_(control.label)} {text}"
+
+
+class TrainingQuery(RunQuery):
+    dataset: Annotated[str, p.TRAINING_DATASET] = "digits"
+    target: Annotated[str | None, p.TARGET_CLASSES] = None
+    run_2: Annotated[str, RIVALS["run_2"]] = "off"
+    run_3: Annotated[str, RIVALS["run_3"]] = "off"
+    run_4: Annotated[str, RIVALS["run_4"]] = "off"
     shown_run: Annotated[str, p.SHOWN_RUN] = "1"
 
     def data(self) -> Source:
@@ -47,11 +120,27 @@ class TrainingQuery(DesignQuery):
     def input_width(self) -> int:
         return len(self.features())
 
-    def changes(self) -> list[dict[str, str]]:
+    def changes(self) -> list[dict[str, Value]]:
         """For each run, how it differs from the first."""
-        kinds = {"init": p.INIT, "scaler": p.SCALER, "activation": p.ACTIVATION}
-        rivals = (self.run_2, self.run_3, self.run_4)
-        return [{}, *({name: rival} for rival in rivals for name, kind in kinds.items() if rival in kind.options)]
+        return [{}, *filter(None, (control.changes(getattr(self, name)) for name, control in RIVALS.items()))]
+
+    def runs(self) -> list[Self]:
+        """Each run's own settings."""
+        runs = []
+        for change in self.changes():
+            # A run that changes the size of its network must also read that size in the right way.
+            shape = (
+                "typed"
+                if "widths" in change
+                else "equal"
+                if self.is_typed and change.keys() & {"depth", "width"}
+                else self.shape
+            )
+            runs.append(self.model_copy(update={"shape": shape, **change}))
+        return runs
+
+    def norms(self) -> list[str]:
+        return [str(change.get("norm", self.norm)) for change in self.changes() if "batch" not in change]
 
     def resolved(self) -> Self:
         source = self.data()
@@ -59,6 +148,9 @@ class TrainingQuery(DesignQuery):
         source.require("target", str(query.target), list(source.table.columns))
         if not query.features():
             raise Refusal("target", _("Apart from the target, the table has no numeric column to learn from."))
+        for name, control in RIVALS.items():
+            if (change := control.changes(getattr(self, name))) and change.get("batch") == 1:
+                DesignQuery(norm=str(change.get("norm", self.norm)), batch=1).require_enough_examples(name)
         query.require_affordable()
         return query
 
@@ -66,7 +158,7 @@ class TrainingQuery(DesignQuery):
         return (*super().sizes(), "steps", "batch")
 
     def causes(self) -> tuple[str, ...]:
-        rivals = [name for name in ("run_2", "run_3", "run_4") if getattr(self, name) != "off"]
+        rivals = [name for name in RIVALS if getattr(self, name) != "off"]
         # Fewer steps save no memory, so they are advised only where they can be enough.
         sizes = [name for name in super().causes() if name != "steps" or self.peak_bytes() <= MOST_RACE_BYTES]
         return (*sizes, *rivals)
@@ -74,33 +166,48 @@ class TrainingQuery(DesignQuery):
     def excess(self) -> float:
         return max(self.milliseconds(()) / 1000 / MOST_SECONDS, self.peak_bytes() / MOST_RACE_BYTES)
 
-    def milliseconds(self, figures: tuple[str, ...]) -> float:
+    def run_seconds(self) -> list[float]:
         rows = self.most_rows()
         predicted = min(TEST_FRACTION * rows, MOST_TEST_ROWS) + (PLANE_POINTS**2 if self.input_width() == 2 else 0)
-        recipes = (self.model_copy(update=change).recipe() for change in self.changes())
-        return 1000 * sum(run_seconds(recipe, rows, predicted) for recipe in recipes)
+        return [run_seconds(run.recipe(), rows, predicted) for run in self.runs()]
 
-    def spare_steps(self) -> float:
+    def milliseconds(self, figures: tuple[str, ...]) -> float:
+        sweep = self._sweep_seconds(self.sweep_steps()) if "rates" in figures else 0
+        return 1000 * (sweep if figures == ("rates",) else sweep + sum(self.run_seconds()))
+
+    def _sweep_seconds(self, steps: int) -> float:
+        recipes = (replace(run.recipe(), steps=min(steps, run.steps), rate=1) for run in self.runs())
+        return len(TRIAL_RATES) * sum(
+            run_seconds(recipe, self.most_rows(), MOST_TRIAL_ROWS / REPORTS) for recipe in recipes
+        )
+
+    def sweep_steps(self) -> int:
+        """The steps for which `rates` tries each rate: those of the search for the best, if they are affordable."""
+        wanted = range(1, min(TRIAL_STEPS, *(run.steps for run in self.runs())) + 1)
+        return bisect_right(wanted, float(MOST_SECONDS), key=self._sweep_seconds)
+
+    def spare_steps(self, steps: int) -> float:
         """Returns how many steps a diverged run may spend trying lower rates: 1.2 to 4 runs, as the limit allows."""
-        return self.steps * min(max(1000 * MOST_SECONDS / self.milliseconds(()), 1.2), 4)
+        return steps * min(max(MOST_SECONDS / sum(self.run_seconds()), 1.2), 4)
 
     def most_rows(self) -> int:
         return min(len(self.data().table), MOST_CELLS // self.input_width())
 
     def peak_bytes(self) -> int:
-        return race_bytes(self.recipe(), self.most_rows(), len(self.changes()))
-
-    def recipe(self) -> Recipe:
-        rate = None if isinstance(self.learning_rate, str) else self.learning_rate
-        hidden = self.network(self.init, self.weight_scale)
-        return Recipe(hidden, OPTIMIZERS[self.optimizer], rate, self.batch, self.steps, self.seed)
+        runs = self.runs()
+        return max(race_bytes(run.recipe(), self.most_rows(), len(runs)) for run in runs)
 
     def panel_count(self, figure: str, declared: int) -> int:
-        return declared if figure in ("race", "network") else len(self.changes())
+        return declared if figure in ("race", "network", "rates") else len(self.changes())
 
     def control_states(self) -> dict[str, ControlState]:
         columns = self.data().options(self.data().table.columns, self.target)
         states = super().control_states() | {"target": ControlState(options=columns, hidden=self.dataset != "upload")}
+        for name, control in RIVALS.items():
+            if (value := getattr(self, name)) not in control.options:
+                options = {option: _(label) for option, label in control.options.items()}
+                states[name] = ControlState(options=options | {value: changes_name(control.changes(value) or {})})
+        states |= decay_states([OPTIMIZERS[run.optimizer] for run in self.runs()])
         # A further run is offered once the one before it is in use.
         states |= hide("run_3") if self.run_2 == self.run_3 == "off" else {}
         return states | (hide("run_4") if self.run_3 == self.run_4 == "off" else {})

@@ -27,8 +27,11 @@ class RunResult(Record):
     init: str
     scaler: str
     activation: str
+    optimizer: str
+    widths: list[int]
+    steps: int
     learning_rate: float | None = Field(description="Null while the best is being sought.")
-    status: Status = Field(description="Only a stream says running.")
+    status: Status = Field(description="Only a stream says running, and so does `rates` alone, which runs no race.")
     train_accuracy: float | None = Field(description="Null while running.")
     test_accuracy: float
     diverged_at: DivergedAt | None
@@ -49,14 +52,25 @@ class Plane(Record):
     test_class: list[int]
 
 
+class RateSweep(Record):
+    """The cost on up to 400 training rows after a short run at each learning rate."""
+
+    steps: int
+    learning_rates: list[float]
+    costs: list[list[float | None]] = Field(
+        description="[run][rate], as far as they are done. Null is a run that diverged."
+    )
+    usable_below: float = Field(description="Three quarters of the cost of guessing evenly.")
+
+
 class TrainingResult(RunResult, Result):
     """The top level is the first run."""
 
     progress: float = Field(description="From 0 to 1.")
-    widths: list[int]
     classes: list[str]
     rows_train: int
     rows_test: int
     rows_dropped: int
     plane: Plane | None
     rivals: list[RunResult] = Field(description="The runs of run_2, run_3 and run_4 that are not off.")
+    rates: RateSweep | None = None

@@ -1,23 +1,26 @@
 """Runs a training race, and gives its state after every report."""
 
+import math
 from collections import deque
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
 
+from app.core.language import _
 from app.core.query import ControlState
+from app.core.refusal import Refusal
 from app.core.runtime import Runtime
 from app.lessons.shared.curves import logs
 from app.lessons.shared.picture import Picture, picture_of
 from app.lessons.training.data import Data, race_data, scaled_task
 from app.lessons.training.notes import notes, run_names
 from app.lessons.training.query import PLANE_POINTS, TrainingQuery
-from app.lessons.training.result import DivergedAt, RunResult, TrainingCurves, TrainingResult
+from app.lessons.training.result import DivergedAt, RateSweep, RunResult, TrainingCurves, TrainingResult
 from engine.arrays import Array
 from engine.portrait import portray_classifier
 from engine.scaled import log10
-from engine.training import Recipe, Run, Task, predict, seek_lower_rate, train, trains_steadily
+from engine.training import TRIAL_RATES, Recipe, Run, Task, predict, seek_lower_rate, train, trains_steadily, trial_cost
 
 # The rest of the progress bar is for trying lower rates, if a run diverges.
 RACE_SHARE = 0.95
@@ -25,6 +28,8 @@ RACE_SHARE = 0.95
 REPORTS_PER_ANSWER = 8
 # The picture of a network is made from this many training rows, the same ones at every step.
 PICTURE_ROWS = 64
+# A rate is usable if its trial ends below this share of the cost of guessing evenly.
+USABLE_SHARE = 0.75
 
 
 @dataclass(frozen=True)
@@ -42,46 +47,79 @@ def run(query: TrainingQuery, figures: Collection[str], runtime: Runtime) -> Tra
 
 def stream(query: TrainingQuery, figures: Collection[str], runtime: Runtime) -> Iterator[TrainingResult]:
     data = race_data(query)
-    racers = [_racer(query.model_copy(update=change), data, runtime) for change in query.changes()]
+    racers = [_racer(each, data, runtime) for each in query.runs()]
     states = [next(racer.progress) for racer in racers]
     is_drawn = "network" in figures
     runs = [_describe(racer, state, is_drawn) for racer, state in zip(racers, states, strict=True)]
+
+    sweep = _empty_sweep(query, len(data.classes)) if "rates" in figures else None
 
     def answer(progress: float) -> TrainingResult:
         result = TrainingResult(
             **dict(runs[0]),
             settings=query.settings(),
             progress=progress,
-            widths=[*query.layer_widths(), len(data.classes)],
             classes=data.classes,
             rows_train=len(data.train),
             rows_test=len(data.test),
             rows_dropped=data.dropped,
             plane=data.plane,
             rivals=runs[1:],
+            rates=sweep and sweep.model_copy(deep=True),
         )
         result.display = notes(query, result)
-        names = {str(number): name for number, name in enumerate(run_names(query, result), start=1)}
+        names = {str(number): name for number, name in enumerate(run_names(query), start=1)}
         result.controls = {"shown_run": ControlState(options=names, hidden=len(names) == 1)}
         return result
 
-    while any(each.status == "running" for each in runs):
-        yield answer(RACE_SHARE * min(state.progress for state in states))
-        runs = [
-            _describe(racer, next(racer.progress), is_drawn, each) if each.status == "running" else each
-            for racer, each in zip(racers, runs, strict=True)
-        ]
-    # A lower rate is suggested only once it has been seen to train. Before the first update, no rate can help.
+    def race() -> Iterator[float]:
+        while any(each.status == "running" for each in runs):
+            yield RACE_SHARE * min(state.progress for state in states)
+            runs[:] = [
+                _describe(racer, next(racer.progress), is_drawn, each) if each.status == "running" else each
+                for racer, each in zip(racers, runs, strict=True)
+            ]
+        yield from _suggest_rates(query, racers, runs, runtime)
+
+    parts = [race()] if set(figures) != {"rates"} else []
+    parts += [_fill_sweep(sweep, racers, runtime)] if sweep else []
+    for done, part in enumerate(parts):
+        for share in part:
+            yield answer((done + share) / len(parts))
+    yield answer(1)
+
+
+def _suggest_rates(
+    query: TrainingQuery, racers: list[Racer], runs: list[RunResult], runtime: Runtime
+) -> Iterator[float]:
+    """A lower rate is suggested only once it has been seen to train. Before the first update, no rate can help."""
     progress = RACE_SHARE
     for racer, each in zip(racers, runs, strict=True):
         if each.diverged_at and each.diverged_at.step > 0:
             recipe = replace(racer.recipe, rate=each.learning_rate)
-            for report, trial in enumerate(seek_lower_rate(racer.task, recipe, query.spare_steps(), runtime.pause)):
+            trials = seek_lower_rate(racer.task, recipe, query.spare_steps(recipe.steps), runtime.pause)
+            for report, trial in enumerate(trials):
                 each.suggested_rate = trial.rate if trains_steadily(trial, racer.task.classes) else None
                 if report % REPORTS_PER_ANSWER == 0:
-                    yield answer(progress)
+                    yield progress
                     progress += (1 - progress) / 10
-    yield answer(1)
+
+
+def _empty_sweep(query: TrainingQuery, classes: int) -> RateSweep:
+    if not (steps := query.sweep_steps()):
+        raise Refusal("figures", _("These networks are too large to be trained at 13 learning rates each."))
+    costs: list[list[float | None]] = [[] for _run in query.changes()]
+    return RateSweep(
+        steps=steps, learning_rates=list(TRIAL_RATES), costs=costs, usable_below=USABLE_SHARE * math.log(classes)
+    )
+
+
+def _fill_sweep(sweep: RateSweep, racers: list[Racer], runtime: Runtime) -> Iterator[float]:
+    for done, rate in enumerate(sweep.learning_rates):
+        for racer, costs in zip(racers, sweep.costs, strict=True):
+            yield done / len(sweep.learning_rates)
+            cost = trial_cost(racer.task, replace(racer.recipe, rate=rate), runtime.pause, sweep.steps)
+            costs.append(cost if math.isfinite(cost) else None)
 
 
 def _racer(query: TrainingQuery, data: Data, runtime: Runtime) -> Racer:
@@ -92,7 +130,7 @@ def _racer(query: TrainingQuery, data: Data, runtime: Runtime) -> Racer:
 def _picture(racer: Racer, run: Run) -> Picture | None:
     rows, hidden = racer.task.train.sample(PICTURE_ROWS, racer.recipe.seed), racer.recipe.hidden
     portrait = portray_classifier(run.model, rows.inputs, rows.target)
-    return picture_of(portrait, (*hidden.widths, racer.task.classes), hidden.activation) if portrait else None
+    return picture_of(portrait, (*hidden.widths, racer.task.classes)) if portrait else None
 
 
 def _describe(racer: Racer, run: Run, is_drawn: bool, before: RunResult | None = None) -> RunResult:
@@ -107,6 +145,9 @@ def _describe(racer: Racer, run: Run, is_drawn: bool, before: RunResult | None =
         init=racer.query.init,
         scaler=racer.query.scaler,
         activation=racer.query.activation,
+        optimizer=racer.query.optimizer,
+        widths=[*racer.recipe.hidden.widths, classes],
+        steps=racer.recipe.steps,
         learning_rate=run.rate,
         status=run.status,
         train_accuracy=run.train_accuracy,

@@ -1,5 +1,6 @@
 /** Binds the widgets of templates/pages/control.html to the experiment. */
 /** @import {Experiment} from "./experiment.js" */
+import { bindChanges } from "./changes.js";
 import { all, one } from "./dom.js";
 import { bindPlayer } from "./player.js";
 
@@ -88,6 +89,8 @@ function bindMenu(element, name, experiment) {
       menu.replaceChildren(...options.map(([value, text]) => new Option(text, value)));
     }
     menu.value = String(experiment.settings[name]);
+    // A setting that only picks what to draw can name something that is no longer there. The last is then drawn.
+    if (menu.selectedIndex < 0 && experiment.config.controls[name].isLocal) menu.selectedIndex = menu.length - 1;
   };
 }
 
@@ -122,7 +125,14 @@ function bindText(element, name, experiment) {
 }
 
 /** @type {Record<string, Binder>} */
-const BINDERS = { number: bindNumber, menu: bindMenu, buttons: bindOptions, several: bindOptions, text: bindText };
+const BINDERS = {
+  number: bindNumber,
+  menu: bindMenu,
+  buttons: bindOptions,
+  several: bindOptions,
+  text: bindText,
+  changes: bindChanges,
+};
 
 /** @param {Experiment} experiment */
 export function bindControls(experiment) {

@@ -46,8 +46,8 @@ function seriesOf(trace) {
 }
 
 /**
- * A trace's `meta` may say that it draws something other than the numbers themselves: `values` and `xValues`
- * replace what is drawn, `isLog` marks logarithms, and `xLog10Unit` gives the unit of x.
+ * A trace's `meta` may say that it draws something other than the numbers themselves: `values`, `xValues` and a
+ * map's `yValues` replace what is drawn, `isLog` marks logarithms, and `xLog10Unit` gives the unit of x.
  * @param {Spec} trace
  * @returns {Cell[][]}
  */
@@ -58,7 +58,9 @@ function rowsOf({ name, x, y, z, meta }) {
   if (!z) return xs.map((across, index) => [...lead, across, (meta.values ?? y)[index], null]);
   /** @type {Cell[][]} */
   const grid = meta.values ?? z;
-  return grid.flatMap((row, index) => row.map((value, column) => [...lead, xs[column], y[index], value]));
+  return grid.flatMap((row, index) =>
+    row.map((value, column) => [...lead, xs[column], (meta.yValues ?? y)[index], value]),
+  );
 }
 
 /**

@@ -52,8 +52,13 @@ export function pickByKeyboard(plot, choose, hint) {
     if (!data) return null;
     /** @type {number[][]} */
     const grid = [data.x, data.y];
+    const ranges = [plot.layout.xaxis.range, plot.layout.yaxis.range];
     const from = cell ?? grid.map((values) => values.length >> 1);
-    cell = grid.map((values, axis) => Math.max(0, Math.min(values.length - 1, from[axis] + move[axis])));
+    // A map may show only a part of its grid, and the ring stays in that part.
+    cell = grid.map((values, axis) => {
+      const isShown = (/** @type {number} */ value) => ranges[axis][0] <= value && value <= ranges[axis][1];
+      return Math.max(values.findIndex(isShown), Math.min(values.findLastIndex(isShown), from[axis] + move[axis]));
+    });
     const [x, y] = cell.map((index, axis) => grid[axis][index]);
     const [across, up] = [plot.layout.xaxis, plot.layout.yaxis].map(({ range, domain }, axis) => {
       const share = ([x, y][axis] - range[0]) / (range[1] - range[0]);
@@ -61,7 +66,7 @@ export function pickByKeyboard(plot, choose, hint) {
     });
     Object.assign(ring.style, { left: `${100 * across}%`, top: `${100 * (1 - up)}%` });
     const shownX = data.meta.xValues?.[cell[0]] ?? x;
-    spoken.textContent = `${plot.layout.xaxis.title.text}: ${shownX.toPrecision(3)}, ${plot.layout.yaxis.title.text}: ${y.toPrecision(3)}`;
+    spoken.textContent = `${plot.layout.xaxis.title.text}: ${shownX.toPrecision(3)}, ${plot.layout.yaxis.title.text}: ${(data.meta.yValues?.[cell[1]] ?? y).toPrecision(3)}`;
     return { data, x, y };
   }
 

@@ -20,6 +20,9 @@
  * @property {string | null} [keyword]
  * @property {number} [pace] How its Play button moves through the stops: evenly at 1, and slowly at first at 2.
  * @property {number} [most] How many of its options may be ticked.
+ * @property {Record<string, Record<string, string> | null>} [changeable] The settings that a list of changes may hold,
+ *   each with its options if it has any.
+ * @property {Record<string, string>} [shortFor] The setting that each bare name in such a list is a value of.
  *
  * @typedef {object} Job Figures that are asked for together.
  * @property {string[]} figures

@@ -1,6 +1,7 @@
 /** Draws the figures of the blocks lesson. */
-/** @import {Block, BlocksResult, SizesByScale, Terrain} from "api" */
+/** @import {BlocksResult, SizesByScale, Terrain} from "api" */
 /** @import {Drawing, Range, Spec, View} from "../core/types.js" */
+/** @import {Block} from "./shared/wiring.js" */
 /** @import {Panel} from "./shared/panels.js" */
 
 import { faded, mixed } from "../core/palette.js";
@@ -30,18 +31,19 @@ function cards(view, blocks, factsOf, arrangement = {}) {
   const margins = { left: 4.2, right: 0.8, bottom: 3, aspect: 1.3, ...arrangement };
   const facts = blocks.map((_, index) => factsOf(index));
   const lines = facts[0].length;
-  // Where room is short, the facts share a line, and then the diagram goes.
+  // Where room is short, the facts share a line and the horizontal axis loses its title. The diagram goes last.
   const options = [
-    { diagram: DIAGRAM, rows: lines },
-    { diagram: DIAGRAM, rows: Math.min(lines, 1) },
-    { diagram: 0, rows: Math.min(lines, 1) },
+    { diagram: DIAGRAM, rows: lines, bottom: margins.bottom, least: 9 },
+    { diagram: DIAGRAM, rows: 1, bottom: margins.bottom, least: 6 },
+    { diagram: 0.8 * DIAGRAM, rows: 1, bottom: Math.min(margins.bottom, 1.5), least: 2.4 },
+    { diagram: 0, rows: 1, bottom: Math.min(margins.bottom, 1.5), least: 0 },
   ].map((option) => {
     const top = NAME + option.diagram + option.rows * FACTS + 0.4;
-    return { ...option, top, sheet: new Panels(view, blocks.length, { ...margins, top }) };
+    return { ...option, top, sheet: new Panels(view, blocks.length, { ...margins, top, bottom: option.bottom }) };
   });
-  const least = [9, 4.5, 0];
-  const { sheet, diagram, rows, top } =
-    options.find((each, at) => each.sheet.all[0].box.height >= least[at] * em) ?? options[2];
+  const hasRoom = (/** @type {(typeof options)[number]} */ { sheet, least }) =>
+    sheet.all[0].box.height >= least * em && sheet.all[0].box.width >= 5 * em;
+  const { sheet, diagram, rows, top } = options.find(hasRoom) ?? options[options.length - 1];
 
   sheet.all.forEach((panel, index) => {
     const { cell, box } = panel;
@@ -71,12 +73,16 @@ function cards(view, blocks, factsOf, arrangement = {}) {
 }
 
 /**
- * Only the first panel of each row names its vertical axis, since all share it.
+ * Gives a design's panel its axes. They have titles as far as there is room, and only once in a row.
  * @param {Panel} panel
- * @param {Spec} axis
+ * @param {Spec} x
+ * @param {Spec} y
  */
-function shared(panel, axis) {
-  return panel.cell.left > 0 ? { ...axis, title: "" } : axis;
+function addAxes(panel, x, y) {
+  const { box, cell, view } = panel;
+  const hasRoomBelow = cell.top + cell.height - box.top - box.height > 2.5 * view.em;
+  const hasTitleBeside = cell.left === 0 && box.height > 5 * view.em;
+  return panel.axes(hasRoomBelow ? x : { ...x, title: "" }, hasTitleBeside ? y : { ...y, title: "" });
 }
 
 /**
@@ -100,7 +106,7 @@ function drawTerrain(panel, { offsets, log10_cost, dips }, colour) {
   const span = extent(offsets);
   if (settings.view === "contour") {
     const frame = { range: span, showgrid: false, mirror: true, leastStep: 1 };
-    panel.axes({ title: words.across, ...frame }, { title: words.up, ...frame, tickvals: [0, span[1]] });
+    addAxes(panel, { title: words.across, ...frame }, { title: words.up, ...frame, tickvals: [0, span[1]] });
     const size = (high - low || 1) / TERRAIN_LEVELS;
     const [contours, line] = [
       { start: low + size / 2, end: high, size },
@@ -156,7 +162,7 @@ export const drawings = {
         { name: words.gradient, colour: palette.backward, range },
       ];
       all.forEach((panel, index) => {
-        panel.axes(countAxis(view, words.layer, 0, widths.length - 1), shared(panel, sizeAxis(words.rms, range)));
+        addAxes(panel, countAxis(view, words.layer, 0, widths.length - 1), sizeAxis(words.rms, range));
         panel.level(0, { color: palette.edge });
         for (const [side, band] of bands[index].entries()) addBand(panel, band, styles[side]);
       });
@@ -182,7 +188,7 @@ export const drawings = {
         const x = scale.weight_scales.map((each) => Math.log2(each / scale.weight_scales[middle]));
         const format = (/** @type {number} */ power) => (power < 0 ? `1/${2 ** -power}` : `${2 ** power}`);
         const across = { title: words.times, range: padded(extent(x), 0.06), tickvals: [-2, 0, 2], format };
-        panel.axes(across, shared(panel, sizeAxis(words.change, range)));
+        addAxes(panel, across, sizeAxis(words.change, range));
         /** @param {(number | null)[]} sizes */
         const changes = (sizes) =>
           sizes.map((size) => (size === null || sizes[middle] === null ? null : size - sizes[middle]));
@@ -213,7 +219,7 @@ export const drawings = {
       const x = counting(widths.length);
       designs.forEach(({ similarity }, index) => {
         const panel = all[index];
-        panel.axes(countAxis(view, words.layer, 0, widths.length - 1), shared(panel, { title: words.cosine, range }));
+        addAxes(panel, countAxis(view, words.layer, 0, widths.length - 1), { title: words.cosine, range });
         const { low = [], high = [], median = [], theory = null } = similarity ?? {};
         const band = { fill: "toself", fillcolor: faded(palette.forward, 0.2), line: { width: 0 } };
         panel.add({ x: [...x, ...x.toReversed()], y: [...high, ...low.toReversed()], ...band });
@@ -238,7 +244,7 @@ export const drawings = {
       designs.forEach(({ race }, index) => {
         if (!race) return;
         const { step: x, test_accuracy: y, diverged_at_step: end } = race;
-        const panel = all[index].axes(steps, shared(all[index], shares));
+        const panel = addAxes(all[index], steps, shares);
         panel.add({ name: words.correct, x, y, line: { color: palette.normalized, width: em * 0.25 } });
         if (end === null) return;
         const height = y[x.findLastIndex((step) => step <= end)] ?? 0;

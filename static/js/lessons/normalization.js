@@ -7,7 +7,7 @@ import { countAxis, extent, padded, sizeAxis } from "./shared/axes.js";
 import { addLeaving } from "./shared/curves.js";
 import { drawFit } from "./shared/fit.js";
 import { Panels } from "./shared/panels.js";
-import { drawBowl, drawMap } from "./shared/surface.js";
+import { drawBowl, drawMap, startAt, trackSoFar } from "./shared/surface.js";
 import { placeTags, tagRoom } from "./shared/tags.js";
 
 const SIDES = /** @type {const} */ (["raw", "normalized"]);
@@ -15,16 +15,6 @@ const SIDES = /** @type {const} */ (["raw", "normalized"]);
 const FIT_SHARE = 0.3;
 // The convergence plot shows the cost's gap to its minimum this many powers of ten below and above its start.
 const GAP_REACH = { below: 8, above: 6 };
-
-/**
- * The path up to the step that the player shows.
- * @param {SideResult} side
- * @param {View} view
- */
-function pathSoFar({ path }, view) {
-  const count = Number(view.settings.at_step) + 1;
-  return { x: path.x.slice(0, count), y: path.y.slice(0, count), cost: path.cost.slice(0, count) };
-}
 
 /**
  * Ranges with one scale for both axes, unless that would squash the points into a line.
@@ -74,8 +64,12 @@ export const drawings = {
         const { surface, sample } = result[key];
         const panel = all[index].title(words[key], palette[key], words[`${key}_facts`]);
         if (!surface || !sample) return;
-        const [side, path] = [{ ...result[key], surface, sample }, pathSoFar(result[key], view)];
-        (isFlat ? drawMap : drawBowl)(panel, side, path, key);
+        const [side, path] = [
+          { ...result[key], surface, sample },
+          trackSoFar(result[key], view, words.step, palette.ink),
+        ];
+        const bowl = { ...side, colour: palette[key], key, stretchLabel: words[`${key}_stretch`] };
+        (isFlat ? drawMap : drawBowl)(panel, bowl, [path]);
         const point = { x: path.x[path.x.length - 1], y: path.y[path.y.length - 1] };
         if (strip) drawFit(panel.sheet, strips[index], side, point, { colour: palette[key], ...model });
       });
@@ -86,12 +80,7 @@ export const drawings = {
 
     click(result, point) {
       const key = SIDES.find((side) => side === point.data.meta.key);
-      if (!key) return null;
-      const { centre, to_start } = result[key];
-      const [start_x, start_y] = to_start.map(
-        ([a, b]) => +(a * (point.x - centre[0]) + b * (point.y - centre[1])).toPrecision(6),
-      );
-      return { settings: { start_x, start_y } };
+      return key ? startAt(result[key], point) : null;
     },
   },
 

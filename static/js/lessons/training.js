@@ -27,13 +27,18 @@ function runsOf(result) {
   return [result, ...result.rivals];
 }
 
+/** @param {TrainingResult} result */
+function mostSteps(result) {
+  return Math.max(...runsOf(result).map(({ steps }) => steps));
+}
+
 /**
  * @param {TrainingResult} result
  * @param {Record<string, string>} words
  * @param {number} padding
  */
 function stepAxis(result, words, padding) {
-  const steps = Number(result.settings.steps);
+  const steps = mostSteps(result);
   return { title: words.step, range: [-padding * steps, (1 + padding) * steps], leastStep: 1 };
 }
 
@@ -190,18 +195,16 @@ export const drawings = {
     draw(result, view) {
       const { words, palette, em } = view;
       const runs = runsOf(result);
-      const depth = result.widths.length - 1;
-      const layers = [
-        ...new Set(counting(UPDATE_LINES).map((line) => Math.round(1 + (line * (depth - 1)) / (UPDATE_LINES - 1)))),
-      ];
-      const nameOf = (/** @type {number} */ layer) =>
-        layer === depth ? words.output : words.nth_layer.replace("{layer}", `${layer}`);
-      const right = tagRoom(view, [nameOf(1), words.output, words.usual]);
+      const nth = (/** @type {number} */ layer) => words.nth_layer.replace("{layer}", `${layer}`);
+      const right = tagRoom(view, [nth(1), words.output, words.usual]);
       const { all, chart } = new Panels(view, runs.length, { aspect: 1.2, right });
       const range = padded(extent([...runs.flatMap(({ curves }) => curves.update_log10_share.flat()), -5, -1]), 0.06);
-      const end = Number(result.settings.steps);
-      runs.forEach(({ curves, diverged_at }, index) => {
-        const own = ownColour(view, index);
+      const end = mostSteps(result);
+      runs.forEach(({ curves, diverged_at, widths }, index) => {
+        const [own, depth] = [ownColour(view, index), widths.length - 1];
+        const evenly = counting(UPDATE_LINES).map((line) => Math.round(1 + (line * (depth - 1)) / (UPDATE_LINES - 1)));
+        const layers = [...new Set(evenly)];
+        const nameOf = (/** @type {number} */ layer) => (layer === depth ? words.output : nth(layer));
         const panel = all[index].title(words[`run${index}`], own);
         panel.axes(stepAxis(result, words, 0.015), sizeAxis(words.update, range));
         panel.level(USUAL_UPDATE, { color: palette.ink, dash: "dot" });
@@ -241,7 +244,6 @@ export const drawings = {
       /** @type {Range} */
       const range = [Math.floor(low), Math.ceil(high)];
       const { tickvals, ticktext } = logTicks(range, 5);
-      const layers = counting(result.widths.length - 1, 1);
       const colorscale = [
         [0, mixed(palette.paper, palette.backward, 0.05)],
         [0.65, palette.backward],
@@ -250,7 +252,8 @@ export const drawings = {
       const beside = all
         .filter((panel) => panel.chart === chart)
         .reduce((best, panel) => (panel.domain.x[1] > best.domain.x[1] ? panel : best));
-      runs.forEach(({ curves, diverged_at }, index) => {
+      runs.forEach(({ curves, diverged_at, widths }, index) => {
+        const layers = counting(widths.length - 1, 1);
         const panel = all[index].title(words[`run${index}`], ownColour(view, index));
         panel.axes(
           { ...stepAxis(result, words, 0), showgrid: false },
@@ -268,16 +271,61 @@ export const drawings = {
           type: "heatmap",
           name: words.weight_gradient,
           // Plotly takes a column's width from its neighbours, so a single column is given its two edges instead.
-          x: curves.step.length === 1 ? [0, Number(result.settings.steps) / 25] : curves.step,
+          x: curves.step.length === 1 ? [0, mostSteps(result) / 25] : curves.step,
           y: layers,
           z,
           ...colours,
           meta: { isLog: true, xValues: curves.step },
         });
         const remark = diverged_at ? words.diverged : z[0].every((size) => size === null) ? words.zero : "";
-        if (remark)
-          panel.label(remark, palette.ink, { x: Number(result.settings.steps) / 2, y: (layers.length + 1) / 2 });
+        if (remark) panel.label(remark, palette.ink, { x: mostSteps(result) / 2, y: (layers.length + 1) / 2 });
       });
+      return chart;
+    },
+  },
+
+  rates: {
+    draw({ rates, classes }, view) {
+      const { words, palette, em } = view;
+      const names = rates?.costs.map((_, index) => words[`run${index}`]) ?? [];
+      const { all, chart } = new Panels(view, 1, { top: 0.8, right: tagRoom(view, [...names, words.usable]) });
+      if (!rates) return chart;
+      const x = rates.learning_rates.map(Math.log10);
+      // A run that ends far above the cost of guessing, or diverges, is marked by a cross at the top.
+      const top = 1.45 * Math.log(classes.length);
+      const panel = all[0].axes(sizeAxis(words.rate, padded(extent(x), 0.02)), {
+        title: words.after,
+        range: [0, 1.12 * top],
+      });
+      panel.level(rates.usable_below, { color: palette.ink, dash: "dot" });
+      const tags = rates.costs.flatMap((costs, index) => {
+        const [name, colour, ceiling] = [names[index], ownColour(view, index), top * (1 + 0.03 * index)];
+        const [done, y] = [
+          x.slice(0, costs.length),
+          costs.map((cost) => Math.min(cost ?? Number.POSITIVE_INFINITY, ceiling)),
+        ];
+        const marker = { size: y.map((cost) => em * (cost < ceiling ? 0.45 : 0)), opacity: 1, line: { width: 0 } };
+        const text = costs.map((cost, at) => `${rates.learning_rates[at]}: ${cost?.toPrecision(3) ?? words.diverged}`);
+        const meta = { values: costs, xValues: rates.learning_rates.slice(0, costs.length) };
+        panel.add({
+          name,
+          x: done,
+          y,
+          mode: "lines+markers",
+          line: { color: colour, width: em * 0.2 },
+          marker,
+          text,
+          hoverinfo: "text",
+          meta,
+        });
+        const failed = done.filter((_, at) => y[at] === ceiling);
+        const cross = { symbol: "x-thin", size: em * 0.55, line: { color: colour, width: em * 0.16 } };
+        panel.add({ x: failed, y: failed.map(() => ceiling), mode: "markers", marker: cross });
+        const best = y.indexOf(Math.min(...y));
+        return best < 0 ? [] : [{ text: name, colour, x: x[best], y: y[best] }];
+      });
+      const end = x[x.length - 1];
+      placeTags(panel, [...tags, { text: words.usable, colour: palette.muted, x: end, y: rates.usable_below }], end);
       return chart;
     },
   },

@@ -62,9 +62,9 @@ def names_of(sentence):
     ("words", "holds"),
     [
         ("gradient stay in range", lambda signal, gradient: max(abs(signal), abs(gradient)) <= math.log10(30)),
-        ("and the gradient explode", lambda signal, gradient: min(signal, gradient) > math.log10(30)),
-        ("but the gradient explodes", lambda signal, gradient: gradient > math.log10(30)),
-        ("but the gradient vanishes", lambda signal, gradient: gradient < -math.log10(30)),
+        ("signal and the gradient explode", lambda signal, gradient: min(signal, gradient) > math.log10(30)),
+        (", and the gradient explodes", lambda signal, gradient: gradient > math.log10(30)),
+        (", and the gradient vanishes", lambda signal, gradient: gradient < -math.log10(30)),
         ("signal stays in range", lambda signal, gradient: abs(signal) <= math.log10(30)),
         ("gradient die", lambda signal, gradient: gradient == -math.inf),
     ],
@@ -91,7 +91,7 @@ def test_the_sentences_on_similarity_and_scale_fit_their_curves(answers):
         for design in answer.designs:
             end = design.similarity.median[-1]
             assert (design.name in alike and end > 0.9) or (design.name in apart and end < 0.905)
-            if design.name in named_in(answer.display["scale"].caption, "Neither end moves"):
+            if design.name in named_in(answer.display["scale"].caption, "neither end moves"):
                 signal, gradient, step = (getattr(design.scale, key) for key in ("signal", "gradient", "step"))
                 assert (
                     max(abs(signal[-1] - signal[2]), abs(gradient[-1] - gradient[2]))
@@ -125,11 +125,28 @@ def test_the_usual_designs_reach_a_thousand_layers_and_a_slow_growth_is_no_explo
     assert "Skip + batch norm: the signal and the gradient grow slowly." in answer["display"]["flow"]["caption"]
 
 
-@pytest.mark.parametrize("query", ["blocks?", "blocks?designs=plain&", "depth?norm=batch&", "training?norm=batch&"])
+@pytest.mark.parametrize(
+    "query", ["blocks?", "blocks?designs=plain&norm=batch&", "depth?norm=batch&", "training?norm=batch&"]
+)
 def test_batch_norm_refuses_a_batch_of_one(client, query):
     (problem,) = client.get(f"/api/{query}batch=1").json()["detail"]
     assert problem["loc"] == ["query", "batch"]
     assert "at least 2" in problem["msg"]
+
+
+def test_a_batch_of_one_is_answered_where_no_design_has_batch_norm(ask):
+    assert "no two examples" in ask("blocks", batch=1, designs="plain,pre_norm")["display"]["similarity"]["caption"]
+
+
+def test_large_weights_do_not_make_pre_norm_explode(preset):
+    caption = preset("blocks", "careless", figures="flow")["display"]["flow"]["caption"]
+    assert "Pre-norm: the signal and the gradient grow slowly." in caption
+
+
+def test_a_layer_that_changes_the_width_is_said_and_drawn_to_be_linear(ask):
+    answer = ask("blocks", shape="funnel", depth=12, layer=4, figures="network")
+    assert "12 layers of a network with skips have no block" in answer["display"]["network"]["caption"]
+    assert set(answer["network"]["chosen"]["slope"]) == {1}
 
 
 def test_a_batch_of_two_starves_the_gradient_of_batch_norm_and_not_of_layer_norm(preset):
@@ -141,7 +158,8 @@ def test_a_batch_of_two_starves_the_gradient_of_batch_norm_and_not_of_layer_norm
     ("settings", "names"),
     [
         ({}, ["plain"]),
-        ({"norm": "layer"}, ["plain", "pre_norm"]),
+        ({"norm": "layer"}, ["plain", "layer_norm"]),
+        ({"norm": "batch", "skip": "pre"}, ["plain", "batch_skip"]),
         ({"norm": "rms"}, ["plain", "own"]),
         ({"norm": "none", "skip": "none", "branch_scale": 3}, ["plain"]),
     ],

@@ -69,7 +69,7 @@ def test_feedback_prints_the_closed_form(slug, name, words):
 @pytest.mark.parametrize(("lesson", "step"), QUESTIONS)
 def test_a_question_is_answered_only_over_the_figure_that_it_speaks_of(client, lesson, step):
     assert f'"guide": "{step.name}"' in client.get(f"/{lesson.slug}?guide={step.name}").text
-    elsewhere = {"noise": 2} if lesson.slug == "normalization" else {"batch": 3}
+    elsewhere = {"noise": 2} if "noise" in lesson.query.controls() else {"batch": 3}
     for moves in ({}, {**step.change, **elsewhere}):
         assert step.note(lesson.query.read({**step.settings, **moves}).resolved(), Result(settings={})) is None
 

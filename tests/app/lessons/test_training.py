@@ -38,7 +38,16 @@ def statuses(runs):
 
 
 def test_every_preset_has_a_test_below():
-    assert [each.name for each in LESSON.presets] == ["he", "wine", "circles", "sigmoid"]
+    assert [each.name for each in LESSON.presets] == [
+        "he",
+        "wine",
+        "circles",
+        "sigmoid",
+        "adam",
+        "clip",
+        "warmup",
+        "cosine",
+    ]
 
 
 def test_at_30_layers_he_trains_and_1_over_n_does_not(races):
@@ -203,3 +212,65 @@ def test_the_link_to_training_opens(client, ask, slug, figure, corner):
     settings = dict(parse_qsl(urlsplit(link).query))
     Question.read(LESSON, settings)  # refuses a run that is too costly at its full length
     assert ask("training", **settings, steps=1)["activation"] == answer["settings"]["activation"]
+
+
+@pytest.mark.parametrize(
+    ("name", "without", "with_it"),
+    [("adam", 0.3, 0.75), ("clip", 0.2, 0.7), ("warmup", 0.3, 0.9), ("cosine", 0.5, 0.6)],
+)
+@pytest.mark.usual_cases("clip|cosine")
+def test_one_setting_decides_each_of_these_races(preset, seeds, name, without, with_it):
+    for seed in seeds:
+        answer = preset("training", name, seed=seed)
+        assert answer["test_accuracy"] < without
+        assert answer["rivals"][0]["test_accuracy"] > with_it
+
+
+@pytest.mark.parametrize(
+    "changes",
+    [
+        {"optimizer": "rmsprop", "learning_rate": 0.003},
+        {"depth": 1, "width": 5, "steps": 7, "batch": 3},
+        {"widths": "13-6-4", "norm": "batch", "clip": 0.1},
+        {"skip": "pre", "branch_scale": "auto", "warmup": 5, "schedule": "cosine", "beta1": 0.5},
+    ],
+    ids=str,
+)
+def test_a_rival_is_the_run_that_its_settings_give_alone(ask, changes):
+    shared = {"dataset": "wine", "depth": 3, "width": 8, "steps": 20}
+    race = ask("training", **shared, run_2=",".join(f"{name}:{value}" for name, value in changes.items()))
+    (rival,), alone = race["rivals"], ask("training", **shared | changes)
+    assert rival == {name: alone[name] for name in rival}
+    assert rival["curves"] != race["curves"]
+    assert ask("training", **race["settings"])["rivals"] == [rival]
+
+
+@pytest.mark.parametrize(
+    ("changes", "words"),
+    [
+        ("learning_rate:fast", "(learning_rate) must be a number"),
+        ("dataset:wine", "may change each of these once: init, optimizer"),
+        ("clip:1,clip:2", "may change each of these once"),
+        ("norm:batch,batch:1", "at least 2"),
+        ("xavier", "can mean two things"),
+    ],
+)
+def test_a_bad_change_is_refused_with_its_cause(client, changes, words):
+    (problem,) = client.get("/api/training", params={"run_3": changes}).json()["detail"]
+    assert problem["loc"] == ["query", "run_3"]
+    assert words in problem["msg"]
+
+
+def test_the_sweep_holds_the_rate_that_the_search_finds_and_its_sentence_gives_the_usable_range(ask):
+    shared = {"dataset": "wine", "depth": 2, "width": 8, "steps": 30, "optimizer": "sgd", "run_2": "none"}
+    answer = ask("training", **shared, figures="rates")
+    sweep, best = answer["rates"], ask("training", **shared, learning_rate="best")
+    costs = np.nan_to_num(np.array(sweep["costs"], float), nan=np.inf)
+    assert [sweep["learning_rates"][each] for each in costs.argmin(axis=1)] == [
+        run["learning_rate"] for run in (best, *best["rivals"])
+    ]
+    usable = np.array(sweep["learning_rates"])[costs[0] < 0.75 * np.log(3)]
+    assert (
+        f"{len(usable)} of the rates are usable, from {usable[0]:g} to {usable[-1]:g}"
+        in answer["display"]["rates"]["caption"]
+    )

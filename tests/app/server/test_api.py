@@ -35,7 +35,7 @@ def strict_json(response):
 
 @pytest.mark.parametrize(("slug", "name", "control"), NUMBERS)
 def test_both_ends_of_a_range_are_allowed_and_echoed(ask, slug, name, control):
-    without_batch_norm = {"designs": "plain", "norm": "none"} if slug == "blocks" else {}
+    without_batch_norm = {"designs": "plain"} if slug == "blocks" else {}
     for end in (control.low, control.high):
         assert ask(slug, **{**small(slug), **without_batch_norm, name: end})["settings"][name] == end
     assert all(control.low <= stop <= control.high for stop in control.stops)

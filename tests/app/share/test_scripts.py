@@ -72,17 +72,18 @@ def test_depth(ask, printed, settings):
 )
 def test_blocks(ask, printed, settings):
     expected = []
-    for design in ask("blocks", figures="flow", **settings)["designs"]:
+    for design in ask("blocks", figures="flow,similarity", **settings)["designs"]:
         forward, backward = (design["flow"][f"{name}_log10_rms"]["median"] for name in ("activation", "gradient"))
         expected += [forward[-1] - forward[0], backward[0] - backward[-1]]
-    totals = re.findall(r"10\^(-?[\d.]+)", printed("blocks", settings))
+        expected.append(design["similarity"]["median"][-1])
+    totals = re.findall(r"(?:10\^|ends at )(-?[\d.]+)", printed("blocks", settings))
     assert list(map(float, totals)) == pytest.approx(expected, abs=1e-3)
 
 
 def test_depth_prints_the_script_of_its_block(printed):
     """Sixteen bare skips with W = I double a linear signal sixteen times."""
     output = printed("depth", {"skip": "pre", "depth": 16, "weight_scale": 1})
-    assert output == "scale 1.0: activations change by 10^4.8165, and gradients by 10^4.8165\n"
+    assert output.startswith("scale 1.0: activations change by 10^4.8165, and gradients by 10^4.8165\n")
 
 
 def test_a_chaotic_stack_says_that_its_totals_can_differ(printed):
@@ -109,3 +110,18 @@ def test_normalization(ask, printed, settings):
         assert list(map(float, re.search(pattern, output).groups())) == pytest.approx(expected, rel=1e-5)
         if answer["settings"]["loss"] == "squared":
             assert f"{name}: {side['steps_to_converge']} steps to converge" in output
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {"optimizers": "sgd,momentum,nesterov,adam", "beta1": "best"},
+        {"loss": "logistic", "learning_rate": 0.05, "beta2": 0.9, "plane": "bias"},
+        {"dataset": "penguins", "scaler": "whiten", "batch": 8, "learning_rate": 0.03},
+    ],
+    ids=str,
+)
+def test_optimizers(ask, printed, settings):
+    expected = [run["path"]["cost"][-1] for run in ask("optimizers", steps=15, **settings)["runs"]]
+    costs = re.findall(r"cost (\S+) after", printed("optimizers", settings | {"steps": 15}))
+    assert list(map(float, costs)) == pytest.approx(expected, rel=1e-5)

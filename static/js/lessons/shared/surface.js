@@ -1,11 +1,21 @@
-/** Draws a cost surface with the path of gradient descent, as a map or in three dimensions. */
-/** @import {SideResult, SurfaceGrid} from "api" */
-/** @import {Range, Spec} from "../../core/types.js" */
+/** Draws a cost surface with the paths of descent, as a map or in three dimensions. */
+/** @import {Path, SurfaceGrid} from "api" */
+/** @import {Range, Spec, View} from "../../core/types.js" */
 /** @import {Panel} from "./panels.js" */
 import { faded, mixed } from "../../core/palette.js";
 import { counting, extent, padded } from "./axes.js";
 
-/** @typedef {{x: number[], y: number[], cost: number[]}} Path */
+/**
+ * @typedef {object} Bowl
+ * @property {SurfaceGrid} surface
+ * @property {number[]} centre
+ * @property {string} colour
+ * @property {string} key It tells a click which of a figure's surfaces it is on.
+ * @property {string} stretchLabel
+ * @property {number[][] | null} [window] The ranges that a map shows, if not the whole surface.
+ *
+ * @typedef {{name: string, colour: string, x: number[], y: number[], cost: number[], isDense: boolean}} Track
+ */
 
 const CONTOUR_LEVELS = 9;
 
@@ -65,37 +75,34 @@ function addContours(panel, surface, colour) {
 
 /**
  * @param {Panel} panel
- * @param {SideResult & {surface: SurfaceGrid}} side
- * @param {Path} path
- * @param {"raw" | "normalized"} key
+ * @param {Bowl} bowl
+ * @param {Track[]} tracks
  */
-export function drawMap(panel, { surface, centre, condition_number }, { x, y }, key) {
+export function drawMap(panel, { surface, centre, colour, key, stretchLabel, window }, tracks) {
   const { words, palette, em } = panel.view;
+  const [across, up] = window ?? [extent(surface.x), extent(surface.y)];
   // The panel has the same shape as the plotted region, so the axes have equal scales without Plotly's slow
   // constraints.
   const frame = { showgrid: false, mirror: true };
-  panel.axes(
-    { title: words.w1, range: extent(surface.x), ...frame },
-    { title: words.y, range: extent(surface.y), ...frame },
-  );
+  panel.axes({ title: words.w1, range: across, ...frame }, { title: words.y, range: up, ...frame });
   // This unseen grid takes the clicks, and holds the numbers.
   const grid = { x: surface.x, y: surface.y, z: surface.cost, opacity: 0, showscale: false };
   panel.add({ type: "heatmap", name: words.cost, ...grid, hoverinfo: "none", meta: { key, isPickable: true } });
-  addContours(panel, surface, palette[key]);
-  panel.add({
-    name: words.step,
-    x,
-    y,
-    mode: "lines+markers",
-    hoverinfo: "skip",
-    // A slowly converging path zigzags so densely that it needs a thinner line to stay readable.
-    line: { color: palette.ink, width: em * ((condition_number ?? 0) > 50 && x.length > 30 ? 0.05 : 0.11) },
-    marker: { size: em * 0.3 },
-  });
+  addContours(panel, surface, colour);
+  for (const { name, x, y, colour: color, isDense } of tracks) {
+    const line = { color, width: em * (isDense ? 0.05 : 0.11) * (tracks.length > 1 ? 1.5 : 1) };
+    panel.add({ name, x, y, mode: "lines+markers", hoverinfo: "skip", line, marker: { size: em * 0.3 } });
+  }
+  const [{ x, y }] = tracks;
   const marks = [
     { at: [x[0], y[0]], symbol: "square", size: em * 0.7, color: palette.ink },
-    { at: centre, symbol: "star", size: em * 1.3, color: palette[key] },
-    { at: [x[x.length - 1], y[y.length - 1]], symbol: "circle", size: em * 0.6, color: palette.ink },
+    { at: centre, symbol: "star", size: em * 1.3, color: tracks.length > 1 ? palette.ink : colour },
+    ...tracks.map(({ x, y, colour: color }) => ({
+      at: [x[x.length - 1], y[y.length - 1]],
+      symbol: "circle",
+      size: em * 0.6,
+      color,
+    })),
   ];
   for (const { at, ...look } of marks) {
     const marker = { ...look, line: { color: palette.paper, width: em * 0.1 } };
@@ -106,8 +113,8 @@ export function drawMap(panel, { surface, centre, condition_number }, { x, y }, 
   if (panel.box.height > 11 * em)
     panel.label(words.lowest, palette.ink, { x: centre[0], y: centre[1], rise: isLow ? 1.9 : -1.9 });
   // The remark about stretching goes in the top or bottom corner, whichever is further from the start.
-  const corner = { x: extent(surface.x)[1], y: extent(surface.y)[isLow ? 1 : 0] };
-  if (surface.stretch !== 1) panel.label(`<b>${words[`${key}_stretch`]}</b>`, palette.ink, corner);
+  const corner = { x: across[1], y: up[isLow ? 1 : 0] };
+  if (surface.stretch !== 1) panel.label(`<b>${stretchLabel}</b>`, palette.ink, corner);
 }
 
 /**
@@ -127,6 +134,7 @@ export function addScene(panel, { x, y, z }, { titles, width, height }) {
     title: { text: title, font: { size: size3d } },
     range,
     nticks: 3,
+    showticklabels: Boolean(title),
     tickfont: { size: size3d * 0.85, color: palette.muted },
     gridcolor: palette.rule,
     exponentformat: "power",
@@ -139,7 +147,7 @@ export function addScene(panel, { x, y, z }, { titles, width, height }) {
     domain: panel.domain,
     xaxis: axis(titles[0], x),
     yaxis: axis(titles[1], y),
-    zaxis: { ...axis("", z), ...height },
+    zaxis: { ...axis("", z), showticklabels: true, ...height },
     aspectratio: { x: width, y: 1, z: 0.7 },
     camera: { eye: { x: -1.4 * distance, y: -1.2 * distance, z: 1.1 * distance }, center: { x: 0, y: 0, z: -0.3 } },
     dragmode: "turntable",
@@ -153,11 +161,10 @@ export function addScene(panel, { x, y, z }, { titles, width, height }) {
 
 /**
  * @param {Panel} panel
- * @param {SideResult & {surface: SurfaceGrid}} side
- * @param {Path} path
- * @param {"raw" | "normalized"} key
+ * @param {Bowl} bowl
+ * @param {Track[]} tracks
  */
-export function drawBowl(panel, { surface }, { x, y, cost }, key) {
+export function drawBowl(panel, { surface, colour, key }, tracks) {
   const { words, palette, em } = panel.view;
   const [floor, top] = extent(surface.cost.flat());
   const ranges = { x: extent(surface.x), y: extent(surface.y), z: padded([floor, top], 0.03) };
@@ -172,13 +179,13 @@ export function drawBowl(panel, { surface }, { x, y, cost }, key) {
     y: surface.y,
     z: surface.cost,
     colorscale: [
-      [0, palette[key]],
-      [1, mixed(palette.paper, palette[key], 0.35)],
+      [0, colour],
+      [1, mixed(palette.paper, colour, 0.35)],
     ],
     contours: {
       x: still,
       y: still,
-      z: { ...still, show: true, start: floor + size / 8, end: top, size, color: palette[key] },
+      z: { ...still, show: true, start: floor + size / 8, end: top, size, color: colour },
     },
     lighting: { ambient: 0.9, diffuse: 0.25, specular: 0 },
     // The bowl is like glass, so that the path shows through its near wall from every side.
@@ -187,9 +194,35 @@ export function drawBowl(panel, { surface }, { x, y, cost }, key) {
     hoverinfo: "none",
     meta: { key },
   });
-  const [line, marker] = [
-    { color: palette.ink, width: em * 0.3 },
-    { color: palette.ink, size: em * 0.18 },
-  ];
-  panel.add({ type: "scatter3d", scene, x, y, z: cost, mode: "lines+markers", line, marker });
+  for (const { x, y, cost, colour: color } of tracks) {
+    const [line, marker] = [
+      { color, width: em * 0.3 },
+      { color, size: em * 0.18 },
+    ];
+    panel.add({ type: "scatter3d", scene, x, y, z: cost, mode: "lines+markers", line, marker });
+  }
+}
+
+/**
+ * The part of a path that the player has reached.
+ * @param {{path: Path, condition_number: number | null}} run
+ * @param {View} view
+ * @param {string} name
+ * @param {string} colour
+ * @returns {Track}
+ */
+export function trackSoFar({ path, condition_number }, view, name, colour) {
+  const [x, y, cost] = [path.x, path.y, path.cost].map((values) => values.slice(0, Number(view.settings.at_step) + 1));
+  // A slowly converging path zigzags so densely that it needs a thinner line to stay readable.
+  return { name, colour, x, y, cost, isDense: (condition_number ?? 0) > 50 && x.length > 30 };
+}
+
+/**
+ * The settings that make descent start at a point of the surface.
+ * @param {{centre: number[], to_start: number[][]}} bowl
+ * @param {Spec} point
+ */
+export function startAt({ centre, to_start }, { x, y }) {
+  const [start_x, start_y] = to_start.map(([a, b]) => +(a * (x - centre[0]) + b * (y - centre[1])).toPrecision(6));
+  return { settings: { start_x, start_y } };
 }

@@ -1,9 +1,11 @@
 /** Draws skips and norms: in a network's picture, and as the diagram of one block. Skips are blue and norms gold. */
-/** @import {Block, DrawnLayer} from "api" */
+/** @import {DesignResult, DrawnLayer} from "api" */
 /** @import {Spec} from "../../core/types.js" */
 /** @import {Box, Panel} from "./panels.js" */
 import { mixed } from "../../core/palette.js";
 import { inside } from "./panels.js";
+
+/** @typedef {Pick<DesignResult, "norm" | "branch" | "after" | "branch_scale">} Block */
 
 /** @param {DrawnLayer[]} layers */
 export function wiringIn(layers) {
@@ -48,7 +50,7 @@ export function addSkipsAndNorms(panel, layers, columns, { ring, arch, lift }) {
     norms += `M${panel.point(left, to.top + lift)}L${panel.point(left, bottom)}`;
   });
   if (skips) panel.path(skips, { color: palette.normalized, width: Math.min(em / 7, ring / 6) });
-  if (norms) panel.path(norms, { color: palette.gold, width: Math.min(em / 4, ring / 7) });
+  if (norms) panel.path(norms, { color: palette.gold, width: Math.min(em / 4, ring / 4.5) });
 }
 
 /**

@@ -1,0 +1,152 @@
+"""Puts the optimizers lesson's results into words."""
+
+import math
+from statistics import median
+
+from app.core.labels import SCALER_LABELS, name_part
+from app.core.language import _
+from app.core.notation import in_full, magnitude, number, row_count, step_count
+from app.core.result import Note
+from app.lessons.optimizers.query import LABELS, OptimizersQuery
+from app.lessons.optimizers.result import OptimizerRun, OptimizersResult, StabilityMap
+from app.lessons.shared.bowl_notes import bowl_subject, loss_remarks, plane_labels, stretch_label
+from app.lessons.shared.colours import colour_labels
+from app.lessons.shared.subjects import joined
+
+
+def notes(
+    query: OptimizersQuery, result: OptimizersResult, threshold: float | None, batch: int | None
+) -> dict[str, Note]:
+    subject = joined(
+        bowl_subject(query, result),
+        name_part(_(SCALER_LABELS[query.scaler])),
+        _("{kappa}× steeper across than along").format(kappa=number(result.condition_number)),
+        _("{rows} in a step").format(rows=row_count(batch)) if batch else "",
+    )
+    made = {}
+    if result.runs:
+        labels = (
+            colour_labels(query.names) | plane_labels(query, result) | {"stretch": stretch_label(query, result.surface)}
+        )
+        for index, run in enumerate(result.runs):
+            labels |= {f"run{index}": _name(run), f"outcome{index}": _outcome(result, run)}
+        race = _race_sentences(result, batch)
+        made["paths"] = Note(
+            caption=" ".join([*race, *loss_remarks(query, result, threshold)]), subject=subject, labels=labels
+        )
+        made["convergence"] = Note(
+            caption=" ".join([*race, *_leaving_sentences(result), _rates_sentence(query)]),
+            subject=subject,
+            labels=labels,
+            table=_table(result),
+        )
+    if result.stability:
+        made["stability"] = _map_note(result.stability, subject)
+    return made
+
+
+def _name(run: OptimizerRun) -> str:
+    return _(LABELS[run.optimizer])
+
+
+def _count(run: OptimizerRun) -> str:
+    count = run.steps_to_converge or 0
+    return str(count) if count < 100 else in_full(count)
+
+
+def _steps(run: OptimizerRun) -> str:
+    return ("≈ " if run.steps_are_estimated else "") + step_count(run.steps_to_converge)
+
+
+def _outcome(result: OptimizersResult, run: OptimizerRun) -> str:
+    if run.steps_to_converge is not None:
+        return _steps(run)
+    if run.status == "diverged":
+        return _("diverges")
+    if result.separable:
+        return _("no finish line")
+    return (
+        _("does not settle")
+        if run.status == "bouncing"
+        else _("over {steps}").format(steps=step_count(result.patience))
+    )
+
+
+def _late_gap(run: OptimizerRun) -> float:
+    """log10 of the median gap in the last quarter of the path, as a share of the first."""
+    gaps = run.path.log10_gap
+    return median(-math.inf if gap is None else gap for gap in gaps[-1 - len(gaps) // 4 :])
+
+
+def _race_sentences(result: OptimizersResult, batch: int | None) -> list[str]:
+    runs = result.runs
+    if runs[0].steps_to_converge == 0:
+        return [_("The start is already at the lowest cost, so there is nothing to descend.")]
+    arrived = sorted((run for run in runs if run.steps_to_converge), key=lambda run: run.steps_to_converge or 0)
+    diverged = [run for run in runs if run.status == "diverged"]
+    others = [run for run in runs if not run.steps_to_converge and run.status != "diverged"]
+    sentences = []
+    if arrived:
+        counts = ", ".join(f"{_name(run)} {'≈ ' * run.steps_are_estimated}{_count(run)}" for run in arrived)
+        sentences.append(_("Steps to reach the lowest cost and stay there: {runs}.").format(runs=counts))
+    if others and (batch or result.separable):
+        sentence = _("Noisy steps end in a cloud. The share of the first gap that is left: {runs}.")
+        if not (batch and all(run.status == "bouncing" for run in others)):
+            sentence = _("The share of the first gap that is left: {runs}.")
+        sentences.append(
+            sentence.format(runs=", ".join(f"{_name(run)} {magnitude(_late_gap(run), 2)}" for run in others))
+        )
+    elif others:
+        sentence = _("Not settled within {steps}: {runs}.")
+        sentences.append(sentence.format(steps=step_count(result.patience), runs=", ".join(map(_name, others))))
+    if diverged:
+        sentences.append(_("Diverged: {designs}.").format(designs=", ".join(map(_name, diverged))))
+    return sentences
+
+
+def _leaving_sentences(result: OptimizersResult) -> list[str]:
+    sentence = _("{name} reaches the line at step {step}, but leaves it again.")
+    return [
+        sentence.format(name=_name(run), step=number(run.first_reached))
+        for run in result.runs
+        if run.first_reached and run.steps_to_converge is None and run.status != "slow"
+    ]
+
+
+def _rates_sentence(query: OptimizersQuery) -> str:
+    if isinstance(query.learning_rate, str):
+        return _("Each runs at its own best rate.")
+    return _("All run at the rate {rate}.").format(rate=number(query.learning_rate))
+
+
+def _table(result: OptimizersResult) -> list[list[str]]:
+    def row(run: OptimizerRun) -> list[str]:
+        betas = (
+            "–" if beta is None else number(beta, 4) if beta < 0.9999 else f"1 − {number(1 - beta, 2)}"
+            for beta in (run.beta1, run.beta2)
+        )
+        return [_name(run), number(run.learning_rate), *betas, _outcome(result, run)]
+
+    return [[_("Optimizer"), _("Learning rate"), "β₁", "β₂", _("To converge")], *map(row, result.runs)]
+
+
+def _map_note(stability: StabilityMap, subject: str) -> Note:
+    cells = [
+        (steps, beta, rate)
+        for beta, row in zip(stability.betas, stability.steps, strict=True)
+        for rate, steps in zip(stability.learning_rates, row, strict=True)
+        if steps is not None
+    ]
+    name = _(LABELS[stability.optimizer])
+    if not cells:
+        sentence = _("{name} converges within {steps} at none of these settings.")
+        sentences = [sentence.format(name=name, steps=step_count(stability.patience))]
+    else:
+        steps, beta, rate = min(cells)
+        sentence = _("On this map {name} is quickest at the rate {rate} with β₁ = {beta}: {steps}.")
+        sentences = [sentence.format(name=name, rate=number(rate), beta=f"{beta:g}", steps=step_count(steps))]
+        if without := [steps for steps, each, _rate in cells if each == 0 and beta]:
+            sentences.append(_("With β₁ = 0 the best is {steps}.").format(steps=step_count(min(without))))
+    if stability.edge is None:
+        sentences.append(_("No formula gives an edge of divergence here."))
+    return Note(caption=" ".join(sentences), hint=_("Click on the map to try a setting."), subject=subject)

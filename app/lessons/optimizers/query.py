@@ -1,0 +1,90 @@
+"""The optimizers lesson's parameters."""
+
+from dataclasses import replace
+from typing import Annotated, Literal
+
+from app.core import parameters as p
+from app.core.controls import Buttons, Choice, Number, Several, log_stops
+from app.core.language import N_, _
+from app.core.query import ControlState
+from app.lessons.shared.bowl_query import BowlQuery
+from app.lessons.shared.decays import decay_states
+from engine.contest import FEW_RATES
+from engine.losses import LOSSES
+from engine.optimizers import MOMENTUM, OPTIMIZERS, Optimizer
+from engine.study import MOST_SAMPLED_ROWS
+
+# A run must converge within this many steps, or within those that are drawn if they are more. It gets fewer where
+# each step has to visit the rows.
+PATIENCE, SHORT_PATIENCE = 500, 150
+# The stability map has this many rates, or half as many with the short patience, and these values of β₁.
+MAP_RATES = 48
+MAP_BETAS = (0, 0.2, 0.4, 0.5, 0.6, 0.7, 0.75, 0.8, 0.85, 0.88, 0.9, 0.93, 0.95, 0.97, 0.98, 0.99)
+
+# Every step here sees all the rows unless `batch` says otherwise, so plain descent is not called SGD.
+LABELS = {**p.OPTIMIZER.options, "sgd": N_("Plain descent")}
+CHOSEN = Several(N_("Optimizers"), N_("The optimizers that race on the same surface."), LABELS, most=len(LABELS))
+RATE = Number(
+    N_("Learning rate"),
+    N_("One rate for all the optimizers. With “best”, a search gives each the rate at which it converges first."),
+    1e-100,
+    1e100,
+    log_stops(1e-4, 10),
+    keyword=("best", N_("best")),
+)
+BETA1 = replace(p.BETA1, keyword=("best", N_("best")))
+BATCH = Number(
+    N_("Rows in a step"),
+    N_("Each step takes its gradient from this many random rows, or from all of them."),
+    1,
+    512,
+    p.BATCH.stops,
+    is_integer=True,
+    keyword=("all", N_("all")),
+)
+ARROWS = Choice(
+    N_("Arrows for"),
+    N_("The optimizer whose next step is taken apart. If it is not in the race, the last one is."),
+    LABELS,
+    is_local=True,
+)
+MAPPED = Buttons(
+    N_("Map of"),
+    N_("The optimizer whose settings the map tries."),
+    {name: label for name, label in LABELS.items() if OPTIMIZERS[name].beta1 is not None},
+)
+
+
+class OptimizersQuery(BowlQuery):
+    scaler: Annotated[str, replace(p.SCALER, resets=("learning_rate",))] = "none"
+    optimizers: Annotated[str, CHOSEN] = ",".join(OPTIMIZERS)
+    learning_rate: Annotated[float | Literal["best"], RATE] = "best"
+    beta1: Annotated[float | Literal["best"], BETA1] = MOMENTUM
+    beta2: Annotated[float | None, p.BETA2] = None
+    batch: Annotated[int | Literal["all"], BATCH] = "all"
+    arrows: Annotated[str, ARROWS] = "momentum"
+    mapped: Annotated[str, MAPPED] = "momentum"
+
+    def optimizer(self, name: str) -> Optimizer:
+        return OPTIMIZERS[name].with_decays(None if self.beta1 == "best" else self.beta1, self.beta2)
+
+    @property
+    def names(self) -> list[str]:
+        return self.optimizers.split(",")
+
+    def control_states(self) -> dict[str, ControlState]:
+        arrows = ControlState(options={name: _(LABELS[name]) for name in self.names})
+        return super().control_states() | decay_states([OPTIMIZERS[name] for name in self.names]) | {"arrows": arrows}
+
+    def milliseconds(self, figures: tuple[str, ...]) -> float:
+        is_quadratic = LOSSES[self.loss or "squared"].is_quadratic
+        rows = 0 if is_quadratic else min(len(self.data().table), MOST_SAMPLED_ROWS)
+        rows += 0 if self.batch == "all" else self.batch
+        patience = SHORT_PATIENCE if rows else PATIENCE
+
+        def field(runs: int, steps: int) -> float:
+            return 2 * steps * (0.015 + runs * (6e-5 + 1.5e-5 * rows))
+
+        race = len(self.names) * field(FEW_RATES if self.learning_rate == "best" else 1, max(patience, self.steps))
+        mapping = field(MAP_RATES * len(MAP_BETAS) // (2 if rows else 1), patience)
+        return 5 + rows / 20 + race * (figures != ("stability",)) + mapping * ("stability" in figures)

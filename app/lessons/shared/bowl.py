@@ -1,0 +1,156 @@
+"""Prepares the rows and the cost surface of a linear model, and turns them into what the API returns."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from pydantic import Field
+
+from app.core.language import _
+from app.core.refusal import Refusal
+from app.core.result import Record, Result
+from app.core.runtime import Runtime
+from app.lessons.shared.bowl_query import BowlQuery
+from app.lessons.shared.curves import logs
+from engine.arrays import Array
+from engine.datasets import Rows, split, two_classes
+from engine.landscape import PLANES, SEPARABLE_PENALTY, Bowl, surface
+from engine.losses import LOSSES
+from engine.scaled import log10
+from engine.scalers import SCALERS, is_constant
+from engine.study import Study, study
+
+
+class Optimum(Record):
+    weights: list[float]
+    bias: float
+    cost: float
+
+
+class SurfaceGrid(Record):
+    x: list[float]
+    y: list[float]
+    cost: list[list[float]] = Field(description="cost[iy][ix]")
+    stretch: float = Field(description="How many times longer a unit of x is drawn than a unit of y.")
+    floor: float = Field(description="The cost that descent approaches.")
+    finest_gap: float = Field(description="Contours nearer the floor than this fall between grid points.")
+
+
+class Path(Record):
+    x: list[float]
+    y: list[float]
+    cost: list[float]
+    log10_gap: list[float | None] = Field(description="The gap to the floor, as a share of the first.")
+
+
+class BowlResult(Result):
+    feature_count: int = Field(description="With 1, x₂ counts as 0 in every row, and `stages` has the target as y.")
+    rows_used: int = Field(description="Training and test rows together.")
+    rows_dropped: int = Field(description="For a missing value in a chosen column.")
+    rows_train: int
+    rows_test: int
+    rows_on_surface: int = Field(description="The training rows, or for the logistic loss a sample of them.")
+    separable: bool = Field(description="Logistic loss has no optimum then; a lightly penalized fit stands in.")
+
+
+@dataclass(frozen=True)
+class Fitted:
+    """What needs a pass over the data. It is cached, as rates, steps and start do not change it."""
+
+    study: Study
+    train: Rows
+    test: Rows
+    threshold: float | None  # A target that was turned into two classes was split here.
+
+    def counts(self, query: BowlQuery) -> dict[str, Any]:
+        """The fields of a `BowlResult`."""
+        used, bowl = len(self.train) + len(self.test), self.study.raw.bowl
+        return {
+            "settings": query.settings(),
+            "feature_count": 1 if query.has_one_feature else 2,
+            "rows_used": used,
+            "rows_dropped": len(query.data().table) - used,
+            "rows_train": len(self.train),
+            "rows_test": len(self.test),
+            "rows_on_surface": len(bowl.target),
+            "separable": bowl.fit.is_separable,
+        }
+
+
+def data_key(query: BowlQuery) -> tuple[object, ...]:
+    choices = (query.columns, query.scaler, query.loss, query.plane, query.test_fraction, query.split, query.seed)
+    return query.data().key, *choices
+
+
+def fitted(query: BowlQuery, runtime: Runtime) -> Fitted:
+    return runtime.recall(("study", *data_key(query)), lambda: _fit(query))
+
+
+def _fit(query: BowlQuery) -> Fitted:
+    source = query.data()
+    loss = LOSSES[query.loss or ""]
+    table = source.complete_rows(query.columns)
+    _require_variation(query, table)
+    target, threshold = table[:, 2], None
+    if loss.needs_classes or query.target in source.table.words:
+        target, threshold = two_classes(target, query.target in source.table.words)
+    # The engine's model has two inputs. One that is always 0 gets the weight 0, and leaves ŷ = w·x + b.
+    rows = Rows(np.column_stack([table[:, 0], np.zeros(len(table))]) if query.has_one_feature else table[:, :2], target)
+    order_by = table[:, 0] if query.split == "shifted" else None
+    train, test = (rows.pick(indices) for indices in split(len(rows), query.test_fraction, query.seed, order_by))
+    _require_variation(query, np.column_stack([train.inputs, train.target]))
+
+    return Fitted(study(train, loss, SCALERS[query.scaler], query.plane, query.seed), train, test, threshold)
+
+
+def _require_variation(query: BowlQuery, table: Array) -> None:
+    x1_is_constant, x2_is_constant, target_is_constant = is_constant(table)
+    if target_is_constant:
+        message = _("The target “{name}” is constant in the training rows, so there is nothing to learn.")
+        raise Refusal("target", message.format(name=query.target))
+    if x1_is_constant and query.has_one_feature:
+        raise Refusal("x1", _("The feature “{name}” is constant in the training rows.").format(name=query.x1))
+    if x1_is_constant and x2_is_constant:
+        message = _("“{x1}” and “{x2}” are both constant in the training rows. Choose a column that varies.")
+        raise Refusal("x1", message.format(x1=query.x1, x2=query.x2))
+
+
+def optimum_of(bowl: Bowl) -> Optimum:
+    return Optimum(weights=bowl.parameters[:2].tolist(), bias=bowl.parameters[2], cost=bowl.lowest_cost)
+
+
+def surface_of(bowl: Bowl, start: Array) -> SurfaceGrid:
+    window = surface(bowl, start)
+    return SurfaceGrid(
+        x=window.x.tolist(),
+        y=window.y.tolist(),
+        cost=window.cost.tolist(),
+        stretch=window.stretch,
+        floor=bowl.floor,
+        finest_gap=window.finest_gap,
+    )
+
+
+def path_of(bowl: Bowl, offsets: Array, gaps: Array) -> Path:
+    x, y = (bowl.centre + offsets).T.tolist()
+    return Path(x=x, y=y, cost=(bowl.floor + gaps).tolist(), log10_gap=logs(log10(gaps) - log10(gaps[0] or 1)))
+
+
+def bowl_script_values(query: BowlQuery, result: BowlResult, data: Fitted) -> dict[str, Any]:
+    """What templates/lessons/shared/bowl.py.jinja needs."""
+    source, bowl = query.data(), data.study.normalized.bowl
+    if (bowl.curvature if query.has_one_feature else bowl.full_curvature).condition_number is None:
+        raise Refusal("x2", _("A script needs two features that vary, and that differ from each other."))
+    scaler = SCALERS[query.scaler]
+    if query.has_one_feature and scaler.mixes_columns:
+        scaler = SCALERS["standard"]  # Whitening a single column only standardizes it.
+    columns = query.columns[1:] if query.has_one_feature else query.columns
+    return {
+        "result": result,
+        "scaler": scaler,
+        "rows": None if query.dataset == "synthetic" else source.complete_rows(columns),
+        "threshold": data.threshold,
+        "is_words": query.target in source.table.words,
+        "moving": [0, 1] if query.has_one_feature else list(PLANES[query.plane]),
+        "penalty": SEPARABLE_PENALTY if result.separable else 0,
+    }

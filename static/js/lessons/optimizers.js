@@ -1,0 +1,292 @@
+/** Draws the figures of the optimizers lesson. */
+/** @import {OptimizerRun, OptimizersResult} from "api" */
+/** @import {Drawing, Range} from "../core/types.js" */
+/** @import {Box, Panel} from "./shared/panels.js" */
+
+import { positionAmong } from "../core/controls.js";
+import { mixed, ownColour } from "../core/palette.js";
+import { countAxis, counting, extent, numberText, roundUp, sizeAxis } from "./shared/axes.js";
+import { addLeaving } from "./shared/curves.js";
+import { colourBar } from "./shared/maps.js";
+import { Panels } from "./shared/panels.js";
+import { drawBowl, drawMap, startAt, trackSoFar } from "./shared/surface.js";
+import { placeTags, tagRoom } from "./shared/tags.js";
+import { fitting, LINE } from "./shared/text.js";
+
+// The convergence plot reaches this many powers of ten below and above the start, and the finish line is at −6.
+const GAP_REACH = { below: 8.4, above: 4 };
+const FINISH = -6;
+// The list beside the surface is this many em wide.
+const LIST = 13;
+
+/**
+ * Draws an arrow between two pixels.
+ * @param {Panel} panel
+ * @param {number[]} from
+ * @param {number[]} by
+ * @param {string} color
+ * @param {number} width In em.
+ */
+function arrow(panel, [left, top], [across, down], color, width) {
+  const { em } = panel.view;
+  const length = Math.hypot(across, down);
+  if (length < 1) return;
+  const [x, y, head] = [left + across, top + down, Math.min(0.55 * em, length / 2) / length];
+  const barb = (/** @type {number} */ side) =>
+    panel.point(x - head * (across + 0.5 * side * down), y - head * (down - 0.5 * side * across));
+  panel.path(`M${panel.point(left, top)}L${panel.point(x, y)}M${barb(1)}L${panel.point(x, y)}L${barb(-1)}`, {
+    color,
+    width: em * width,
+  });
+}
+
+/**
+ * Takes one step apart: the old velocity, the gradient's push from its tip, and the step that is really taken.
+ * @param {Panel} panel
+ * @param {OptimizerRun} run
+ * @param {{step: number, colour: string, room: Box, scales: number[]}} view The scales are the map's pixels per unit.
+ */
+function drawArrows(panel, { path, velocity, gradient_push, beta1 }, { step, colour, room, scales }) {
+  const { view } = panel;
+  const { words, palette, em } = view;
+  const taken = [path.x[step + 1] - path.x[step], path.y[step + 1] - path.y[step]];
+  const [carried, push, whole] = [velocity[step], gradient_push[step], taken].map(([x, y]) => [
+    x * scales[0],
+    -y * scales[1],
+  ]);
+  const lines = [
+    ...(beta1 === null ? [] : [{ text: words.velocity, color: palette.muted }]),
+    { text: words.gradient, color: palette.ink },
+    { text: `<b>${words.taken}</b>`, color: colour },
+  ];
+  const size = Math.min(fitting(view, words.gradient, 0.95, room.width / em), room.height / 8);
+  const height = room.height - (lines.length + 1) * LINE * size - em;
+  const corners = [[0, 0], carried, [carried[0] + push[0], carried[1] + push[1]], whole];
+  const spans = [0, 1].map((axis) => extent(corners.map((corner) => corner[axis])));
+  const fit = Math.min((room.width - em) / (spans[0][1] - spans[0][0]), height / (spans[1][1] - spans[1][0]));
+  if (!Number.isFinite(fit) || fit <= 0) return;
+  const factor = 1 / roundUp(1 / fit);
+  const origin = [room.left + room.width / 2, room.top + (height + em) / 2].map(
+    (middle, axis) => middle - (factor * (spans[axis][0] + spans[axis][1])) / 2,
+  );
+  const scaled = (/** @type {number[]} */ vector) => vector.map((each) => factor * each);
+  arrow(panel, origin, scaled(whole), colour, 0.28);
+  arrow(panel, origin, scaled(carried), palette.muted, 0.13);
+  arrow(
+    panel,
+    origin.map((each, axis) => each + factor * carried[axis]),
+    scaled(push),
+    palette.ink,
+    0.13,
+  );
+  const scale = { text: words.enlarged.replace("{factor}", numberText(factor)), color: palette.muted };
+  [...lines, scale].forEach(({ text, color }, row) => {
+    panel.write(text, room.left + room.width / 2, room.top + height + em + (row + 0.5) * LINE * size, {
+      font: { size, color },
+    });
+  });
+}
+
+/** @type {Record<string, Drawing<OptimizersResult>>} */
+export const drawings = {
+  paths: {
+    draw(result, view) {
+      const { words, palette, em, settings } = view;
+      const { surface, window, runs, condition_number } = result;
+      const [isFlat, isWide] = [settings.view === "contour", view.width > 1.25 * view.height];
+      // The list of runs and the arrows stand beside the surface, or under it in a narrow figure.
+      const under = isWide ? 0 : Math.max(0.36 * view.height, runs.length * LINE * em);
+      const margins = isFlat ? { left: 4.6, right: 0.8, keepsAspect: true } : { left: 0.5, right: 0.5, bottom: 0 };
+      const { all, chart } = new Panels(view, 1, {
+        top: 0.6,
+        aside: isWide ? LIST : 0,
+        ...margins,
+        bottom: (isFlat ? 3.2 : 0) + under / em,
+      });
+      if (!surface || !window) return chart;
+      const [panel] = all;
+      const tracks = runs.map((run, index) =>
+        trackSoFar({ ...run, condition_number }, view, words[`run${index}`], ownColour(view, index)),
+      );
+      const bowl = {
+        ...result,
+        surface,
+        colour: mixed(palette.paper, palette.edge, isFlat ? 0.75 : 1),
+        key: "",
+        stretchLabel: words.stretch,
+      };
+      (isFlat ? drawMap : drawBowl)(panel, bowl, tracks);
+
+      const { box } = panel;
+      const list = isWide
+        ? { left: box.left + box.width + em, top: box.top, width: (LIST - 0.4) * em }
+        : { left: em / 2, top: view.height - under, width: 0.58 * view.width };
+      const texts = runs.map((_, index) => `<b>${words[`run${index}`]}</b> ${words[`outcome${index}`]}`);
+      const size = fitting(view, texts.join("<br>"), 1.05, list.width / em);
+      texts.forEach((text, index) => {
+        const font = { size, color: tracks[index].colour };
+        panel.write(text, list.left, list.top + (index + 0.5) * LINE * size, { font, xanchor: "left" });
+      });
+
+      const chosen = runs.findIndex((run) => run.optimizer === settings.arrows);
+      const index = chosen < 0 ? runs.length - 1 : chosen;
+      const step = Number(settings.at_step);
+      if (!isFlat || step >= runs[index].velocity.length) return chart;
+      const used = (runs.length + 0.5) * LINE * size;
+      const room = isWide
+        ? { ...list, top: list.top + used, height: view.height - list.top - used }
+        : { left: list.width + em, top: list.top, width: view.width - list.width - em, height: under };
+      const scales = [box.width, box.height].map((pixels, axis) => pixels / (window[axis][1] - window[axis][0]));
+      drawArrows(panel, runs[index], { step, colour: tracks[index].colour, room, scales });
+      const marker = { symbol: "circle-open", size: 1.3 * em, color: tracks[index].colour, line: { width: em / 7 } };
+      panel.add({ x: tracks[index].x.slice(-1), y: tracks[index].y.slice(-1), mode: "markers", marker });
+      return chart;
+    },
+
+    isMap: true,
+    click: startAt,
+  },
+
+  convergence: {
+    draw({ runs, separable, settings }, view) {
+      const { words, palette } = view;
+      const names = runs.map((_, index) => words[`run${index}`]);
+      const { all, chart } = new Panels(view, 1, { top: 0.8, right: tagRoom(view, [...names, words.converged]) });
+      const [low, high] = extent([...runs.flatMap(({ path }) => path.log10_gap), -1, 0]);
+      const wanted = /** @type {Range} */ ([
+        separable ? Math.max(low - 0.3, -GAP_REACH.below) : -GAP_REACH.below,
+        Math.min(high + 0.5, GAP_REACH.above),
+      ]);
+      const range = view.hold("gap", wanted, [-GAP_REACH.below, GAP_REACH.above]);
+      const steps = Number(settings.steps);
+      const panel = all[0].axes(countAxis(view, words.step, 0, steps), sizeAxis(words.gap, range));
+      const tags = runs.map(({ path }, index) => {
+        const soFar = path.log10_gap.slice(0, Number(view.settings.at_step) + 1);
+        return addLeaving(panel, soFar, { name: names[index], colour: ownColour(view, index), range });
+      });
+      if (!separable) {
+        panel.level(FINISH, { color: palette.muted, dash: "dash" });
+        tags.push({ text: words.converged, colour: palette.muted, x: steps, y: FINISH });
+      }
+      placeTags(panel, tags);
+      return chart;
+    },
+  },
+
+  stability: {
+    draw({ stability: map }, view) {
+      const { words, palette, em, settings } = view;
+      const { all, chart } = new Panels(view, 1, { top: 1.8, right: 5.4, left: 4.4 });
+      if (!map) return chart;
+      // The rows are evenly spaced, which gives more room to the values of β₁ near 1.
+      const [x, rows] = [map.learning_rates.map(Math.log10), counting(map.betas.length)];
+      const half = (x[1] - x[0]) / 2;
+      const format = (/** @type {number} */ row) => String(map.betas[row]);
+      const panel = all[0].axes(
+        { ...sizeAxis(words.rate, [x[0] - half, x[x.length - 1] + half]), showgrid: false, mirror: true },
+        { title: words.beta1, range: [-0.5, rows.length - 0.5], tickvals: rows, format, showgrid: false, mirror: true },
+      );
+      const z = map.steps.map((row) => row.map((steps) => (steps === null ? null : Math.log10(Math.max(steps, 1)))));
+      const [fewest, most] = z.flat().some((size) => size !== null) ? extent(z.flat()) : [0, 1];
+      const top = Math.max(fewest + 0.5, Math.min(most, fewest + 2));
+      const tickvals = counting(60)
+        .map((at) => Math.floor(at / 2) + (at % 2) * Math.log10(3))
+        .filter((size) => size >= fewest && size <= top);
+      const text = map.steps.map((row, at) =>
+        row.map(
+          (steps, index) =>
+            `${map.learning_rates[index]}, β₁ = ${map.betas[at]}: ${map.diverged[at][index] ? words.diverges : (steps?.toLocaleString("en") ?? words.unsettled)}`,
+        ),
+      );
+      const red = mixed(palette.paper, palette.hot, 0.3);
+      panel.add({
+        type: "heatmap",
+        x,
+        y: rows,
+        z: map.diverged.map((row) => row.map((is) => (is ? 1 : null))),
+        colorscale: [
+          [0, red],
+          [1, red],
+        ],
+        showscale: false,
+      });
+      panel.add({
+        type: "heatmap",
+        name: words.steps,
+        x,
+        y: rows,
+        z,
+        zmin: fewest,
+        zmax: top,
+        colorscale: [
+          [0, mixed(palette.normalized, palette.ink, 0.35)],
+          [0.25, palette.normalized],
+          [1, mixed(palette.paper, palette.normalized, 0.12)],
+        ],
+        colorbar: colourBar(panel, { tickvals, ticktext: tickvals.map((size) => numberText(Math.round(10 ** size))) }),
+        text,
+        hoverinfo: "text",
+        meta: { values: map.steps, isPickable: true, xValues: map.learning_rates, yValues: map.betas },
+      });
+      const { box } = panel;
+      panel.write(words.steps, box.left + box.width + 0.5 * em, box.top - 0.9 * em, {
+        font: { size: 0.95 * em, color: palette.muted },
+        xanchor: "left",
+      });
+      if (map.edge) {
+        const edge = map.edge.map(Math.log10);
+        panel.add({
+          name: words.edge,
+          x: edge,
+          y: rows,
+          hoverinfo: "skip",
+          line: { color: palette.ink, width: em * 0.15, dash: "dash" },
+          meta: { xValues: map.edge, values: map.betas },
+        });
+        const font = { size: fitting(view, words.edge, 0.95, box.width / em / 2), color: palette.ink };
+        panel.write(
+          words.edge,
+          Math.min(panel.pixel(edge[edge.length - 1], 0).left + 3 * em, box.left + box.width),
+          box.top - 0.9 * em,
+          { font, xanchor: "right" },
+        );
+      }
+      if (map.diverged[1].at(-1)) panel.label(words.diverges, palette.ink, { x: x[x.length - 1], y: 1, share: 0.3 });
+
+      const best = z.flat().indexOf(fewest);
+      const outline = { color: palette.ink, width: em / 12 };
+      if (best >= 0)
+        panel.add({
+          x: [x[best % x.length]],
+          y: [Math.floor(best / x.length)],
+          mode: "markers",
+          marker: { symbol: "star", size: 1.2 * em, color: palette.paper, line: outline },
+        });
+      const { learning_rate: rate, beta1 } = settings;
+      if (
+        typeof rate === "number" &&
+        typeof beta1 === "number" &&
+        Math.abs(Math.log10(rate) - (x[0] + x[x.length - 1]) / 2) < half * x.length
+      ) {
+        const at = { x: Math.log10(rate), y: positionAmong(map.betas, beta1) };
+        panel.add({
+          x: [at.x],
+          y: [at.y],
+          mode: "markers",
+          marker: { size: 0.8 * em, color: palette.gold, line: outline },
+        });
+        panel.label(words.yours, palette.ink, { ...at, rise: at.y > rows.length / 2 ? -1.3 : 1.3, share: 0.4 });
+      }
+      return chart;
+    },
+
+    isMap: true,
+
+    click({ stability: map, settings }, { data, x, y }) {
+      if (!map) return null;
+      // The optimizer of the map joins the race, so that the figures above show what the click chose.
+      const optimizers = [...new Set([...String(settings.optimizers).split(","), map.optimizer])].join(",");
+      return { settings: { learning_rate: map.learning_rates[data.x.indexOf(x)], beta1: map.betas[y], optimizers } };
+    },
+  },
+};

@@ -1,0 +1,100 @@
+import random
+import re
+
+import numpy as np
+import pytest
+
+from app.lessons.optimizers.query import LABELS
+from engine.scalers import SCALERS
+
+
+def steps_of(answer):
+    return {run["optimizer"]: run["steps_to_converge"] or np.inf for run in answer["runs"]}
+
+
+def random_settings(seed):
+    pick = random.Random(seed).choice
+    return {
+        "dataset": pick(["synthetic"] * 4 + ["ranges", "penguins", "wine"]),
+        "optimizers": ",".join(random.Random(seed).sample(list(LABELS), 2)),
+        "scale_ratio": pick([1, 4, 30, 10_000]),
+        "correlation": pick([0, 0.9, -0.999]),
+        "scaler": pick([*SCALERS, "none", "none"]),
+        "loss": pick(["squared"] * 3 + ["logistic"]),
+        "plane": pick(["weights", "bias"]),
+        "learning_rate": pick(["best"] * 3 + [1e-9, 0.01, 0.3, 1e9]),
+        "beta1": pick([0, 0.9, 0.999, "best"]),
+        "batch": pick(["all"] * 3 + [1, 16]),
+        "steps": pick([1, 30, 200]),
+        "m": 40,
+        "seed": seed,
+    }
+
+
+def test_the_sentences_fit_the_paths(ask):
+    seen = set()
+    for seed in range(60):
+        answer = ask("optimizers", figures="convergence", **random_settings(seed))
+        caption = answer["display"]["convergence"]["caption"]
+        for run in answer["runs"]:
+            name, count = LABELS[run["optimizer"]], run["steps_to_converge"]
+            gaps = np.array([-np.inf if gap is None else gap for gap in run["path"]["log10_gap"]])
+            if said := re.search(rf"stay there: [^:]*?{name} (?:≈ )?([\d,]+)\b(?!\.\d|×)", caption):
+                assert int(said[1].replace(",", "")) == count
+                assert (gaps[count:] <= -6).all()
+                assert count > len(gaps) or gaps[count - 1] > -6
+                seen.add("arrives")
+            if said := re.search(rf"{name} reaches the line at step (\d+)", caption):
+                assert int(said[1]) >= len(gaps) or int(said[1]) == np.argmax(gaps <= -6)
+                seen.add("leaves")
+            if re.search(rf"Diverged: [^.]*{name}", caption):
+                assert len(gaps) == 1 or gaps.max() > 0 or answer["settings"]["steps"] < 200
+                seen.add("diverges")
+    assert seen == {"arrives", "leaves", "diverges"}
+
+
+def test_the_surface_and_plain_descent_are_those_of_the_first_lesson(ask):
+    shared = {"dataset": "penguins", "plane": "bias", "start_x": 0.5, "steps": 20}
+    side = ask("normalization", **shared)["normalized"]
+    answer = ask("optimizers", optimizers="sgd", scaler="standard", learning_rate=side["learning_rate"], **shared)
+    assert (answer["surface"], answer["optimum"]) == (side["surface"], side["optimum"])
+    assert answer["runs"][0]["path"]["cost"] == pytest.approx(side["path"]["cost"])
+    assert answer["runs"][0]["steps_to_converge"] == side["steps_to_converge"]
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_each_preset_shows_what_its_name_says(preset, seed):
+    def race(name):
+        return steps_of(preset("optimizers", name, seed=seed, figures="convergence"))
+
+    zigzag, scales, correlated, whitened = map(race, ("zigzag", "scales", "correlated", "whitened"))
+    assert 4 * zigzag["momentum"] < zigzag["sgd"]
+    assert 2 * scales["adam"] < scales["momentum"] < scales["sgd"] / 20
+    assert correlated["momentum"] < correlated["adam"]
+    assert whitened.pop("sgd") == 1 < min(whitened.values())
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_a_smaller_rate_or_a_larger_batch_shrinks_the_cloud(preset, seed):
+    def cloud(**changes):
+        answer = preset("optimizers", "cloud", seed=seed, figures="convergence", **changes)
+        assert "cloud" in answer["display"]["convergence"]["caption"]
+        return np.mean(answer["runs"][0]["path"]["log10_gap"][200:])
+
+    assert max(cloud(learning_rate=0.05), cloud(batch=32)) < cloud() - 0.3
+
+
+def test_the_maps_quickest_cell_is_what_a_click_on_it_gives(ask):
+    stability = ask("optimizers", figures="stability", scale_ratio=8)
+    rate, beta, steps = re.search(
+        r"rate (\S+) with β₁ = (\S+): (\d+) steps", stability["display"]["stability"]["caption"]
+    ).groups()
+    (run,) = ask("optimizers", optimizers="momentum", scale_ratio=8, learning_rate=rate, beta1=beta)["runs"]
+    assert run["steps_to_converge"] == int(steps) == min(filter(None, np.ravel(stability["stability"]["steps"])))
+
+
+def test_a_start_at_the_optimum_and_separable_classes_are_results(ask):
+    assert {run["steps_to_converge"] for run in ask("optimizers", start_x=0, start_y=0)["runs"]} == {0}
+    answer = ask("optimizers", loss="logistic", noise=0, optimizers="adam,sgd")
+    assert answer["separable"]
+    assert [run["status"] for run in answer["runs"]] == ["slow", "slow"]
