@@ -7,6 +7,7 @@ from urllib.parse import parse_qsl
 
 from app.core.refusal import Refusal
 from app.lessons import all_lessons
+from app.lessons.blocks.query import NAMED
 from app.lessons.question import Question
 
 # A second scale is a second measurement, unless the stack is scale-free.
@@ -51,6 +52,13 @@ CORNERS = (
         f"{SIX}&{OTHER_FIGURES}&activation=gelu&bias_std=1&weight_scale=100&width=16&depth=1000",
         "trials",
         200,
+    ),
+    Corner(
+        "Batch norm", "depth", f"norm=batch&skip=pre&init=he_normal&activation=gelu&depth=1000&{TWICE}", "trials", 200
+    ),
+    Corner("Eight designs", "blocks", f"designs={','.join(NAMED)}&activation=gelu&bias_std=1&trials=1", "depth", 1000),
+    Corner(
+        "Optimizers", "optimizers", "loss=logistic&m=2000&test_fraction=0&scale_ratio=10000&beta1=best", "steps", 1000
     ),
     Corner("Logistic", "normalization", "loss=logistic&m=2000&test_fraction=0&scale_ratio=10000", "steps", 1000),
 )

@@ -28,7 +28,7 @@ SENDING_SECONDS = 0.005
 
 def run() -> Iterator[Row]:
     for slug, lesson in all_lessons().items():
-        api = f"/api/{slug}/stream" if lesson.stream else f"/api/{slug}"
+        api = f"/api/{slug}/stream" if lesson.figures[0].shows_progress else f"/api/{slug}"
         with serving() as server:
             server.fetch(f"/{slug}?seed=1")  # The first page also compiles the templates.
             alone, _ = _open_link(server, [f"/{slug}?seed=2", f"{api}?seed=2"], students=1)

@@ -5,6 +5,7 @@ import sys
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
 from functools import partial
+from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
@@ -32,6 +33,11 @@ DRAGS: list[tuple[str, str, Sequence[float]]] = [
     ("initialization?figures=neuron", "fan_in", range(40, 80, 2)),
     ("initialization?figures=finite_width", "depth", DEPTHS),
     ("initialization?figures=jacobian", "jacobian_depth", [*range(1, 8), *range(9, 16)]),
+    ("blocks?figures=flow", "depth", range(50, 70, 2)),
+    ("blocks?figures=flow", "weight_scale", SCALES),
+    ("blocks?figures=scale", "weight_scale", SCALES[::3]),
+    ("optimizers?figures=paths,convergence", "scale_ratio", np.linspace(2, 12, 10).round(2).tolist()),
+    ("optimizers?figures=paths,convergence&loss=logistic", "scale_ratio", np.linspace(2, 12, 10).round(2).tolist()),
     ("training?steps=100", "learning_rate", np.geomspace(0.0005, 0.002, 8).round(5).tolist()),
 ]
 
@@ -47,6 +53,8 @@ def run(revision: str | None) -> Iterator[Row]:
             subprocess.run(["make", "--silent", "-C", folder, ".venv/.run", f"PYTHON={sys.executable}"], check=True)
             servers.append(stack.enter_context(serving(folder=folder)))
         for query, slider, positions in DRAGS:
+            if revision and not Path(folder, "templates/lessons", query.partition("?")[0]).exists():
+                continue  # That version does not have the lesson.
             case, times = f"`{slider}` on `{query}`", _drag(servers, query, slider, positions)
             usual = float(np.median(times[:, 0]))
             if revision:

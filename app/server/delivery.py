@@ -93,6 +93,7 @@ async def _end_of_race(question: Question, tag: str) -> bytes:
 
 async def _watch(question: Question, tag: str, replay_seconds: float) -> AsyncGenerator[_Frame]:
     """The frames of a race, whether it is over, under way or yet to start."""
+    tag = f"frames of {tag}"  # A quick figure can be asked for both whole and as a stream.
     if known := ANSWERS.get(tag):
         for frame in known:
             yield frame

@@ -47,7 +47,7 @@ LESSON = Lesson(
             panels=PICTURE_PANELS,
             height=440,
             is_on_request=True,
-            ignores=("designs", "trials", *_TRAINING),
+            ignores=("trials", *_TRAINING),
         ),
         Figure(
             "scale",
@@ -86,7 +86,7 @@ LESSON = Lesson(
             shows_progress=True,
             job="landscape",
             is_on_request=True,
-            ignores=("designs", "depth", "trials", *_PICTURE),
+            ignores=("depth", "trials", *_PICTURE),
         ),
     ),
     front_controls=("depth", "weight_scale", "norm", "skip", "branch_scale"),

@@ -77,8 +77,8 @@ STEPS = (
             "The signal stays at {signal} its size. But a step now changes the weights by only {step} as large a share."
         ),
         {
-            "signal": Fact("designs.1.scale.signal.-1 - designs.1.scale.signal.2", -0.05, 0.05, multiple),
-            "step": Fact("designs.1.scale.step.-1 - designs.1.scale.step.2", -1.35, -1.05, multiple),
+            "signal": Fact("designs.1.scale.signal.-1 - designs.1.scale.signal.1", -0.05, 0.05, multiple),
+            "step": Fact("designs.1.scale.step.-1 - designs.1.scale.step.1", -1.35, -1.05, multiple),
         },
         (N_("Nothing at all"), N_("They slow down learning"), N_("The signal explodes")),
         right=1,

@@ -30,10 +30,12 @@ _USUAL = NAMED["batch_skip"][1]
 
 # The networks that are trained have at most this size.
 TRAINED_DEPTH, TRAINED_WIDTH = 100, 64
-# The landscape's grids take this long for each layer of the two networks, and a curve of the scale figure costs this
-# many trials.
+# The landscape's grids take this long for each layer of the two networks.
 SURVEY_SECONDS = 0.13
-SWEEP_TRIALS = 5
+# The scale figure tries these multiples of the weight scale.
+SCALE_FACTORS = (0.25, 1, 4)
+# A request may take this many times the usual work, or the usual designs could not be compared at 1,000 layers.
+ALLOWANCE = 2
 
 DESIGNS = Several(
     N_("Designs to compare"),
@@ -92,15 +94,14 @@ class BlocksQuery(DesignQuery, StackQuery):
         return [each.norm for each in self.compared().values()]
 
     def cost_per_trial(self, networks: list[Network]) -> float:
-        """Counts a third of the work, or the usual designs could not be compared at 1,000 layers."""
-        return super().cost_per_trial(networks) / 3
+        return super().cost_per_trial(networks) / ALLOWANCE
 
     def milliseconds(self, figures: tuple[str, ...]) -> float:
-        one_trial = 3 * super().milliseconds(figures) / self.trial_count
+        one_trial = ALLOWANCE * super().milliseconds(figures) / self.trial_count
         forecasts = {
             "flow": lambda: one_trial * self.trial_count,
             "similarity": lambda: one_trial * self.trial_count,
-            "scale": lambda: one_trial * SWEEP_TRIALS,
+            "scale": lambda: one_trial * len(SCALE_FACTORS),
             "network": lambda: one_trial / 2,
             "race": lambda: 1000 * _seconds(self.racers()),
             "landscape": lambda: 1000 * (_seconds(self.surveyed()) + SURVEY_SECONDS * self.landscape_depth),

@@ -9,7 +9,7 @@ import numpy as np
 
 from app.core.runtime import Runtime
 from app.lessons.blocks import notes, trained
-from app.lessons.blocks.query import BlocksQuery
+from app.lessons.blocks.query import SCALE_FACTORS, BlocksQuery
 from app.lessons.blocks.result import BlocksResult, DesignResult, ScaleSweep, Similarity, SizesByScale
 from app.lessons.shared.curves import curves_of, logs
 from app.lessons.shared.measuring import input_key, input_rows, measure_stack, portray_stack, stack_script_values
@@ -19,10 +19,6 @@ from engine.diagnosis import percentile
 from engine.network import Network
 from engine.sensitivity import Ends, measure_ends, predicted_ends
 from engine.theory import predict
-
-# The scale figure tries these multiples of the weight scale. If that would take longer, it tries every other one.
-SCALE_FACTORS = (0.25, 0.5, 1, 2, 4)
-SWEEP_MILLISECONDS = 1000
 
 
 def run(query: BlocksQuery, figures: Collection[str], runtime: Runtime) -> BlocksResult:
@@ -49,7 +45,6 @@ def _measured(query: BlocksQuery, figures: Collection[str], runtime: Runtime) ->
         designs=designs,
     )
     fates = []
-    factors = SCALE_FACTORS[:: 1 if query.milliseconds(("scale",)) < SWEEP_MILLISECONDS else 2]
     for design, network in zip(designs, networks, strict=True):
         if "flow" in figures or "similarity" in figures:
             measurement, theory = measure_stack(query, network, True, runtime, "similarity" in figures)
@@ -57,7 +52,7 @@ def _measured(query: BlocksQuery, figures: Collection[str], runtime: Runtime) ->
             design.flow = curves_of(fates[-1], measurement, theory) if "flow" in figures else None
             design.similarity = _similarity(measurement.similarity, theory.similarity if theory else np.zeros(0))
         if "scale" in figures:
-            design.scale = _sweep(query, network, factors, runtime)
+            design.scale = _sweep(query, network, runtime)
     result.display = notes.measured_notes(query, result, fates, figures)
     if "network" in figures:
         _portrait, result.network, note = portray_stack(query, chosen, runtime)
@@ -74,7 +69,7 @@ def _similarity(measured: Array, theory: Array) -> Similarity | None:
     return Similarity(median=median, low=low, high=high, theory=theory.round(5).tolist() or None)
 
 
-def _sweep(query: BlocksQuery, network: Network, factors: tuple[float, ...], runtime: Runtime) -> ScaleSweep:
+def _sweep(query: BlocksQuery, network: Network, runtime: Runtime) -> ScaleSweep:
     rows = input_rows(query, runtime)
 
     def both(scaled: Network) -> tuple[Ends, Ends | None]:
@@ -88,7 +83,7 @@ def _sweep(query: BlocksQuery, network: Network, factors: tuple[float, ...], run
     def by_scale(ends: list[Ends]) -> SizesByScale:
         return SizesByScale(**dict(zip(Ends._fields, map(logs, np.array(ends).T), strict=True)))
 
-    scales = [factor * network.weight_scale for factor in factors]
+    scales = [factor * network.weight_scale for factor in SCALE_FACTORS]
     pairs = [both(replace(network, weight_scale=scale)) for scale in scales]
     predicted = [theory for _found, theory in pairs if theory]
     measured = by_scale([found for found, _theory in pairs])

@@ -3,14 +3,14 @@
 from app.core.controls import Value
 from app.core.guide import Fact, Step
 from app.core.language import N_
-from app.core.notation import in_full, magnitude
+from app.core.notation import magnitude, step_count
 
 _AXES: dict[str, Value] = {"offset": 0, "correlation": 0, "beta1": "best"}
 _NOISY: dict[str, Value] = {"optimizers": "sgd", "scaler": "standard", "learning_rate": 0.2, "steps": 300}
 
 
 def _steps(run: int, low: float, high: float) -> Fact:
-    return Fact(f"runs.{run}.steps_to_converge", low, high, in_full)
+    return Fact(f"runs.{run}.steps_to_converge", low, high, lambda count: step_count(int(count)))
 
 
 STEPS = (
@@ -20,9 +20,7 @@ STEPS = (
         {**_AXES, "optimizers": "sgd", "scale_ratio": 10},
         {"optimizers": "sgd,momentum"},
         N_("Plain descent zigzags across this valley. Momentum keeps part of its last step. What will that do?"),
-        N_(
-            "It needs {momentum} steps instead of {plain}. The pushes across cancel, and those along the valley add up."
-        ),
+        N_("It needs {momentum} instead of {plain}. The pushes across cancel, and those along the valley add up."),
         {"plain": _steps(0, 200, 500), "momentum": _steps(1, 30, 70)},
         (N_("It overshoots and is slower"), N_("It is many times quicker"), N_("It makes no difference")),
         right=1,
@@ -36,7 +34,7 @@ STEPS = (
             "Make the bowl 100 times steeper across. Plain descent will need about 100 times as many steps. And "
             "momentum?"
         ),
-        N_("Momentum now needs {momentum} steps, and plain descent {plain}."),
+        N_("Momentum now needs {momentum}, and plain descent {plain}."),
         {"plain": _steps(0, 20_000, 50_000), "momentum": _steps(1, 300, 700)},
         (N_("About 10 times as many"), N_("Also 100 times as many"), N_("No more than before")),
         derivation=N_(
@@ -53,7 +51,7 @@ STEPS = (
             "Adam divides each weight's step by the usual size of that weight's gradient. How will it do on these "
             "unlike scales?"
         ),
-        N_("It needs {adam} steps, against momentum's {momentum}. It has evened out the scales by itself."),
+        N_("It needs {adam}, against momentum's {momentum}. It has evened out the scales by itself."),
         {"momentum": _steps(0, 300, 700), "adam": _steps(1, 10, 200)},
         (N_("Worse than momentum"), N_("About the same"), N_("Better than momentum")),
         right=2,
@@ -67,7 +65,7 @@ STEPS = (
             "Now give the inputs like scales, but correlate them, so that the valley runs diagonally. Will Adam "
             "still win?"
         ),
-        N_("No: momentum needs {momentum} steps, and Adam {adam}. Scaling each axis cannot widen a diagonal valley."),
+        N_("No: momentum needs {momentum}, and Adam {adam}. Scaling each axis cannot widen a diagonal valley."),
         {"momentum": _steps(0, 40, 80), "adam": _steps(1, 100, 200)},
         (N_("Yes"), N_("No")),
         right=1,
@@ -79,7 +77,7 @@ STEPS = (
         {"scaler": "whiten"},
         N_("Now mend the bowl instead of the steps, by whitening the inputs. Which optimizer will be first?"),
         N_(
-            "Plain descent, with {plain} step. In a round bowl the gradient points at the lowest cost. Momentum "
+            "Plain descent, with {plain}. In a round bowl the gradient points at the lowest cost. Momentum "
             "needs {momentum}."
         ),
         {"plain": _steps(0, 1, 1), "momentum": _steps(1, 50, 200)},
@@ -105,7 +103,7 @@ STEPS = (
         {"optimizers": "momentum", "scale_ratio": 8, "learning_rate": 0.001, "beta1": 0},
         {"learning_rate": 0.025, "beta1": 0.7},
         N_("Tune momentum by hand, with its two sliders, so that it converges within 80 steps."),
-        N_("It needs {steps} steps."),
+        N_("It needs {steps}."),
         {"steps": _steps(0, 1, 80)},
         free=("learning_rate", "beta1"),
     ),

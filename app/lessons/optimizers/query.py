@@ -1,7 +1,7 @@
 """The optimizers lesson's parameters."""
 
 from dataclasses import replace
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Self
 
 from app.core import parameters as p
 from app.core.controls import Buttons, Choice, Number, Several, log_stops
@@ -9,6 +9,7 @@ from app.core.language import N_, _
 from app.core.query import ControlState
 from app.lessons.shared.bowl_query import BowlQuery
 from app.lessons.shared.decays import decay_states
+from app.lessons.shared.limits import LimitedQuery
 from engine.contest import FEW_RATES
 from engine.losses import LOSSES
 from engine.optimizers import MOMENTUM, OPTIMIZERS, Optimizer
@@ -17,6 +18,7 @@ from engine.study import MOST_SAMPLED_ROWS
 # A run must converge within this many steps, or within those that are drawn if they are more. It gets fewer where
 # each step has to visit the rows.
 PATIENCE, SHORT_PATIENCE = 500, 150
+MOST_MILLISECONDS = 3000
 # The stability map has this many rates, or half as many with the short patience, and these values of β₁.
 MAP_RATES = 48
 MAP_BETAS = (0, 0.2, 0.4, 0.5, 0.6, 0.7, 0.75, 0.8, 0.85, 0.88, 0.9, 0.93, 0.95, 0.97, 0.98, 0.99)
@@ -55,7 +57,7 @@ MAPPED = Buttons(
 )
 
 
-class OptimizersQuery(BowlQuery):
+class OptimizersQuery(BowlQuery, LimitedQuery):
     scaler: Annotated[str, replace(p.SCALER, resets=("learning_rate",))] = "none"
     optimizers: Annotated[str, CHOSEN] = ",".join(OPTIMIZERS)
     learning_rate: Annotated[float | Literal["best"], RATE] = "best"
@@ -72,6 +74,17 @@ class OptimizersQuery(BowlQuery):
     def names(self) -> list[str]:
         return self.optimizers.split(",")
 
+    def resolved(self) -> Self:
+        query = super().resolved()
+        query.require_affordable()
+        return query
+
+    def sizes(self) -> tuple[str, ...]:
+        return ("steps",)
+
+    def excess(self) -> float:
+        return super().resolved().milliseconds(("paths",)) / MOST_MILLISECONDS
+
     def control_states(self) -> dict[str, ControlState]:
         arrows = ControlState(options={name: _(LABELS[name]) for name in self.names})
         return super().control_states() | decay_states([OPTIMIZERS[name] for name in self.names]) | {"arrows": arrows}
@@ -82,9 +95,10 @@ class OptimizersQuery(BowlQuery):
         rows += 0 if self.batch == "all" else self.batch
         patience = SHORT_PATIENCE if rows else PATIENCE
 
-        def field(runs: int, steps: int) -> float:
+        def field(runs: float, steps: int) -> float:
             return 2 * steps * (0.015 + runs * (6e-5 + 1.5e-5 * rows))
 
-        race = len(self.names) * field(FEW_RATES if self.learning_rate == "best" else 1, max(patience, self.steps))
+        runs = (FEW_RATES if self.learning_rate == "best" else 1) * (1.3 if self.beta1 == "best" else 1)
+        race = len(self.names) * field(runs, max(patience, self.steps))
         mapping = field(MAP_RATES * len(MAP_BETAS) // (2 if rows else 1), patience)
         return 5 + rows / 20 + race * (figures != ("stability",)) + mapping * ("stability" in figures)

@@ -83,6 +83,7 @@ class BowlQuery(DataQuery):
         source = self.data()
         menus = {"x1": source.table.numeric, "x2": source.table.numeric, "target": list(source.table.columns)}
         return {
+            **super().control_states(),
             **{
                 name: ControlState(options=source.options(columns, getattr(self, name)), hidden=self.is_made_up)
                 for name, columns in menus.items()

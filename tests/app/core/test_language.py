@@ -16,7 +16,22 @@ from app.locales.update import source_messages
 
 KOREAN_BROWSER = {"Accept-Language": "ko-KR,ko;q=0.9,en;q=0.8"}
 # What Korean writes in Latin letters too.
-NAMES = {"Adam", "Glorot", "He", "LeCun", "PyTorch", "ReLU", "RMS", "tanh", "Var", "n_in", "n_out", "max", "min"}
+NAMES = {
+    "Adam",
+    "Glorot",
+    "He",
+    "LeCun",
+    "PyTorch",
+    "ReLU",
+    "RMS",
+    "RMSProp",
+    "tanh",
+    "Var",
+    "n_in",
+    "n_out",
+    "max",
+    "min",
+}
 # A table's column names are data, and stay as they are.
 COLUMN_NAMES = {"digit", "pixel_"}
 
@@ -175,7 +190,8 @@ def test_an_exported_file_is_korean(tmp_path):
 
 
 def test_no_english_survives_in_a_korean_answer(ask, lesson):
-    display = ask(lesson.slug, lang="ko", figures=",".join(lesson.figure_named))["display"]
+    short = {"steps": 30, "landscape_depth": 2} if lesson.slug == "blocks" else {}
+    display = ask(lesson.slug, **short, lang="ko", figures=",".join(lesson.figure_named))["display"]
     assert display.keys() == lesson.figure_named.keys()
     assert all(is_korean(note["caption"]) for note in display.values())
     assert english_words(display) == set()

@@ -94,9 +94,9 @@ def test_the_sentences_on_similarity_and_scale_fit_their_curves(answers):
             if design.name in named_in(answer.display["scale"].caption, "neither end moves"):
                 signal, gradient, step = (getattr(design.scale, key) for key in ("signal", "gradient", "step"))
                 assert (
-                    max(abs(signal[-1] - signal[2]), abs(gradient[-1] - gradient[2]))
+                    max(abs(signal[-1] - signal[1]), abs(gradient[-1] - gradient[1]))
                     < math.log10(2)
-                    < step[2] - step[-1]
+                    < step[1] - step[-1]
                 )
                 steady += 1
     assert steady > 5
@@ -227,3 +227,8 @@ def test_a_race_that_would_cost_too_much_gets_fewer_layers_and_says_so(ask):
     answer = ask("blocks", depth=1000, designs="plain", steps=10, figures="race")
     assert answer["race_depth"] == 100
     assert "100 layers of 64 units" in answer["display"]["race"]["caption"]
+
+
+def test_a_quick_figure_can_be_asked_for_whole_and_as_a_stream(client, ask):
+    whole = ask("blocks", depth=2, figures="flow")
+    assert json.loads(client.get("/api/blocks/stream?depth=2&figures=flow").text.removeprefix("data: ")) == whole

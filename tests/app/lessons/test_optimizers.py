@@ -98,3 +98,9 @@ def test_a_start_at_the_optimum_and_separable_classes_are_results(ask):
     answer = ask("optimizers", loss="logistic", noise=0, optimizers="adam,sgd")
     assert answer["separable"]
     assert [run["status"] for run in answer["runs"]] == ["slow", "slow"]
+
+
+def test_a_long_race_over_many_rows_is_refused_with_fewer_steps_that_fit(client):
+    costly = {"loss": "logistic", "m": 2000, "steps": 1000}
+    refusal = client.get("/api/optimizers", params=costly).json()
+    assert 150 <= refusal["remedy"]["settings"]["steps"] < 1000
