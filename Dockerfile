@@ -5,6 +5,7 @@ WORKDIR /source
 COPY pyproject.toml constraints.txt README.md LICENSE ./
 COPY app app
 COPY engine engine
+COPY slopelab slopelab
 COPY static static
 COPY templates templates
 RUN python -m venv --without-pip /opt/slopelab \

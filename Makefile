@@ -27,6 +27,7 @@ bench: .venv/.test
 
 reference: .venv/.run
 	$(BIN)/python -m app.main | $(BIN)/python -X utf8 -m app.pages.reference > docs/reference.md
+	$(BIN)/python -X utf8 -m slopelab.signatures > slopelab/functions.pyi
 
 # Brings each catalogue up to date with the source's messages.
 messages: .venv/.run
@@ -48,7 +49,7 @@ $(BIN)/python:
 	$(INSTALL) --editable .
 	touch $@
 
-.venv/.test .venv/.check: .venv/.%: pyproject.toml constraints.txt | $(BIN)/python
+.venv/.test .venv/.check .venv/.ci: .venv/.%: pyproject.toml constraints.txt | $(BIN)/python
 	$(INSTALL) --editable ".[$*]"
 	touch $@ .venv/.run
 

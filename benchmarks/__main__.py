@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable
 from importlib.metadata import version
 
 from app.server.process import tune_process
-from benchmarks import browser, hall, limits, pytorch, rush, sliders, stacks, surfaces, tables, training
+from benchmarks import browser, hall, limits, probe, pytorch, rush, sliders, stacks, surfaces, tables, training
 from benchmarks.report import Row, print_table
 
 
@@ -17,6 +17,7 @@ def main() -> None:
         "surfaces": surfaces.run,
         "sliders": lambda: sliders.run(options.against),
         "training": training.run,
+        "probe": probe.run,
         "tables": tables.run,
         "browser": lambda: browser.run(options.moves),
         "hall": lambda: hall.run(options.load_seconds),

@@ -16,7 +16,7 @@ def is_installed() -> bool:
 
 
 @cache
-def _torch() -> Any:
+def one_threaded() -> Any:
     torch = importlib.import_module("torch")
     torch.set_num_threads(1)
     return torch
@@ -30,7 +30,7 @@ def compared(case: str, times: dict[str, float], name: str, rival: str, factor: 
 
 def measure_stack(activation: str, depth: int, width: int, batch: int, scale: float) -> list[float]:
     """Draws a network, runs both passes, and takes the four sizes of each layer, but no histograms or shares."""
-    torch = _torch()
+    torch = one_threaded()
     weights = [torch.empty(width, width).normal_(0, scale / math.sqrt(width)).requires_grad_() for _ in range(depth)]
     signals = [torch.randn(batch, width, requires_grad=True)]
     for matrix in weights:
@@ -43,7 +43,7 @@ def measure_stack(activation: str, depth: int, width: int, batch: int, scale: fl
 
 def train(task: Task, depth: int, width: int, batch: int, steps: int, rate: float) -> list[tuple[float, list[float]]]:
     """He-initialized ReLU layers with momentum. Each report has the test accuracy and the gradients' sizes."""
-    torch = _torch()
+    torch = one_threaded()
     nn = torch.nn
     linears = [nn.Linear(*fans) for fans in pairwise([task.train.inputs.shape[1], *[width] * depth, task.classes])]
     for linear in linears:

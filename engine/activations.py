@@ -42,6 +42,7 @@ class Activation:
     value_tail: Tail | None = None
     slope_tail: Tail | None = None
     plain: str = field(default="", compare=False)  # The body of g(z) in plain NumPy, which scripts show.
+    has_theory: bool = True  # False for a function of which too little is known to integrate it.
 
 
 def _decay(t: Array) -> Array:

@@ -22,6 +22,8 @@ from engine.training import batches
 MANY_RATES, FEW_RATES = 121, 21
 # No formula gives Adam's best β₁, so the search tries these.
 TRIAL_BETAS = np.array([0, 0.5, 0.75, 0.9, 0.97])
+# Counts that a formula gives are equally good if they lie within this factor.
+_AS_QUICK = 1.02
 # The gaps are computed for about this many numbers at a time, which bounds the memory.
 _NUMBERS_AT_ONCE = 400_000
 
@@ -74,6 +76,7 @@ class Entry:
     pushes: Array
     carried: Array
     first_reached: int | None  # the first step at or below the goal
+    first_left: int | None  # the first step after that which is above it again
     steps_to_converge: int | None
     is_estimate: bool  # True if that count goes beyond the steps that were followed, by a formula.
     status: Status
@@ -118,7 +121,9 @@ def run_field(course: Course, optimizer: Optimizer, rates: Array, wants_all: boo
         gaps = np.concatenate(pieces)
         gaps[np.logical_or.accumulate(~(gaps <= RUNAWAY * gaps[0]))] = np.inf
         needed = (len(gaps) - np.argmax(gaps[::-1] > goal, axis=0)).astype(float)
-        has_diverged = np.median(gaps[-1 - followed // 4 :], axis=0) > gaps[0]
+        # A run that has been near the optimum, and then bounces high but within bounds, has not diverged.
+        is_high = np.median(gaps[-1 - followed // 4 :], axis=0) > gaps[0]
+        has_diverged = np.isinf(gaps[-1]) | (is_high & (gaps.min(axis=0) > gaps[0] / 100))
         if course.is_quadratic and not optimizer.is_adaptive:
             has_diverged = (rates > stable_limit(optimizer, bowl.curvature))[:, 0]
             more = _steps_beyond(course, optimizer, rates, latest[-2:])
@@ -167,14 +172,19 @@ def enter(course: Course, optimizer: Optimizer, rate: float | None = None, seeks
         rates, betas = (each.ravel() for each in np.meshgrid(rates, betas))
     if not course.bowl.gap(course.start):
         still, rate = np.zeros((course.steps + 1, 2)), float(np.median(rates))
-        return Entry(optimizer, rate, still + course.start, still[:, 0], still[1:], still[1:], 0, 0, False, "converged")
+        return Entry(
+            optimizer, rate, still + course.start, still[:, 0], still[1:], still[1:], 0, None, 0, False, "converged"
+        )
 
     field = run_field(
         course, optimizer if betas is None else optimizer.with_decays(np.column_stack([betas, betas])), rates
     )
     late = field.gaps[course.steps - course.steps // 4 : course.steps + 1].mean(axis=0)
     has_risen = field.gaps.max(axis=0) > field.gaps[0]
-    best = int(np.lexsort((late, has_risen, field.has_diverged, field.needed))[0])
+    # In a very long bowl the quickest rate swings wildly for ages, while one a hair lower is almost as quick.
+    fewest = field.needed.min()
+    needed = np.where((fewest >= len(field.gaps)) & (field.needed <= _AS_QUICK * fewest), fewest, field.needed)
+    best = int(np.lexsort((late, has_risen, field.has_diverged, needed))[0])
     optimizer = optimizer if betas is None else optimizer.with_decays(float(betas[best]))
     return _entry(course, optimizer, float(rates[best]), field, best)
 
@@ -198,6 +208,7 @@ def _entry(course: Course, optimizer: Optimizer, rate: float, field: Field, inde
         )
         factor = lengths / np.where(together > 0, together, np.inf)
     reached = np.flatnonzero(gaps <= course.goal)
+    left = np.flatnonzero((gaps[:-1] <= course.goal) & (gaps[1:] > course.goal))
     return Entry(
         optimizer=optimizer,
         rate=rate,
@@ -206,20 +217,21 @@ def _entry(course: Course, optimizer: Optimizer, rate: float, field: Field, inde
         pushes=-factor * gradients,
         carried=-factor * carried,
         first_reached=int(reached[0]) if reached.size else None,
+        first_left=int(left[0]) + 1 if left.size else None,
         steps_to_converge=int(needed) if np.isfinite(needed) else None,
         is_estimate=bool(len(gaps) <= needed < np.inf),
-        status=_status(course, gaps, needed, field.has_diverged[index]),
+        status=_status(course, gaps, needed, field.has_diverged[index], has_left=bool(left.size)),
     )
 
 
-def _status(course: Course, gaps: Array, needed: float, has_diverged: bool) -> Status:
+def _status(course: Course, gaps: Array, needed: float, has_diverged: bool, has_left: bool) -> Status:
     if np.isfinite(needed):
         return "converged" if needed <= course.steps else "slow"
     if has_diverged:
         return "diverged"
     _first, second, _third, last = np.array_split(gaps, 4)
-    has_left = (gaps[:-1] <= course.goal)[np.diff(gaps > course.goal)].any() and last.max() > course.goal
-    return "slow" if last.max() < second.min() and not has_left else "bouncing"
+    is_falling = last.max() < second.min() and not (has_left and last.max() > course.goal)
+    return "slow" if is_falling else "bouncing"
 
 
 def steps_by_setting(course: Course, optimizer: Optimizer, rates: Array, betas: Array) -> tuple[Array, Array]:

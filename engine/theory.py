@@ -18,11 +18,15 @@ __all__ = ["gaussian_moments", "log10_sum", "obstacle", "predict"]
 FEWEST_NORMALIZED = 16
 
 
-def obstacle(network: Network, batch: int, has_table: bool) -> Literal["weights", "table", "group"] | None:
+def obstacle(
+    network: Network, batch: int, has_table: bool
+) -> Literal["weights", "activation", "table", "group"] | None:
     """Why the theory of infinitely wide layers does not apply, or None if it does."""
     design = network.design
     if not network.initializer.has_theory:
         return "weights"
+    if not network.activation.has_theory:
+        return "activation"
     if has_table and not design.is_plain:
         return "table"
     if design.norm and design.norm.group_size(batch, min(network.widths[1:])) < FEWEST_NORMALIZED:

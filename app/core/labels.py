@@ -4,7 +4,11 @@ from collections.abc import Iterable, Mapping
 
 from app.core.language import N_
 
+# This names an initializer or an activation that a student has written in a notebook. No menu offers it.
+OWN = "own"
+
 ACTIVATION_LABELS = {
+    OWN: N_("your activation"),
     "linear": N_("Linear"),
     "relu": N_("ReLU"),
     "leaky_relu": N_("Leaky ReLU"),
@@ -16,6 +20,7 @@ ACTIVATION_LABELS = {
 
 # Each is "name: formula". Figures with little room show one half.
 INITIALIZER_LABELS = {
+    OWN: N_("Yours: W from your function"),
     "identity": N_("Identity: W = I"),
     "lecun_normal": N_("LeCun normal: Var = 1/n_in"),
     "lecun_truncated": N_("LeCun truncated: Var = 1/n_in"),

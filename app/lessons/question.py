@@ -1,6 +1,6 @@
 """Reads a lesson's query as it stands in a URL, and computes its answer."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -31,7 +31,14 @@ class Question:
     step: Step | None = None
 
     @classmethod
-    def read(cls, lesson: AnyLesson, given: Mapping[str, Any], upload: Source | None = None) -> "Question":
+    def read(
+        cls,
+        lesson: AnyLesson,
+        given: Mapping[str, Any],
+        upload: Source | None = None,
+        adapt: Callable[[Any], Any] = lambda query: query,
+    ) -> "Question":
+        """`adapt` may change the query once it has been validated, in ways that no URL can."""
         settings = dict(given)
         wanted = settings.pop("figures", None)
         try:
@@ -41,7 +48,7 @@ class Question:
         usual = [figure.name for figure in lesson.figures if not figure.is_on_request]
         figures = tuple(name for name in lesson.figure_named if name in (str(chosen).split(",") if chosen else usual))
         step = lesson.step_named(settings.pop("guide", None))
-        query = lesson.query.read(settings)
+        query = adapt(lesson.query.read(settings))
         return cls(lesson, (query.with_upload(upload) if upload else query).resolved(), figures, upload, step)
 
     @property

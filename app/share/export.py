@@ -1,19 +1,11 @@
-"""Builds one HTML file that needs no server, from the page's own scripts and answers computed in advance.
+"""Computes the answers for an offline file, at every position of its controls.
 
-The browser's share dialog and `slopelab export` fill in the same page. Each position of the controls is one line, which
-holds its answers (one, or a race's frames) as gzipped JSON in base64, so that the file unpacks only what it shows. The
-line is empty for settings that the server refuses, and the file's controls do not offer those.
+The browser's share dialog and `slopelab export` fill in the same page. A position whose settings the server refuses is
+left empty, and the file's controls do not offer it.
 """
 
-import base64
-import gzip
-import posixpath
-import re
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cache
-
-from pydantic_core import to_json
 
 from app.core.controls import Choice
 from app.core.language import _
@@ -23,14 +15,12 @@ from app.core.refusal import Refusal
 from app.core.result import Record
 from app.core.runtime import Runtime
 from app.lessons.question import Question
-from app.pages.assets import Asset, bundles
-from app.pages.rendering import render
 from app.pages.stage import Stage
 from app.share.embedding import Embed, self_contained
+from app.share.offline import PLACEHOLDER, offline_page, packed_answers, with_answers
 from app.share.positions import STOP_COUNTS, Grid, Settings, choose_grid, require_exportable
 from app.tables.source import Source
 
-PLACEHOLDER = "SLOPELAB-POSITIONS"
 RACE_MEGABYTES = 0.15
 
 
@@ -70,23 +60,9 @@ class Export:
     def page(self, as_srcdoc: bool = False) -> str:
         """Returns the whole file, with PLACEHOLDER where the answers will go."""
         stage = Stage(self.embed.lesson, self.question.query, self.chosen, self.question.figures)
-        config = stage.config(
-            "",
-            drawings=f"slopelab/js/lessons/{self.embed.lesson.slug}.js",
-            panel=self.embed.panel,
-            axes=[self._axis(name) for name in self.grid.axes],
-            positions=self.grid.positions(),
-        )
-        config["states"] = {name: state for name, state in config["states"].items() if name in self.embed.controls}
-        config["words"]["not_held"] = _("That is too much work together with the other settings. Lower a slider first.")
-        page = render(
-            "share/offline.html",
-            stage=stage,
-            embed=self.embed,
-            config=config,
-            holds_table=self.question.upload is not None,
-            placeholder=PLACEHOLDER,
-            **_inlined(),
+        axes = [self._axis(name) for name in self.grid.axes]
+        page = offline_page(
+            self.embed, stage, self.question.upload is not None, axes=axes, positions=self.grid.positions()
         )
         return self_contained(page, _(self.embed.figure.title)) if as_srcdoc else page
 
@@ -105,8 +81,7 @@ class Export:
             except Refusal:
                 packed.append("")
             report(len(packed), len(positions))
-        before, _placeholder, after = self.page(as_srcdoc).rpartition(PLACEHOLDER)
-        return before + "\n".join(packed) + after
+        return with_answers(self.page(as_srcdoc), packed)
 
 
 def _question(embed: Embed, settings: Settings, upload: Source | None) -> Question:
@@ -115,28 +90,4 @@ def _question(embed: Embed, settings: Settings, upload: Source | None) -> Questi
 
 
 def _packed(embed: Embed, question: Question, runtime: Runtime) -> str:
-    answers = []
-    for answer in question.answers_so_far(runtime):
-        answer.controls = {name: state for name, state in answer.controls.items() if name in embed.controls}
-        answers.append(to_json(answer, exclude=set(embed.figure.omits)))
-    return base64.b64encode(gzip.compress(b"[" + b",".join(answers) + b"]", compresslevel=4, mtime=0)).decode()
-
-
-@cache
-def _inlined() -> dict[str, object]:
-    """Inlines the assets. A page opened from disk cannot load module files, but can import data: URLs by name."""
-    own, plotly = (bundle.assets for bundle in bundles())
-    modules = {f"slopelab/{name}": _module(name, asset) for name, asset in own.items() if name.endswith(".js")}
-    return {
-        "modules": modules,
-        "styles": "".join(own[f"css/{name}.css"].content.decode() for name in ("theme", "controls", "figure", "embed")),
-        "plotly": base64.b64encode(plotly["plotly.js"].compressed).decode(),
-    }
-
-
-def _module(name: str, asset: Asset) -> str:
-    def by_name(match: re.Match[str]) -> str:
-        return f'from "slopelab/{posixpath.normpath(posixpath.join(posixpath.dirname(name), match[1]))}"'
-
-    source = re.sub(r'from "(\.[^"]+)"', by_name, asset.content.decode())
-    return "data:text/javascript;charset=utf-8;base64," + base64.b64encode(source.encode()).decode()
+    return packed_answers(embed, question.answers_so_far(runtime))

@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 
+from app.core.labels import OWN
 from app.core.language import _
 from app.core.notation import magnitude, magnitude_tex, mathml, multiple, percent
 from app.core.result import Note
@@ -18,9 +19,9 @@ from engine.network import Network
 
 
 def notes(query: DepthQuery, result: DepthResult, fate: Fate) -> dict[str, Note]:
-    made = {"flow": _flow_note(result, fate, design_caveats([fate.network], query.batch, query.dataset != "gaussian"))}
+    made = {"flow": _flow_note(query, result, fate)}
     if gradients := result.weight_gradient_log10_rms:
-        made["weight_gradients"] = _weight_gradient_note(gradients, _curve_labels(result, fate.network))
+        made["weight_gradients"] = _weight_gradient_note(gradients, _curve_labels(query, result, fate.network))
     if (spreads := result.activation_log10_std) and result.histograms:
         caption = _("The activations' standard deviation is {first} after layer 1 and {last} after layer {depth}.")
         made["distributions"] = _spread_note(caption, {each.layer: spreads[each.layer] for each in result.histograms})
@@ -36,20 +37,24 @@ def notes(query: DepthQuery, result: DepthResult, fate: Fate) -> dict[str, Note]
     return made
 
 
-def _flow_note(result: DepthResult, fate: Fate, caveats: list[str]) -> Note:
+def _flow_note(query: DepthQuery, result: DepthResult, fate: Fate) -> Note:
     network = fate.network
+    caveats = design_caveats([network], query.batch, query.dataset != "gaussian")
     sentences = [*fate.sentences(), *theory_caveats(result), *caveats]
     halves = [f"{fate.forward_sentence()} {fate.reason()}".strip(), fate.backward_sentence()]
     labels = {
         "forward": _("Activations, forward: {verdict}").format(verdict=fate.forward_word()),
         "backward": _("Gradients, backward: {verdict}").format(verdict=fate.backward_word()),
-        **_curve_labels(result, network),
+        **_curve_labels(query, result, network),
     }
     if result.compared:
         first, *_rest, last = result.compared.activation_log10_rms.median
         total = -math.inf if last is None else last - (first or 0)
         sentence = _("At scale {scale} the activations end at {total}.")
-        sentences.append(sentence.format(scale=f"{result.compared.weight_scale:g}", total=multiple(total)))
+        if query.is_beside_he:
+            sentence = _("With {name} the activations end at {total}.")
+        scale = f"{result.compared.weight_scale:g}"
+        sentences.append(sentence.format(scale=scale, name=labels["compared"], total=multiple(total)))
     return Note(
         caption=" ".join(sentences),
         panel_captions=halves,
@@ -58,7 +63,9 @@ def _flow_note(result: DepthResult, fate: Fate, caveats: list[str]) -> Note:
     )
 
 
-def _curve_labels(result: DepthResult, network: Network) -> dict[str, str]:
+def _curve_labels(query: DepthQuery, result: DepthResult, network: Network) -> dict[str, str]:
+    if query.is_beside_he:
+        return {"main": _("yours"), "compared": "He + ReLU" if query.activation == OWN else "He"}
     label = "W = {scale}·I" if network.initializer.is_diagonal else _("scale {scale}")
     if result.compared is None and not network.initializer.is_diagonal:
         return {"main": _("measured")}

@@ -3,6 +3,7 @@
 from typing import Annotated, Literal, Self
 
 from app.core import parameters as p
+from app.core.labels import OWN
 from app.lessons.shared.design_query import DesignQuery
 from app.lessons.shared.stack_query import StackQuery
 from engine.initializers import INITIALIZERS
@@ -19,6 +20,19 @@ class DepthQuery(DesignQuery, StackQuery):
     def networks(self) -> list[Network]:
         return [self.network(self.init, self.weight_scale or 1)]
 
+    @property
+    def is_beside_he(self) -> bool:
+        """Whether the second curves are He's, which stand beside a student's own function."""
+        return OWN in (self.init, self.activation) and not isinstance(self.compare_scale, float)
+
+    def compared(self) -> Network | None:
+        """The network of the second curves."""
+        if self.is_beside_he:
+            return self.model_copy(update={"activation": "relu"} if self.activation == OWN else {}).network(
+                "he_normal", 1
+            )
+        return self.network(self.init, self.compare_scale) if isinstance(self.compare_scale, float) else None
+
     def cost_per_trial(self, networks: list[Network]) -> float:
         """Doubles the cost for a second scale, unless the network is scale-free and one measurement serves both.
 
@@ -32,7 +46,9 @@ class DepthQuery(DesignQuery, StackQuery):
         return super().cost_per_trial(networks) * (2 if twice else 1)
 
     def resolved(self) -> Self:
-        if INITIALIZERS[self.init].is_diagonal:  # The defaults are the course's example, 1.5·I and 0.5·I.
+        if (
+            self.init != OWN and INITIALIZERS[self.init].is_diagonal
+        ):  # The defaults are the course's example, 1.5·I and 0.5·I.
             return (
                 super()
                 .resolved()

@@ -32,9 +32,7 @@ def run(query: DepthQuery, figures: Collection[str], runtime: Runtime) -> DepthR
 
     (network,) = query.networks()
     curves, measurement, fate = measured(network)
-    compared = None
-    if isinstance(query.compare_scale, float):
-        compared = measured(query.network(query.init, query.compare_scale))[0]
+    compared = measured(second)[0] if (second := query.compared()) else None
     details = {} if is_brief else _details(measurement, network)
     result = DepthResult(
         **dict(curves), **details, settings=query.settings(), widths=list(network.widths), compared=compared

@@ -24,7 +24,6 @@ from app.lessons.shared.links import link_to_training
 from app.lessons.shared.recipes import recipes
 from app.lessons.shared.subjects import data_subject, joined, layers_subject, trials_subject
 from app.lessons.shared.verdicts import Fate
-from engine.initializers import INITIALIZERS
 
 # With fewer weights than this, their mean can exceed their standard deviation by chance.
 FEWEST_WEIGHTS = 16
@@ -213,7 +212,7 @@ def _jacobian_note(query: InitializationQuery, spectra: list[Spectrum]) -> Note:
 def _frameworks_note(query: InitializationQuery, widths: list[int]) -> Note:
     caption = _("{scheme}. These are the weights drawn for a layer with n_in = {n_in} and n_out = {n_out}.")
     sentences = [caption.format(scheme=_label(str(query.init)), n_in=widths[0], n_out=widths[1])]
-    if INITIALIZERS[str(query.init)].bias_variance:
+    if query.network(str(query.init), 1).initializer.bias_variance:
         sentences.append(_("PyTorch draws the biases in the same way; the other two lines leave that out."))
     if query.weight_scale != 1:
         sentences.append(_("The lines leave out the weight scale, {scale}.").format(scale=f"{query.weight_scale:g}"))

@@ -65,6 +65,7 @@ LESSON = Lesson(
         "velocity": N_("velocity"),
         "taken": N_("step taken"),
         "enlarged": N_("enlarged {factor}×"),
+        "shrunk": N_("shrunk {factor}×"),
         "rate": N_("learning rate"),
         "beta1": N_("momentum β₁"),
         "steps": N_("steps"),

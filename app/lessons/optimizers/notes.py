@@ -1,7 +1,7 @@
 """Puts the optimizers lesson's results into words."""
 
 import math
-from statistics import median
+from statistics import fmean, median, pstdev
 
 from app.core.labels import SCALER_LABELS, name_part
 from app.core.language import _
@@ -35,7 +35,7 @@ def notes(
             caption=" ".join([*race, *loss_remarks(query, result, threshold)]), subject=subject, labels=labels
         )
         made["convergence"] = Note(
-            caption=" ".join([*race, *_leaving_sentences(result), _rates_sentence(query)]),
+            caption=" ".join([*race, *_watching_sentences(query, result)]),
             subject=subject,
             labels=labels,
             table=_table(result),
@@ -89,34 +89,44 @@ def _race_sentences(result: OptimizersResult, batch: int | None) -> list[str]:
     if arrived:
         counts = ", ".join(f"{_name(run)} {'≈ ' * run.steps_are_estimated}{_count(run)}" for run in arrived)
         sentences.append(_("Steps to reach the lowest cost and stay there: {runs}.").format(runs=counts))
-    if others and (batch or result.separable):
-        sentence = _("Noisy steps end in a cloud. The share of the first gap that is left: {runs}.")
-        if not (batch and all(run.status == "bouncing" for run in others)):
-            sentence = _("The share of the first gap that is left: {runs}.")
+    if others:
+        if batch and all(_is_a_cloud(result, run) for run in others):
+            sentences.append(_("Noisy steps end in a cloud round the lowest cost."))
+        sentence = _(
+            "Not settled, and in the last quarter of the steps drawn typically at this share of the first gap: {runs}."
+        )
         sentences.append(
             sentence.format(runs=", ".join(f"{_name(run)} {magnitude(_late_gap(run), 2)}" for run in others))
         )
-    elif others:
-        sentence = _("Not settled within {steps}: {runs}.")
-        sentences.append(sentence.format(steps=step_count(result.patience), runs=", ".join(map(_name, others))))
     if diverged:
         sentences.append(_("Diverged: {designs}.").format(designs=", ".join(map(_name, diverged))))
     return sentences
 
 
-def _leaving_sentences(result: OptimizersResult) -> list[str]:
-    sentence = _("{name} reaches the line at step {step}, but leaves it again.")
-    return [
-        sentence.format(name=_name(run), step=number(run.first_reached))
-        for run in result.runs
-        if run.first_reached and run.steps_to_converge is None and run.status != "slow"
-    ]
+def _is_a_cloud(result: OptimizersResult, run: OptimizerRun) -> bool:
+    """Whether the second half of the path scatters round the optimum, and has not merely stalled somewhere."""
+    halves = [values[len(values) // 2 :] for values in (run.path.x, run.path.y)]
+    return all(abs(fmean(half) - centre) < 2 * pstdev(half) for half, centre in zip(halves, result.centre, strict=True))
 
 
-def _rates_sentence(query: OptimizersQuery) -> str:
-    if isinstance(query.learning_rate, str):
-        return _("Each runs at its own best rate.")
-    return _("All run at the rate {rate}.").format(rate=number(query.learning_rate))
+def _watching_sentences(query: OptimizersQuery, result: OptimizersResult) -> list[str]:
+    """Explains what the curves cannot show, since a run is followed beyond the steps that are drawn."""
+    sentences = []
+    for run in result.runs:
+        if run.status == "bouncing" and run.first_left and (run.first_reached or 0) <= query.steps:
+            sentence = _("{name} reaches the line at step {step}, but leaves it at step {later}.")
+            if run.first_left > query.steps:
+                sentence = _("{name} reaches the line at step {step}, but leaves it at step {later}, beyond the plot.")
+            sentences.append(
+                sentence.format(name=_name(run), step=number(run.first_reached), later=number(run.first_left))
+            )
+    if any(run.steps_to_converge and run.beta2 is not None for run in result.runs):
+        sentences.append(_("“Stay” means until step {step} at least.").format(step=number(2 * result.patience)))
+    if any(run.steps_are_estimated for run in result.runs):
+        sentences.append(_("A count with ≈ comes from a formula, which RMSProp and Adam do not have."))
+    if not isinstance(query.learning_rate, str):
+        return [*sentences, _("All run at the rate {rate}.").format(rate=number(query.learning_rate))]
+    return [*sentences, _("Each runs at the best of the rates that were tried.")]
 
 
 def _table(result: OptimizersResult) -> list[list[str]]:
@@ -138,15 +148,19 @@ def _map_note(stability: StabilityMap, subject: str) -> Note:
         if steps is not None
     ]
     name = _(LABELS[stability.optimizer])
+
+    def counted(steps: int) -> str:
+        return ("≈ " if steps > 2 * stability.patience else "") + step_count(steps)
+
     if not cells:
         sentence = _("{name} converges within {steps} at none of these settings.")
         sentences = [sentence.format(name=name, steps=step_count(stability.patience))]
     else:
         steps, beta, rate = min(cells)
         sentence = _("On this map {name} is quickest at the rate {rate} with β₁ = {beta}: {steps}.")
-        sentences = [sentence.format(name=name, rate=number(rate), beta=f"{beta:g}", steps=step_count(steps))]
+        sentences = [sentence.format(name=name, rate=number(rate), beta=f"{beta:g}", steps=counted(steps))]
         if without := [steps for steps, each, _rate in cells if each == 0 and beta]:
-            sentences.append(_("With β₁ = 0 the best is {steps}.").format(steps=step_count(min(without))))
+            sentences.append(_("With β₁ = 0 the best is {steps}.").format(steps=counted(min(without))))
     if stability.edge is None:
         sentences.append(_("No formula gives an edge of divergence here."))
     return Note(caption=" ".join(sentences), hint=_("Click on the map to try a setting."), subject=subject)

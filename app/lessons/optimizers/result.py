@@ -21,6 +21,7 @@ class OptimizerRun(Record):
         description="For each step, the [x, y] that is carried over from the one before."
     )
     first_reached: int | None = Field(description="The first step at which the gap is a millionth of the start's.")
+    first_left: int | None = Field(description="The first step after that at which it is larger again.")
     steps_to_converge: int | None = Field(description="The step from which it stays there. Null if none was found.")
     steps_are_estimated: bool = Field(description="The count goes beyond the steps simulated, by a closed form.")
     status: Status

@@ -83,6 +83,7 @@ def _run(query: OptimizersQuery, course: Course, name: str) -> OptimizerRun:
         gradient_push=entry.pushes.tolist(),
         velocity=entry.carried.tolist(),
         first_reached=entry.first_reached,
+        first_left=entry.first_left,
         steps_to_converge=entry.steps_to_converge,
         steps_are_estimated=entry.is_estimate,
         status=entry.status,
@@ -106,7 +107,7 @@ def _stability(query: OptimizersQuery, course: Course) -> StabilityMap:
         betas=betas.tolist(),
         steps=[[int(each) if np.isfinite(each) else None for each in row] for row in steps],
         diverged=diverged.tolist(),
-        edge=None if course.bowl.fit.is_separable else edge,
+        edge=None if course.bowl.fit.is_separable or course.batch else edge,
         patience=course.patience,
     )
 

@@ -10,6 +10,7 @@ from engine.theory import FEWEST_NORMALIZED, obstacle
 _TEX = {"weights": r"W^{{[l]}} \cdot {} + b^{{[l]}}", "norm": r"\mathrm{{norm}}({})", "activation": "g({})"}
 _NO_THEORY = {
     "weights": N_("There is no theory line, because the theory needs random weights around zero."),
+    "activation": N_("There is no theory line for your own activation."),
     "table": N_("There is no theory line for a norm or a skip, because that theory needs normal inputs."),
     "group": N_("There is no theory line for a norm over fewer than {count} values."),
 }

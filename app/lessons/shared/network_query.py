@@ -5,10 +5,11 @@ from typing import Annotated, Self
 import numpy as np
 
 from app.core import parameters as p
+from app.core.labels import OWN
 from app.core.query import ControlState, hide
 from app.lessons.shared.limits import LimitedQuery
-from engine.activations import ACTIVATIONS
-from engine.initializers import INITIALIZERS
+from engine.activations import ACTIVATIONS, Activation
+from engine.initializers import INITIALIZERS, Initializer
 from engine.network import Network
 
 USUAL_WIDTHS = "784-256-64-10"
@@ -23,6 +24,17 @@ class NetworkQuery(LimitedQuery):
     widths: Annotated[str | None, p.WIDTHS] = None
     activation: Annotated[str, p.ACTIVATION] = "relu"
     bias_std: Annotated[float, p.BIAS_STD] = 0
+
+    _own_initializer: Initializer | None = None
+    _own_activation: Activation | None = None
+
+    def with_own(self, initializer: Initializer | None, activation: Activation | None) -> Self:
+        """Puts a student's own initializer or activation, or both, in the place of the named ones."""
+        query = self.model_copy(
+            update={name: OWN for name, own in (("init", initializer), ("activation", activation)) if own}
+        )
+        query._own_initializer, query._own_activation = initializer, activation
+        return query
 
     @property
     def is_typed(self) -> bool:
@@ -56,8 +68,9 @@ class NetworkQuery(LimitedQuery):
         return (inputs, *widths[1:]) if (inputs := self.input_width()) else widths
 
     def network(self, init: str, weight_scale: float) -> Network:
-        activation = ACTIVATIONS[self.activation]
-        return Network(self.layer_widths(), activation, INITIALIZERS[init], weight_scale, self.bias_std)
+        activation = (self.activation == OWN and self._own_activation) or ACTIVATIONS[self.activation]
+        initializer = (init == OWN and self._own_initializer) or INITIALIZERS[init]
+        return Network(self.layer_widths(), activation, initializer, weight_scale, self.bias_std)
 
 
 def _shaped(shape: str | None, depth: int, width: int) -> tuple[int, ...]:

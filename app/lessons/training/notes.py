@@ -60,6 +60,8 @@ def notes(query: TrainingQuery, result: TrainingResult) -> dict[str, Note]:
             labels=labels | facts | axes | classes,
         ),
     }
+    twins = _twins(query, _("{name}: that changes nothing here, so it is the first run over again."))
+    made["race"].caption = " ".join([made["race"].caption, *twins])
     if picture := next((run.network for run in runs if run.network), None):
         made["network"].subject = joined(subject, drawn_subject(picture))
     if result.rates:
@@ -73,8 +75,23 @@ def run_names(query: TrainingQuery) -> list[str]:
 
 def _differences(query: TrainingQuery) -> list[Mapping[str, Value | None]]:
     """For each rival, the settings that it changes. For the first run, its own values of those settings."""
-    changes = query.changes()[1:]
-    return [{name: getattr(query, name) for change in changes for name in change} or {"init": query.init}, *changes]
+    changes = [
+        {name: value for name, value in change.items() if value != getattr(query, name)} or change
+        for change in query.changes()[1:]
+    ]
+    # A typed list of widths takes the place of the depth and the width.
+    names = [
+        "widths" if query.is_typed and name in ("depth", "width") else name for change in changes for name in change
+    ]
+    return [{name: getattr(query, name) for name in names} or {"init": query.init}, *changes]
+
+
+def _twins(query: TrainingQuery, sentence: str, **overridden: int) -> list[str]:
+    """Names each rival that is the first run over again, once the overridden settings are made equal."""
+    first, *rivals = ((run.scaler, run.model_copy(update=overridden).essence()) for run in query.runs())
+    return [
+        sentence.format(name=name) for name, rival in zip(run_names(query)[1:], rivals, strict=True) if rival == first
+    ]
 
 
 def _subject(query: TrainingQuery, names_rate: bool = True) -> str:
@@ -106,9 +123,13 @@ def _subject(query: TrainingQuery, names_rate: bool = True) -> str:
 def _rates_note(query: TrainingQuery, sweep: RateSweep, labels: dict[str, str]) -> Note:
     """Every run tries every rate here, so a run's own rate is left out of its name where that leaves a name."""
     differences = _differences(query)
+    same = _("{name}: every run gets the same rates and steps here, so its curve covers the first run's.")
+    twins = _twins(query, same, learning_rate=1, steps=1)
     names = [changes_name({key: each[key] for key in each if key != "learning_rate"} or each) for each in differences]
     return Note(
-        caption=" ".join(_usable_range(name, sweep, costs) for name, costs in zip(names, sweep.costs, strict=True)),
+        caption=" ".join(
+            [*(_usable_range(name, sweep, costs) for name, costs in zip(names, sweep.costs, strict=True)), *twins]
+        ),
         subject=_subject(query, names_rate=False),
         labels={
             **labels,

@@ -62,7 +62,7 @@ PRESETS = (
     ),
     Preset(
         "cosine",
-        N_("Cosine decay calms a noisy run"),
+        N_("Cosine decay saves a rate that is too high"),
         {"depth": 3, "optimizer": "adam", "learning_rate": 0.05, "batch": 16, "steps": 600, "run_2": "schedule:cosine"},
     ),
 )

@@ -7,7 +7,7 @@ from typing import Annotated, Literal, Self
 
 from app.core import parameters as p
 from app.core.controls import Changes, Choice, Number, Value
-from app.core.labels import formula_part, name_part
+from app.core.labels import INITIALIZER_LABELS, OWN, formula_part, name_part
 from app.core.language import N_, _
 from app.core.notation import number
 from app.core.query import ControlState, hide
@@ -60,6 +60,12 @@ class RunQuery(DesignQuery):
             schedule=self.schedule,
         )
 
+    def essence(self) -> Recipe:
+        """The recipe in a form that is equal for two runs exactly when their settings have the same effect."""
+        recipe = self.recipe()
+        rule = OPTIMIZERS[self.optimizer]
+        return replace(recipe, optimizer=replace(rule, beta1=recipe.optimizer.beta1, beta2=recipe.optimizer.beta2))
+
 
 def _rival(label: str) -> Changes:
     # The editor lists the settings that people most often compare first.
@@ -92,7 +98,7 @@ def changes_name(changes: Mapping[str, Value | None]) -> str:
 def _setting_name(name: str, value: Value | None) -> str:
     control = RunQuery.controls()[name]
     if isinstance(control, Choice):
-        label = _(control.options[str(value)])
+        label = _({**control.options, OWN: INITIALIZER_LABELS[OWN]}[str(value)])
         # A mistake's label is "Mistake: formula", and the formula is what tells it apart.
         return formula_part(label) if name == "scaler" and SCALERS[str(value)].is_mistake else name_part(label)
     if isinstance(control, Number) and control.keyword and value == control.keyword[0]:

@@ -4,7 +4,7 @@
 /** @import {Box, Panel} from "./shared/panels.js" */
 
 import { positionAmong } from "../core/controls.js";
-import { mixed, ownColour } from "../core/palette.js";
+import { faded, mixed, ownColour } from "../core/palette.js";
 import { countAxis, counting, extent, numberText, roundUp, sizeAxis } from "./shared/axes.js";
 import { addLeaving } from "./shared/curves.js";
 import { colourBar } from "./shared/maps.js";
@@ -44,9 +44,9 @@ function arrow(panel, [left, top], [across, down], color, width) {
  * Takes one step apart: the old velocity, the gradient's push from its tip, and the step that is really taken.
  * @param {Panel} panel
  * @param {OptimizerRun} run
- * @param {{step: number, colour: string, room: Box, scales: number[]}} view The scales are the map's pixels per unit.
+ * @param {{step: number, room: Box, scales: number[]}} view The scales are the map's pixels per unit.
  */
-function drawArrows(panel, { path, velocity, gradient_push, beta1 }, { step, colour, room, scales }) {
+function drawArrows(panel, { path, velocity, gradient_push, beta1 }, { step, room, scales }) {
   const { view } = panel;
   const { words, palette, em } = view;
   const taken = [path.x[step + 1] - path.x[step], path.y[step + 1] - path.y[step]];
@@ -55,9 +55,9 @@ function drawArrows(panel, { path, velocity, gradient_push, beta1 }, { step, col
     -y * scales[1],
   ]);
   const lines = [
-    ...(beta1 === null ? [] : [{ text: words.velocity, color: palette.muted }]),
-    { text: words.gradient, color: palette.ink },
-    { text: `<b>${words.taken}</b>`, color: colour },
+    ...(beta1 === null ? [] : [{ text: words.velocity, color: palette.forward }]),
+    { text: words.gradient, color: palette.backward },
+    { text: `<b>${words.taken}</b>`, color: palette.ink },
   ];
   const size = Math.min(fitting(view, words.gradient, 0.95, room.width / em), room.height / 8);
   const height = room.height - (lines.length + 1) * LINE * size - em;
@@ -70,16 +70,17 @@ function drawArrows(panel, { path, velocity, gradient_push, beta1 }, { step, col
     (middle, axis) => middle - (factor * (spans[axis][0] + spans[axis][1])) / 2,
   );
   const scaled = (/** @type {number[]} */ vector) => vector.map((each) => factor * each);
-  arrow(panel, origin, scaled(whole), colour, 0.28);
-  arrow(panel, origin, scaled(carried), palette.muted, 0.13);
+  arrow(panel, origin, scaled(whole), palette.ink, 0.34);
+  arrow(panel, origin, scaled(carried), palette.forward, 0.16);
   arrow(
     panel,
     origin.map((each, axis) => each + factor * carried[axis]),
     scaled(push),
-    palette.ink,
-    0.13,
+    palette.backward,
+    0.16,
   );
-  const scale = { text: words.enlarged.replace("{factor}", numberText(factor)), color: palette.muted };
+  const [sizing, times] = factor < 1 ? [words.shrunk, 1 / factor] : [words.enlarged, factor];
+  const scale = { text: sizing.replace("{factor}", numberText(times)), color: palette.muted };
   [...lines, scale].forEach(({ text, color }, row) => {
     panel.write(text, room.left + room.width / 2, room.top + height + em + (row + 0.5) * LINE * size, {
       font: { size, color },
@@ -137,7 +138,7 @@ export const drawings = {
         ? { ...list, top: list.top + used, height: view.height - list.top - used }
         : { left: list.width + em, top: list.top, width: view.width - list.width - em, height: under };
       const scales = [box.width, box.height].map((pixels, axis) => pixels / (window[axis][1] - window[axis][0]));
-      drawArrows(panel, runs[index], { step, colour: tracks[index].colour, room, scales });
+      drawArrows(panel, runs[index], { step, room, scales });
       const marker = { symbol: "circle-open", size: 1.3 * em, color: tracks[index].colour, line: { width: em / 7 } };
       panel.add({ x: tracks[index].x.slice(-1), y: tracks[index].y.slice(-1), mode: "markers", marker });
       return chart;
@@ -161,6 +162,9 @@ export const drawings = {
       const steps = Number(settings.steps);
       const panel = all[0].axes(countAxis(view, words.step, 0, steps), sizeAxis(words.gap, range));
       const tags = runs.map(({ path }, index) => {
+        // What the player has not reached yet is drawn faintly.
+        const ahead = { color: faded(ownColour(view, index), 0.25), width: view.em * 0.12 };
+        panel.add({ x: counting(path.log10_gap.length), y: path.log10_gap, line: ahead });
         const soFar = path.log10_gap.slice(0, Number(view.settings.at_step) + 1);
         return addLeaving(panel, soFar, { name: names[index], colour: ownColour(view, index), range });
       });
@@ -189,9 +193,7 @@ export const drawings = {
       const z = map.steps.map((row) => row.map((steps) => (steps === null ? null : Math.log10(Math.max(steps, 1)))));
       const [fewest, most] = z.flat().some((size) => size !== null) ? extent(z.flat()) : [0, 1];
       const top = Math.max(fewest + 0.5, Math.min(most, fewest + 2));
-      const tickvals = counting(60)
-        .map((at) => Math.floor(at / 2) + (at % 2) * Math.log10(3))
-        .filter((size) => size >= fewest && size <= top);
+      const tickvals = [fewest, (fewest + top) / 2, top].map((size) => Math.log10(+(10 ** size).toPrecision(2)));
       const text = map.steps.map((row, at) =>
         row.map(
           (steps, index) =>
@@ -216,8 +218,8 @@ export const drawings = {
         x,
         y: rows,
         z,
-        zmin: fewest,
-        zmax: top,
+        zmin: tickvals[0],
+        zmax: tickvals[2],
         colorscale: [
           [0, mixed(palette.normalized, palette.ink, 0.35)],
           [0.25, palette.normalized],
@@ -229,10 +231,11 @@ export const drawings = {
         meta: { values: map.steps, isPickable: true, xValues: map.learning_rates, yValues: map.betas },
       });
       const { box } = panel;
-      panel.write(words.steps, box.left + box.width + 0.5 * em, box.top - 0.9 * em, {
-        font: { size: 0.95 * em, color: palette.muted },
-        xanchor: "left",
-      });
+      if (z.flat().includes(fewest))
+        panel.write(words.steps, box.left + box.width + 0.5 * em, box.top - 0.9 * em, {
+          font: { size: 0.95 * em, color: palette.muted },
+          xanchor: "left",
+        });
       if (map.edge) {
         const edge = map.edge.map(Math.log10);
         panel.add({

@@ -58,9 +58,13 @@ function fit(element, largest) {
   }
 }
 
+export function fitCaption() {
+  document.addEventListener("drawn", () => fit(one(document, ".caption", HTMLElement), 1));
+}
+
 /** @param {Experiment} experiment */
 export function settleInFrame(experiment) {
-  document.addEventListener("drawn", () => fit(one(document, ".caption", HTMLElement), 1));
+  fitCaption();
   if (document.getElementById("reveal")) {
     bindQuestion(experiment);
     new ResizeObserver(() => fit(one(document, "h1", HTMLElement), 1.3)).observe(document.body);

@@ -1,10 +1,10 @@
 /** The script of an exported file: the live page's drawing code, on answers computed beforehand. */
 /** @import {Axis, ControlState, Result, Settings, Source, Value} from "../core/types.js" */
-import { all, make, one } from "../core/dom.js";
+import { all, one } from "../core/dom.js";
 import { Refused } from "../core/server.js";
 import { openStage, readConfig } from "../core/stage.js";
 import { settleInFrame } from "./frame.js";
-import { unpack } from "./packing.js";
+import { loadPlotly, unpack } from "./packing.js";
 
 const REPLAY_MS = 120;
 
@@ -56,7 +56,7 @@ const recorded = {
 for (const { name } of axes) {
   for (const box of all(document, `[data-control=${name}] [type=number]`, HTMLInputElement)) box.readOnly = true;
 }
-document.head.append(make("script", {}, await unpack(one(document, "#plotly", HTMLElement).textContent ?? "")));
+await loadPlotly();
 const { experiment } = await openStage(config, recorded);
 experiment.addEventListener("settings", () => {
   // Unticking "best" would ask for a number between the stops. Moving the slider unticks it instead.

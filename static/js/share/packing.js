@@ -1,4 +1,5 @@
-/** Packs text as gzip in base64, which is how an offline file stores its large parts. See app/share/export.py. */
+/** Packs text as gzip in base64, which is how an offline file stores its large parts. See app/share/offline.py. */
+import { make, one } from "../core/dom.js";
 
 /** @param {string} text */
 export async function pack(text) {
@@ -11,4 +12,8 @@ export async function pack(text) {
 export function unpack(packed) {
   const bytes = Uint8Array.from(atob(packed), (letter) => letter.charCodeAt(0));
   return new Response(new Response(bytes).body?.pipeThrough(new DecompressionStream("gzip"))).text();
+}
+
+export async function loadPlotly() {
+  document.head.append(make("script", {}, await unpack(one(document, "#plotly", HTMLElement).textContent ?? "")));
 }

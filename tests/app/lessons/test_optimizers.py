@@ -45,7 +45,7 @@ def test_the_sentences_fit_the_paths(ask):
                 assert count > len(gaps) or gaps[count - 1] > -6
                 seen.add("arrives")
             if said := re.search(rf"{name} reaches the line at step (\d+)", caption):
-                assert int(said[1]) >= len(gaps) or int(said[1]) == np.argmax(gaps <= -6)
+                assert int(said[1]) == np.argmax(gaps <= -6)
                 seen.add("leaves")
             if re.search(rf"Diverged: [^.]*{name}", caption):
                 assert len(gaps) == 1 or gaps.max() > 0 or answer["settings"]["steps"] < 200
@@ -104,3 +104,16 @@ def test_a_long_race_over_many_rows_is_refused_with_fewer_steps_that_fit(client)
     costly = {"loss": "logistic", "m": 2000, "steps": 1000}
     refusal = client.get("/api/optimizers", params=costly).json()
     assert 150 <= refusal["remedy"]["settings"]["steps"] < 1000
+
+
+def test_a_bounded_bounce_is_no_divergence_and_a_stall_is_no_cloud(ask):
+    bouncing = ask("optimizers", optimizers="rmsprop", learning_rate=10)
+    assert bouncing["runs"][0]["status"] == "bouncing"
+    assert "beyond the plot" in bouncing["display"]["convergence"]["caption"]
+    assert "cloud" not in ask("optimizers", dataset="penguins", batch=16)["display"]["paths"]["caption"]
+
+
+def test_in_a_very_long_bowl_the_best_rate_does_not_swing_above_its_start(ask):
+    (run,) = ask("optimizers", dataset="penguins", optimizers="momentum")["runs"]
+    assert run["steps_are_estimated"]
+    assert run["path"]["log10_gap"][-1] < 0

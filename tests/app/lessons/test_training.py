@@ -274,3 +274,15 @@ def test_the_sweep_holds_the_rate_that_the_search_finds_and_its_sentence_gives_t
         f"{len(usable)} of the rates are usable, from {usable[0]:g} to {usable[-1]:g}"
         in answer["display"]["rates"]["caption"]
     )
+
+
+@pytest.mark.parametrize(
+    ("settings", "words"),
+    [
+        ({"optimizer": "sgd", "run_2": "beta1:0.5"}, "Momentum β₁ 0.5: that changes nothing here"),
+        ({"widths": "8-8", "run_2": "depth:3"}, "List of widths 8-8: "),
+        ({"run_2": "clip:off,warmup:0,schedule:constant,width:5"}, "Units in a layer 5: "),
+    ],
+)
+def test_a_runs_name_says_what_really_sets_it_apart(ask, settings, words):
+    assert words in ask("training", dataset="wine", depth=2, steps=2, **settings)["display"]["race"]["caption"]

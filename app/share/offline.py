@@ -1,0 +1,72 @@
+"""Builds one HTML page that needs no server, from the live page's own scripts and answers computed in advance.
+
+Each position of the controls is one line, which holds its answers (one, or a race's frames) as gzipped JSON in base64,
+so that the page unpacks only what it shows.
+"""
+
+import base64
+import gzip
+import posixpath
+import re
+from collections.abc import Iterable
+from functools import cache
+from typing import Any
+
+from pydantic_core import to_json
+
+from app.core.language import _
+from app.core.result import Result
+from app.pages.assets import Asset, bundles
+from app.pages.rendering import render
+from app.pages.stage import Stage
+from app.share.embedding import Embed
+
+PLACEHOLDER = "SLOPELAB-POSITIONS"
+
+
+def offline_page(embed: Embed, stage: Stage, holds_table: bool, script: str = "offline", **more: Any) -> str:
+    """Returns the page, with PLACEHOLDER where the answers will go. `more` goes into its configuration."""
+    config = stage.config("", drawings=f"slopelab/js/lessons/{embed.lesson.slug}.js", panel=embed.panel, **more)
+    config["states"] = {name: state for name, state in config["states"].items() if name in embed.controls}
+    config["words"] |= {
+        "not_held": _("That is too much work together with the other settings. Lower a slider first."),
+        "no_kernel": _("Run the cell again to make the controls live."),
+    }
+    context = {"stage": stage, "embed": embed, "config": config, "holds_table": holds_table, "module": script}
+    return render("share/offline.html", placeholder=PLACEHOLDER, **context, **_inlined())
+
+
+def answer_json(embed: Embed, answer: Result) -> bytes:
+    """An answer with only what this figure and its controls need."""
+    controls = {name: state for name, state in answer.controls.items() if name in embed.controls}
+    return to_json(answer.model_copy(update={"controls": controls}), exclude=set(embed.figure.omits))
+
+
+def packed_answers(embed: Embed, answers: Iterable[Result]) -> str:
+    frames = b",".join(answer_json(embed, answer) for answer in answers)
+    return base64.b64encode(gzip.compress(b"[" + frames + b"]", compresslevel=4, mtime=0)).decode()
+
+
+def with_answers(page: str, lines: Iterable[str]) -> str:
+    before, _placeholder, after = page.rpartition(PLACEHOLDER)
+    return before + "\n".join(lines) + after
+
+
+@cache
+def _inlined() -> dict[str, object]:
+    """Inlines the assets. A page opened from disk cannot load module files, but can import data: URLs by name."""
+    own, plotly = (bundle.assets for bundle in bundles())
+    modules = {f"slopelab/{name}": _module(name, asset) for name, asset in own.items() if name.endswith(".js")}
+    return {
+        "modules": modules,
+        "styles": "".join(own[f"css/{name}.css"].content.decode() for name in ("theme", "controls", "figure", "embed")),
+        "plotly": base64.b64encode(plotly["plotly.js"].compressed).decode(),
+    }
+
+
+def _module(name: str, asset: Asset) -> str:
+    def by_name(match: re.Match[str]) -> str:
+        return f'from "slopelab/{posixpath.normpath(posixpath.join(posixpath.dirname(name), match[1]))}"'
+
+    source = re.sub(r'from "(\.[^"]+)"', by_name, asset.content.decode())
+    return "data:text/javascript;charset=utf-8;base64," + base64.b64encode(source.encode()).decode()

@@ -1,0 +1,70 @@
+"""What `slopelab.probe` costs against a step of training, and what it says of published models."""
+
+import importlib
+import importlib.util
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import slopelab
+from benchmarks import pytorch
+from benchmarks.report import Row, judged, ms, skipped
+from benchmarks.timing import side_by_side
+
+TEXT = "A deep network multiplies its signal at every layer, so a small error in the scale of its weights compounds. "
+
+
+def _models(torch: Any, hub: Any) -> Iterator[tuple[str, Any, dict[str, Any]]]:
+    """Each model fresh and pretrained, in training mode. The pretrained weights are downloaded, about 1 GB in all."""
+    for name, kind in [
+        ("microsoft/resnet-50", hub.ResNetForImageClassification),
+        ("openai-community/gpt2", hub.GPT2LMHeadModel),
+        ("google-bert/bert-base-uncased", hub.BertModel),
+    ]:
+        inputs = {"pixel_values": torch.randn(4, 3, 224, 224)}
+        if kind is not hub.ResNetForImageClassification:
+            inputs = {
+                "input_ids": hub.AutoTokenizer.from_pretrained(name)([TEXT * 3] * 2, return_tensors="pt").input_ids
+            }
+        yield f"{name}, fresh", kind(hub.AutoConfig.from_pretrained(name)), inputs
+        yield f"{name}, pretrained", kind.from_pretrained(name).train(), inputs
+
+
+def _against_a_step(torch: Any, case: str, model: Any, inputs: dict[str, Any], rounds: int) -> Row:
+    optimizer = torch.optim.SGD(model.parameters(), lr=0)
+    loss: Callable[[Any], Any] = lambda output: (output if torch.is_tensor(output) else output[0]).square().mean()  # noqa: E731
+
+    def step() -> None:
+        optimizer.zero_grad()
+        loss(model(**inputs)).backward()
+        optimizer.step()
+
+    times = side_by_side({"probe": lambda: slopelab.probe(model, inputs, loss), "step": step}, rounds)
+    ratio = times["probe"] / times["step"]
+    return judged(case, "at most 2× a step of SGD", f"{ratio:.2f}×: {ms(times['probe'])}", ratio <= 2)
+
+
+def run() -> Iterator[Row]:
+    if not (pytorch.is_installed() and importlib.util.find_spec("transformers")):
+        yield skipped("The probe", "`pip install torch transformers`")
+        return
+    torch = pytorch.one_threaded()
+    for width, batch in ((64, 64), (256, 128), (1024, 256)):
+        stack = torch.nn.Sequential(
+            *(part for _ in range(20) for part in (torch.nn.Linear(width, width), torch.nn.ReLU()))
+        )
+        for layer in stack[::2]:
+            torch.nn.init.kaiming_normal_(layer.weight)
+        yield _against_a_step(
+            torch, f"20 layers × {width}, batch {batch}", stack, {"input": torch.randn(batch, width)}, 5
+        )
+    for case, model, inputs in _models(torch, importlib.import_module("transformers")):
+        report = slopelab.probe(model, inputs)
+        found = "; ".join(each.evidence for each in report.findings) or "none"
+        yield judged(
+            case,
+            "no alarm",
+            f"{report.verdict.forward}, {report.verdict.backward}; findings: {found}",
+            not report.findings,
+        )
+        if case.endswith("pretrained"):
+            yield _against_a_step(torch, "Its cost", model, inputs, 2)

@@ -1,0 +1,163 @@
+"""A check-up for a PyTorch model, and its report."""
+
+import html
+import math
+import os
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from statistics import median
+from typing import Any
+
+from app.core.lesson import Figure, Lesson
+from app.core.notation import magnitude, percent
+from app.core.query import Query
+from app.core.result import Note, Result
+from app.lessons.shared.curves import Verdicts
+from app.pages.stage import Stage
+from app.share.embedding import Embed
+from app.share.offline import offline_page, packed_answers, with_answers
+from engine.diagnosis import SATURATED_SHARE, Verdict
+from slopelab.findings import findings_in
+from slopelab.records import Finding, Layer, Recording
+from slopelab.showing import framed
+from slopelab.stretches import Stretch, find_stretches
+
+# A printed report lists at most this many layers.
+MOST_PRINTED = 30
+_TITLE = "How large is the signal at each layer?"
+_WORDS = {
+    "forward": "Activations, forward →",
+    "backward": "← Gradients, backward",
+    "weights": "Gradients of the weights",
+    "dead": "Dead",
+    "saturated": "saturated",
+}
+
+
+class _Drawn(Result):
+    """The `Probed` of static/js/lessons/probe.js."""
+
+    names: list[str]
+    curves: dict[str, list[float | None]]
+    marks: list[dict[str, int | str]]
+
+
+@dataclass(frozen=True, repr=False)
+class Report:
+    """What `probe` measured and found. It prints as a table, and draws itself in a notebook."""
+
+    layers: list[Layer]  # one for each call of a leaf module, in the order of the forward pass
+    verdict: Verdicts
+    findings: list[Finding]
+
+    def __repr__(self) -> str:
+        named = {finding.span[0] for finding in self.findings if finding.span}
+        count = min(len(self.layers), MOST_PRINTED)
+        shown = sorted({round(row * (len(self.layers) - 1) / max(1, count - 1)) for row in range(count)} | named)
+        rows = [
+            ["layer", "activation", "gradient", "weight gradient", "dead", "saturated"],
+            *(_row(self.layers[place]) for place in shown),
+        ]
+        widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+        lines = ["  ".join([row[0].ljust(widths[0]), *map(str.rjust, row[1:], widths[1:])]).rstrip() for row in rows]
+        if len(shown) < len(self.layers):
+            lines.append(f"These are {len(shown)} of the {len(self.layers)} layers. report.layers has them all.")
+        return "\n".join(
+            [*lines, "", self._summary(), *(f"\n{number}. {each}" for number, each in enumerate(self.findings, 1))]
+        )
+
+    def _summary(self) -> str:
+        count = len(self.findings)
+        found = f"{count} finding{'s' * (count > 1)}." if count else "Nothing was found that would hinder training."
+        return f"The signal is {self.verdict.forward}, and the gradient is {self.verdict.backward}. {found}"
+
+    def save(self, path: str | os.PathLike[str]) -> Path:
+        """Writes the figure and the findings as one HTML file that needs no server."""
+        Path(path).write_text(
+            f'<!doctype html><meta charset="utf-8"><title>{_TITLE}</title>{self._repr_html_()}', "utf-8"
+        )
+        return Path(path)
+
+    def _repr_html_(self) -> str:
+        items = (
+            f'<li>{html.escape(each.evidence)}<pre style="white-space: pre-wrap">{html.escape(each.fix)}</pre>'
+            f"Lesson: <code>{html.escape(each.lesson)}</code></li>"
+            for each in self.findings
+        )
+        return framed(self._page(), _TITLE, 620) + f'<ol style="max-width: 820px">{"".join(items)}</ol>'
+
+    def _page(self) -> str:
+        fields = {
+            "forward": "activation_log10_rms",
+            "backward": "gradient_log10_rms",
+            "weights": "weight_gradient_log10_rms",
+            "dead": "dead_share",
+            "saturated": "saturated_share",
+        }
+        subject = f"{len(self.layers)} layers · typical sizes (RMS) · a gap is a size of zero, or a NaN"
+        drawn = _Drawn(
+            settings={},
+            display={"flow": Note(caption=self._summary(), subject=subject)},
+            names=[html.escape(layer.name or layer.module, quote=False) for layer in self.layers],
+            curves={key: [_finite(getattr(layer, name)) for layer in self.layers] for key, name in fields.items()},
+            marks=[
+                {"first": each.span[0], "last": each.span[1], "label": f"{number}. {each.kind.replace('_', ' ')}"}
+                for number, each in enumerate(self.findings, 1)
+                if each.span
+            ],
+        )
+        # The pages' machinery draws the figures of a lesson, so the report stands in as a lesson with no settings.
+        figure = Figure("flow", _TITLE, ())
+        lesson = Lesson("probe", 0, "", "", "", Query, _Drawn, lambda *_: drawn, (figure,), (), {}, (), words=_WORDS)
+        embed, stage = Embed(lesson, figure, (), "light", {}), Stage(lesson, Query(), {}, ["flow"])
+        return with_answers(
+            offline_page(embed, stage, holds_table=False, script="notebook"), [packed_answers(embed, [drawn])]
+        )
+
+
+def _finite(value: float | None) -> float | None:
+    return value if value is not None and math.isfinite(value) else None
+
+
+def _row(layer: Layer) -> list[str]:
+    sizes = (layer.activation_log10_rms, layer.gradient_log10_rms, layer.weight_gradient_log10_rms)
+    name = layer.name if len(layer.name) <= 40 else "…" + layer.name[-39:]
+    return [
+        f"{name} ({layer.module})".lstrip(),
+        *("" if size is None else "NaN" if math.isnan(size) else magnitude(size, 2) for size in sizes),
+        *("" if share is None else percent(share) for share in (layer.dead_share, layer.saturated_share)),
+    ]
+
+
+def _verdict(recording: Recording, stretch: Stretch | None, is_forward: bool) -> Verdict:
+    layers = recording.layers
+    sizes = [layer.activation_log10_rms if is_forward else layer.gradient_log10_rms for layer in layers]
+    known = [size for size in sizes if size is not None]
+    if not recording.is_finite and any(map(math.isnan, known)):
+        return "exploding"
+    if known and known[-1 if is_forward else 0] == -math.inf:
+        return "dead"
+    # One tanh at the end, as in BERT, may saturate by design.
+    shares = [layer.saturated_share for layer in layers if layer.saturated_share is not None]
+    if is_forward and len(shares) > 1 and median(shares) > SATURATED_SHARE:
+        return "saturated"
+    return "stable" if stretch is None else "exploding" if stretch.log10_change > 0 else "vanishing"
+
+
+def probe(model: Any, inputs: Any, loss: Callable[[Any], Any] | None = None) -> Report:
+    """Makes one forward and one backward pass, and reports what would hinder training. The model is left as it was.
+
+    Args:
+        model: Any torch.nn.Module. It runs in the mode that it is in, which model.train() and model.eval() set.
+        inputs: One batch. A tuple or a dict is spread over the model's arguments, unless the model takes it whole.
+        loss: A function from the model's output to one number. Without it, a seeded standard normal gradient enters
+            at the output.
+    """
+    # PyTorch is optional and slow to import, so it is imported only here.
+    from slopelab.recorder import record
+
+    recording = record(model, inputs, loss)
+    ahead, back = find_stretches(recording)
+    verdicts = Verdicts(forward=_verdict(recording, ahead, True), backward=_verdict(recording, back, False))
+    return Report(recording.layers, verdicts, findings_in(recording, (ahead, back)))

@@ -1,0 +1,242 @@
+"""Makes one forward and one backward pass through a PyTorch model, and takes each size as it is produced."""
+
+import inspect
+import math
+from collections.abc import Callable, Mapping
+from contextlib import ExitStack
+from functools import cache, partial
+from typing import Any
+
+import torch
+from torch import nn
+from torch.nn import functional
+from torch.overrides import TorchFunctionMode
+
+from engine.activations import ACTIVATIONS
+from slopelab.records import Input, Layer, Recording, Weights
+from slopelab.sandbox import borrowed, float_tensors, map_tensors
+
+# Many models call these as functions, which no module's hook would see.
+_ACTIVATIONS = {
+    function: name
+    for name in ("relu", "tanh", "sigmoid")
+    for owner in (torch, torch.Tensor, functional)
+    for function in (getattr(owner, name), getattr(owner, name + "_", getattr(owner, name)))
+}
+_SUMS = {torch.add, torch.Tensor.add, torch.Tensor.add_, torch.Tensor.__add__, torch.Tensor.__iadd__}
+# A unit that is off for a few examples may just be rare. It is surely dead if it is this many deviations below zero.
+_DEAD_DEVIATIONS = 3
+_FEWEST_EXAMPLES = 8
+_SAMPLED_ROWS = 64
+
+
+def log10_rms(tensor: torch.Tensor) -> float:
+    """It is reduced on the tensor's own device, and only the one number is fetched."""
+    tensor = tensor.detach()
+    count, flat = tensor.numel(), (tensor.coalesce().values() if tensor.is_sparse else tensor).reshape(-1)
+    flat = flat.float() if flat.element_size() < 4 else flat
+    total = torch.dot(flat, flat).item()
+    if 1e-25 < total < 1e35:
+        return math.log10(total / count) / 2
+    # The squares have left the range of a float, so the largest value is taken out first.
+    peak = flat.abs().max().item()
+    if not 0 < peak < math.inf:
+        return -math.inf if peak == 0 else math.nan
+    return math.log10(peak) + math.log10((flat / peak).square().sum().item() / count) / 2
+
+
+class _Recorder(TorchFunctionMode):  # type: ignore[misc]
+    def __init__(self) -> None:
+        super().__init__()
+        self.layers: list[Layer] = []
+        self.modules: list[nn.Module] = []
+        # Adding this zero to a tensor makes it need a gradient, even where no parameter before it does.
+        self.anchor = torch.zeros((), requires_grad=True)
+        self._open: list[tuple[int, dict[str, Any]]] = []  # each module under way: the layers before it, and its shares
+        self._has_channels = False
+        self.has_skips = False
+
+    def anchored(self, tensor: torch.Tensor) -> torch.Tensor:
+        return tensor + self.anchor.to(tensor.device, tensor.dtype)
+
+    def enter(self, _module: nn.Module, _inputs: Any) -> None:
+        self._open.append((len(self.layers), {}))
+
+    def leave(self, name: str, module: nn.Module, _inputs: Any, output: Any) -> Any:
+        before, shares = self._open.pop()
+        # A module is a leaf if no other ran inside it. Attention has a child, for example, but only uses its weights.
+        if len(self.layers) > before:
+            return output
+        # The measuring needs no watching, and watching each of its many small steps would take longer than they do.
+        with torch._C.DisableTorchFunction():
+            return self._measure(name, module, output, shares)
+
+    def _measure(self, name: str, module: nn.Module, output: Any, shares: dict[str, Any]) -> Any:
+        self.layers.append(layer := Layer(name, type(module).__name__, **shares))
+        self.modules.append(module)
+        if hasattr(module, "weight"):
+            self._has_channels = hasattr(module, "out_channels") or hasattr(module, "num_features")
+        if not (tensors := float_tensors(output)):
+            return output
+        tensor = first = tensors[0]
+        layer.activation_log10_rms, layer.gradient_log10_rms, layer.values = log10_rms(first), -math.inf, first.numel()
+        # A later step in place would cut a view off from its hook, so a view is replaced by a copy.
+        if not first.requires_grad or first._base is not None or first.is_leaf:
+            tensor = self.anchored(first) if not first.requires_grad else first.clone()
+        if tensor.requires_grad:
+            tensor.register_hook(partial(self._note_gradient, layer))
+        return map_tensors(output, lambda each, _code: tensor if each is first else each)
+
+    def _note_gradient(self, layer: Layer, gradient: torch.Tensor | None) -> None:
+        if gradient is not None:
+            layer.gradient_log10_rms, layer.is_connected = log10_rms(gradient), True
+
+    def __torch_function__(self, function: Any, _types: Any, args: Any = (), kwargs: Any = None) -> Any:
+        if (name := _ACTIVATIONS.get(function)) and args and self._open and args[0].ndim > 1 and args[0].numel():
+            shares = {"activation": name, **self._shares(name, args[0].detach())}
+            before, own = self._open[-1]
+            (vars(self.layers[-1]) if len(self.layers) > before else own).update(shares)
+        elif function in _SUMS and len(args) > 1 and all(getattr(each, "grad_fn", None) for each in args[:2]):
+            self.has_skips |= args[0].shape == args[1].shape
+        return function(*args, **kwargs or {})
+
+    def _shares(self, name: str, z: torch.Tensor) -> dict[str, float]:
+        if flat_beyond := ACTIVATIONS[name].flat_beyond:
+            return {"saturated_share": torch.count_nonzero(z.abs() > flat_beyond).item() / z.numel()}
+        axes = _batch_axes(z, self._has_channels)
+        units = z.amax(axes)
+        shares = {"dead_share": torch.count_nonzero(units <= 0).item() / len(units)}
+        if shares["dead_share"] > 0.5 and z.numel() >= _FEWEST_EXAMPLES * len(units):
+            std, mean = torch.std_mean(z.float(), axes)
+            shares["surely_dead_share"] = ((units <= 0) & (mean + _DEAD_DEVIATIONS * std <= 0)).float().mean().item()
+        return shares
+
+
+def _batch_axes(tensor: torch.Tensor, has_channels: bool) -> tuple[int, ...]:
+    """A convolution's units lie along the second axis, and any other layer's along the last."""
+    return tuple(axis for axis in range(tensor.ndim) if axis != (1 if has_channels else tensor.ndim - 1))
+
+
+def _describe_input(tensor: torch.Tensor, code: str, has_channels: bool) -> Input | None:
+    values = tensor.detach().float()
+    if values.ndim < 2 or not values.numel():
+        return None
+    low, high = values.aminmax()
+    if ((values == low) | (values == high)).all():  # Two values make a mask or a one-hot code, which is not scaled.
+        return None
+    axes = _batch_axes(values, has_channels and values.ndim > 2)
+    std, mean = torch.std_mean(values, axes, correction=0)
+    varies = std > 1e-6 * mean.abs()
+    ratio, offset = 1.0, 0.0
+    if varies.any() and values.numel() >= _FEWEST_EXAMPLES * len(std):
+        ratio, offset = (std[varies].max() / std[varies].min()).item(), (mean.abs() / std)[varies].median().item()
+    size = log10_rms(values)
+    return Input(code, axes, not math.isnan(size), 10**size, ratio, offset)
+
+
+def _describe_weights(module: nn.Module, weight: torch.Tensor, is_finite: bool) -> Weights:
+    def has_equal_rows(matrix: torch.Tensor) -> bool:
+        return len(matrix) > 1 and torch.equal(matrix[0], matrix[1]) and bool((matrix == matrix[0]).all())
+
+    is_matrix = weight.ndim > 1 and not isinstance(module, nn.Embedding | nn.EmbeddingBag | nn.LayerNorm)
+    # Some rows tell the size well enough, unless a NaN is being looked for.
+    size = log10_rms(weight[:_SAMPLED_ROWS] if is_finite and weight.ndim > 1 else weight)
+    bias = module._parameters.get("bias")
+    is_equal = is_matrix and has_equal_rows(weight)
+    return Weights(
+        is_matrix=is_matrix,
+        gain=weight[0].numel() * 100**size if is_matrix else 1,
+        has_bias=bias is not None,
+        is_finite=not math.isnan(size + (0 if is_finite or bias is None else log10_rms(bias))),
+        is_zero=size == -math.inf,
+        has_equal_units=is_equal,
+        has_equal_gradients=is_equal and weight.grad is not None and has_equal_rows(weight.grad),
+    )
+
+
+def _call(model: nn.Module, inputs: Any) -> Any:
+    """A tuple or a dict is spread over the model's arguments, unless the model takes it whole."""
+    args, kwargs = (
+        (inputs, {})
+        if isinstance(inputs, tuple | list)
+        else ((), inputs)
+        if isinstance(inputs, Mapping)
+        else ((inputs,), {})
+    )
+    try:
+        inspect.signature(model.forward).bind(*args, **kwargs)
+    except TypeError:
+        args, kwargs = (inputs,), {}
+    return model(*args, **kwargs)
+
+
+def _ends(output: Any, loss: Callable[[Any], torch.Tensor] | None) -> tuple[list[torch.Tensor], list[torch.Tensor]]:
+    """The tensors at which the gradient enters, and the gradient of each."""
+    if loss:
+        cost = loss(output)
+        if not (isinstance(cost, torch.Tensor) and cost.numel() == 1):
+            raise ValueError("loss must return a tensor with one number, such as criterion(output, targets).")
+        return [cost], [torch.ones_like(cost)]
+    if not (tensors := float_tensors(output)):
+        raise ValueError("The model's output holds no tensor of floats. Pass loss=, a function from it to one number.")
+    generator = torch.Generator().manual_seed(0)
+    return tensors, [torch.randn(each.shape, generator=generator).to(each.device, each.dtype) for each in tensors]
+
+
+def record(model: nn.Module, inputs: Any, loss: Callable[[Any], torch.Tensor] | None) -> Recording:
+    if not isinstance(model, nn.Module) or isinstance(model, torch.jit.ScriptModule):
+        raise TypeError(f"model must be a torch.nn.Module that is not scripted, but it is a {type(model).__name__}.")
+    if any(map(nn.parameter.is_lazy, (*model.parameters(), *model.buffers()))):
+        raise ValueError("The model has lazy layers with no weights yet. Call it once, and then probe it.")
+    named = {name: module for name, module in model.named_modules() if "parametrizations" not in name.split(".")}
+    with borrowed(model):
+        recorder, given = _Recorder(), {}
+
+        def prepared(tensor: torch.Tensor, code: str) -> torch.Tensor:
+            if not tensor.is_floating_point():
+                return tensor.clone()
+            given[code] = tensor
+            return recorder.anchored(tensor.detach().clone())
+
+        with ExitStack() as hooks:
+            for name, module in named.items():
+                hooks.enter_context(module.register_forward_pre_hook(recorder.enter))
+                hooks.enter_context(module.register_forward_hook(partial(recorder.leave, name)))
+            arguments = map_tensors(inputs, prepared, "inputs")
+            with recorder:
+                output = _call(model, arguments)
+        ends, entering = _ends(output, loss)
+        trainable = [each for each in model.parameters() if each.requires_grad]
+        if pairs := [(end, gradient) for end, gradient in zip(ends, entering, strict=True) if end.requires_grad]:
+            torch.autograd.backward(*map(list, zip(*pairs, strict=True)), inputs=[recorder.anchor, *trainable])
+        return _summary(recorder, named, given, ends)
+
+
+def _summary(
+    recorder: _Recorder, named: dict[str, nn.Module], given: dict[str, torch.Tensor], ends: list[torch.Tensor]
+) -> Recording:
+    # Tied weights, and those of a module that is called twice, are measured once.
+    gradient_size = cache(lambda weight: -math.inf if weight.grad is None else log10_rms(weight.grad))
+    for layer, module in zip(recorder.layers, recorder.modules, strict=True):
+        if (weight := module._parameters.get("weight")) is not None and weight.is_floating_point() and weight.numel():
+            layer.weights = _describe_weights(module, weight, not math.isnan(layer.activation_log10_rms or 0))
+            layer.weight_gradient_log10_rms = gradient_size(weight) if weight.requires_grad else None
+    called = set(recorder.modules)
+
+    def is_idle(module: nn.Module) -> bool:
+        own = [each for each in module.parameters(recurse=False) if each.requires_grad]
+        return (
+            bool(own) and module not in called and not any(module.children()) and all(each.grad is None for each in own)
+        )
+
+    first = next((module for module in recorder.modules if hasattr(module, "weight")), None)
+    has_channels = hasattr(first, "out_channels") or hasattr(first, "num_features")
+    sizes = [*map(log10_rms, ends), *(layer.weight_gradient_log10_rms or 0 for layer in recorder.layers)]
+    return Recording(
+        layers=recorder.layers,
+        inputs=list(filter(None, (_describe_input(tensor, code, has_channels) for code, tensor in given.items()))),
+        has_skips=recorder.has_skips,
+        uncalled=[name for name, module in named.items() if is_idle(module)],
+        is_finite=not any(map(math.isnan, sizes)),
+        is_half=any(each.dtype == torch.float16 for module in called for each in module.parameters(recurse=False)),
+    )

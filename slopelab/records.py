@@ -1,0 +1,76 @@
+"""What a check-up of a model measures and finds. A size is log10 of a root mean square (RMS), so −inf is zero."""
+
+from dataclasses import dataclass, field
+from typing import Literal, TypeAlias
+
+# What is wrong.
+Kind: TypeAlias = Literal["inputs", "vanishing", "exploding", "dead", "identical", "no_gradient", "nan"]
+
+
+@dataclass(frozen=True)
+class Weights:
+    """The facts about a layer's weights that the findings need."""
+
+    is_matrix: bool  # True for a linear layer or a convolution, and False for a norm or an embedding.
+    gain: float  # This is fan_in · Var(W), which He's scheme makes 2.
+    has_bias: bool
+    is_finite: bool  # This covers the bias too.
+    is_zero: bool
+    has_equal_units: bool
+    has_equal_gradients: bool
+
+
+@dataclass
+class Layer:
+    """One call of a leaf module. A size is None if there is nothing to measure, and NaN if it is not finite."""
+
+    name: str
+    module: str  # the name of its class
+    activation_log10_rms: float | None = None
+    gradient_log10_rms: float | None = None
+    weight_gradient_log10_rms: float | None = None  # It is None for a frozen weight too.
+    # These two describe a ReLU, tanh or sigmoid: the layer itself, or a function that is called straight after it.
+    dead_share: float | None = None
+    saturated_share: float | None = None
+    values: int = field(default=1, repr=False)  # how many numbers its output holds
+    activation: str = field(default="", repr=False)
+    surely_dead_share: float = field(default=0, repr=False)
+    is_connected: bool = field(default=False, repr=False)  # True once a gradient has reached it, even one of zeros.
+    weights: Weights | None = field(default=None, repr=False)
+
+
+@dataclass(frozen=True)
+class Input:
+    """One tensor of numbers among a model's inputs."""
+
+    code: str  # This is how to reach it, such as inputs["image"].
+    batch_axes: tuple[int, ...]  # all its axes but that of the features
+    is_finite: bool
+    rms: float
+    spread_ratio: float  # of the most to the least spread-out feature, among those that vary
+    offset: float  # the median, over the features, of |mean|/std
+
+
+@dataclass(frozen=True)
+class Recording:
+    layers: list[Layer]
+    inputs: list[Input]
+    has_skips: bool  # True if the forward pass adds two signals of the same shape.
+    uncalled: list[str]  # These modules have parameters to train, but no gradient reaches those, and they never ran.
+    is_finite: bool  # True if the model's outputs and its parameters' gradients are.
+    is_half: bool
+
+
+@dataclass(frozen=True)
+class Finding:
+    """Something that will hinder training."""
+
+    kind: Kind
+    layer: str  # This is the layer's name, or the first one of a stretch.
+    evidence: str
+    fix: str  # a line of code, in terms of `model`, `inputs` and `torch`
+    lesson: str  # the address of the lesson that explains it, on a Slopelab server
+    span: tuple[int, int] | None = field(default=None, repr=False)  # its first and last place among the layers
+
+    def __str__(self) -> str:
+        return f"{self.evidence}\n    {self.fix}\n    Lesson: {self.lesson}"

@@ -1,0 +1,29 @@
+"""The homework notebook is run in a real kernel, as it is handed out and with its solutions."""
+
+import re
+
+import pytest
+
+SOLUTIONS = [
+    "share = 0.5**0.5",
+    "std = np.sqrt(2 / fan_in)",
+    "scaled = (inputs - inputs.mean(axis=0)) / inputs.std(axis=0)",
+    "c = 0.12",
+    "exec(slopelab.probe(model, torch.randn(128, 64)).findings[0].fix)",
+]
+
+
+@pytest.mark.parametrize("is_solved", [False, True])
+@pytest.mark.usual_cases("True")
+def test_each_exercise_checks_itself(pytestconfig, tmp_path, is_solved):
+    pytest.importorskip("torch", reason="PyTorch is not installed, so the homework is not run")
+    nbclient = pytest.importorskip("nbclient", reason="Jupyter is not installed, so the homework is not run")
+    notebook = pytest.importorskip("nbformat").read(pytestconfig.rootpath / "docs/homework.ipynb", 4)
+    cells, solutions = [cell for cell in notebook.cells if cell.cell_type == "code"], iter(SOLUTIONS)
+    for cell in cells if is_solved else ():
+        cell.source = re.sub(r"\S.*# Your turn", lambda _line: next(solutions), cell.source)
+    nbclient.execute(notebook, cwd=tmp_path)
+    outputs = [output for cell in cells for output in cell.outputs]
+    verdicts = [output.text.partition(".")[0] for output in outputs if output.get("name") == "stdout"]
+    assert verdicts == ["Right" if is_solved else "Not yet"] * len(SOLUTIONS)
+    assert sum("<iframe" in output.get("data", {}).get("text/html", "") for output in outputs) == 4

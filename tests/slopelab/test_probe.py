@@ -1,0 +1,344 @@
+import copy
+import math
+import random
+from collections import namedtuple
+
+import numpy as np
+import pytest
+
+import slopelab
+
+torch = pytest.importorskip("torch", reason="PyTorch is not installed, so the probe is not tested")
+nn, functional = torch.nn, torch.nn.functional
+
+
+@pytest.fixture(autouse=True)
+def seeded():
+    torch.manual_seed(0)
+    torch.set_num_threads(1)
+
+
+def mlp(depth=10, variance=2, activation=nn.ReLU, width=64):
+    model = nn.Sequential(*(part for _ in range(depth) for part in (nn.Linear(width, width), activation())))
+    for layer in model[::2]:
+        nn.init.normal_(layer.weight, std=math.sqrt(variance / width))
+        nn.init.zeros_(layer.bias)
+    return model
+
+
+class Calls(nn.Module):
+    """A model whose forward pass is any function of the model and its arguments."""
+
+    def __init__(self, function, **modules):
+        super().__init__()
+        self.function = function
+        for name, module in modules.items():
+            self.add_module(name, module)
+
+    def forward(self, *args, **kwargs):
+        return self.function(self, *args, **kwargs)
+
+
+def size(tensor):
+    return math.log10(tensor.double().square().mean().item()) / 2
+
+
+def sizes(report):
+    return [
+        (each.activation_log10_rms, each.gradient_log10_rms, each.weight_gradient_log10_rms or 0)
+        for each in report.layers
+    ]
+
+
+def kinds(report):
+    return [finding.kind for finding in report.findings]
+
+
+@pytest.mark.parametrize("shape", [(16, 64), (4, 5, 64)])
+@pytest.mark.parametrize("is_in_place", [False, True])
+def test_the_sizes_are_those_of_plain_autograd(shape, is_in_place):
+    model, signals = mlp(3), [torch.randn(shape)]
+    for module in model:
+        signals.append(module(signals[-1]))
+        signals[-1].retain_grad()
+    signals[-1].square().sum().backward()
+    expected = [
+        (size(y), size(y.grad), size(m.weight.grad) if hasattr(m, "weight") else 0)
+        for m, y in zip(model, signals[1:], strict=True)
+    ]
+    for module in model[1::2]:
+        module.inplace = is_in_place
+    report = slopelab.probe(model, signals[0], loss=lambda y: y.square().sum())
+    np.testing.assert_allclose(sizes(report), expected, atol=1e-5)
+    assert [each.name for each in report.layers] == list("012345")
+    assert report.layers[1].dead_share == (signals[2] == 0).flatten(0, -2).all(0).float().mean()
+
+
+def test_sizes_beyond_the_range_of_their_squares_are_still_right():
+    model = nn.Sequential(*(nn.Linear(4, 4, bias=False) for _ in range(3)))
+    for layer, factor in zip(model, (1e-30, 1e30, 1e30), strict=True):
+        layer.weight.data = factor * torch.eye(4)
+    found = [each.activation_log10_rms for each in slopelab.probe(model, torch.ones(2, 4)).layers]
+    assert found == pytest.approx([-30, 0, 30], abs=1e-5)
+
+
+@pytest.mark.parametrize("raises", [False, True])
+def test_the_model_is_left_exactly_as_it_was(raises):
+    def forward(model, tokens):
+        model.calls = getattr(model, "calls", 0) + random.random() + np.random.rand()  # noqa: NPY002
+        y = model.rest(model.embed(tokens))
+        model.eval()
+        return y.no_such_attribute if raises else y
+
+    rest = nn.Sequential(nn.BatchNorm1d(8), nn.Dropout(), nn.utils.parametrizations.spectral_norm(nn.Linear(8, 8)))
+    model = Calls(forward, embed=nn.Embedding(20, 8, max_norm=0.1), rest=rest)
+    rest[0].weight.grad = torch.ones(8)
+    rest.register_forward_hook(lambda *_: None)
+
+    def state():
+        modules = [
+            (m.training, set(vars(m)), len(m._forward_hooks), len(m._forward_pre_hooks)) for m in model.modules()
+        ]
+        tensors = {
+            name: (id(t), t._version, t.tolist(), t.grad is not None and t.grad.tolist())
+            for name, t in model.state_dict(keep_vars=True).items()
+        }
+        return modules, tensors, torch.get_rng_state().tolist(), random.getstate(), np.random.get_state()[1].tolist()  # noqa: NPY002
+
+    before = state()
+    if raises:
+        with pytest.raises(AttributeError, match="no_such_attribute"):
+            slopelab.probe(model, torch.arange(20))
+    else:
+        assert [each.name for each in slopelab.probe(model, torch.arange(20)).layers] == [
+            "embed",
+            "rest.0",
+            "rest.1",
+            "rest.2",
+        ]
+    assert state() == before
+
+
+def test_a_module_that_is_called_twice_has_two_layers():
+    report = slopelab.probe(Calls(lambda m, x: m.a(10 * m.a(x)), a=nn.Linear(8, 8)), torch.randn(9, 8))
+    first, second = report.layers
+    assert (first.name, second.name) == ("a", "a")
+    assert first.gradient_log10_rms > second.gradient_log10_rms + 0.5
+
+
+def test_tuples_and_dicts_go_in_and_come_out():
+    Pair, x = namedtuple("Pair", "x y"), torch.randn(3, 5, 8)
+    parts = {"rnn": nn.LSTM(8, 8), "attend": nn.MultiheadAttention(8, 2)}
+    model = Calls(lambda m, x, y: {"out": Pair(m.attend(m.rnn(x)[0], y, y)[0], "text")}, **parts)
+    spread, named = (slopelab.probe(model, inputs) for inputs in ((x, x), {"x": x, "y": x}))
+    assert sizes(spread) == sizes(named)
+    assert [(each.name, each.gradient_log10_rms > -9) for each in named.layers] == [("rnn", True), ("attend", True)]
+    assert named.findings == []
+
+    class Whole(nn.Linear):
+        def forward(self, batch):
+            return super().forward(batch["x"])
+
+    assert slopelab.probe(Whole(8, 2), {"x": x, "label": 3}).layers[0].name == ""
+
+
+@pytest.mark.parametrize("around", [torch.no_grad, torch.inference_mode])
+def test_frozen_layers_tokens_and_no_grad_change_no_gradient(around):
+    model, tokens = nn.Sequential(nn.Embedding(9, 64), *mlp(2)), torch.arange(9)
+    free = slopelab.probe(model, tokens)
+    model[:3].requires_grad_(False)
+    with around():
+        frozen = slopelab.probe(model, tokens)
+    assert [each[:2] for each in sizes(frozen)] == [each[:2] for each in sizes(free)]
+    assert (frozen.layers[1].weight_gradient_log10_rms, frozen.findings) == (None, [])
+
+
+@pytest.mark.parametrize("precision", [torch.float16, torch.bfloat16, torch.float64])
+def test_other_precisions_give_the_same_sizes(precision):
+    model, x = mlp(3), torch.randn(512, 64)
+    expected = sizes(slopelab.probe(model, x))
+    np.testing.assert_allclose(sizes(slopelab.probe(model.to(precision), x.to(precision))), expected, atol=0.02)
+
+
+def lenet():
+    front = (
+        nn.Conv2d(1, 6, 5),
+        nn.ReLU(),
+        nn.MaxPool2d(2),
+        nn.Conv2d(6, 16, 5),
+        nn.ReLU(),
+        nn.MaxPool2d(2),
+        nn.Flatten(),
+    )
+    return nn.Sequential(*front, nn.Linear(256, 120), nn.ReLU(), nn.Linear(120, 84), nn.ReLU(), nn.Linear(84, 10))
+
+
+def zero_ended_branch():
+    model = Calls(lambda m, x: x + m.branch(x), branch=nn.Sequential(*mlp(2), nn.Linear(64, 64)))
+    nn.init.zeros_(model.branch[-1].weight)
+    return model
+
+
+HEALTHY = {
+    "he": lambda: (mlp(50, width=128), torch.randn(64, 128)),
+    "tanh": lambda: (mlp(20, 1, nn.Tanh), torch.randn(64, 64)),
+    "lenet": lambda: (lenet(), torch.rand(32, 1, 28, 28)),
+    "zero-ended branch": lambda: (zero_ended_branch(), torch.randn(32, 64)),
+    "transformer": lambda: (
+        nn.Sequential(*(nn.TransformerEncoderLayer(32, 4, 64) for _ in range(6))),
+        torch.randn(10, 4, 32),
+    ),
+    "norm first": lambda: (nn.Sequential(nn.BatchNorm1d(64), *mlp(3)), 255 * torch.rand(32, 64)),
+}
+
+
+@pytest.mark.parametrize("make", HEALTHY.values(), ids=list(HEALTHY))
+def test_a_healthy_model_gets_no_alarm(make):
+    for seed in range(5):
+        torch.manual_seed(seed)
+        assert slopelab.probe(*make()).findings == []
+
+
+def changed(model, change):
+    with torch.no_grad():
+        change(model)
+    return model
+
+
+def bare_skips():
+    def forward(model, x):
+        for layer in model.layers:
+            x = x + layer(functional.relu(x))
+        return x
+
+    return Calls(forward, layers=nn.ModuleList(mlp(30)[::2]))
+
+
+def functional_relu():
+    model = Calls(lambda m, x: m.b(functional.relu(m.a(x))), a=nn.Linear(64, 64), b=nn.Linear(64, 3))
+    return changed(model, lambda m: m.a.bias.fill_(-9))
+
+
+NORMAL = lambda: torch.randn(64, 64)  # noqa: E731
+BROKEN = {
+    "pixels": ("inputs", "0", lambda: (lenet(), 255 * torch.rand(32, 1, 28, 28))),
+    "unlike features": ("inputs", "0", lambda: (mlp(2), NORMAL() * torch.logspace(-3, 0, 64))),
+    "1/n": ("vanishing", "0", lambda: (mlp(30, 1), NORMAL())),
+    "default weights": (
+        "vanishing",
+        None,
+        lambda: (changed(mlp(12), lambda m: [a.reset_parameters() for a in m[::2]]), NORMAL()),
+    ),
+    "sigmoid": ("vanishing", "18", lambda: (mlp(10, 1, nn.Sigmoid), NORMAL())),
+    "large weights": ("exploding", "0", lambda: (mlp(10, 64), NORMAL())),
+    "large tanh": ("exploding", None, lambda: (mlp(20, 64, nn.Tanh), NORMAL())),
+    "bare skips": ("exploding", "layers.0", lambda: (bare_skips(), NORMAL())),
+    "dead": ("dead", "5", lambda: (changed(mlp(5), lambda m: m[4].bias.fill_(-20)), NORMAL())),
+    "dead function": ("dead", "a", lambda: (functional_relu(), NORMAL())),
+    "constant": (
+        "identical",
+        "0",
+        lambda: (changed(mlp(4), lambda m: [a.weight.fill_(0.1) for a in m[::2]]), NORMAL()),
+    ),
+    "zeros": ("identical", "0", lambda: (changed(mlp(4), lambda m: [a.weight.zero_() for a in m[::2]]), NORMAL())),
+    "never called": ("no_gradient", "b", lambda: (Calls(lambda m, x: m.a(x), a=mlp(2), b=nn.Linear(2, 2)), NORMAL())),
+    "nan weight": ("nan", "4", lambda: (changed(mlp(5), lambda m: m[4].weight[0].fill_(math.nan)), NORMAL())),
+    "nan input": ("nan", "0", lambda: (mlp(3), NORMAL().fill_diagonal_(math.nan))),
+    "overflow": ("nan", None, lambda: (mlp(60, 64), NORMAL())),
+}
+
+
+@pytest.mark.parametrize(("kind", "layer", "make"), BROKEN.values(), ids=list(BROKEN))
+def test_a_fault_is_found_and_its_line_of_code_mends_it(client, kind, layer, make):
+    model, inputs = make()
+    finding = slopelab.probe(model, inputs).findings[0]
+    assert (finding.kind, layer or finding.layer) == (kind, finding.layer)
+    assert client.get(finding.lesson).status_code == 200
+    exec(finding.fix, {"torch": torch, "model": model, "inputs": inputs})
+    assert slopelab.probe(model, inputs).findings == []
+
+
+@pytest.mark.parametrize(
+    ("kind", "layer", "advice", "broken", "mended"),
+    [
+        ("no_gradient", "a.2", "no detach", lambda m, x: m.b(m.a(x).detach()), lambda m, x: m.b(m.a(x))),
+        (
+            "nan",
+            "b.0",
+            "clamp(min=1e-6)",
+            lambda m, x: m.b(m.a(x).log()),
+            lambda m, x: m.b(m.a(x).clamp(min=1e-6).log() / 9),
+        ),
+    ],
+)
+def test_a_fault_in_forward_goes_when_forward_is_changed_as_advised(kind, layer, advice, broken, mended):
+    model, inputs = Calls(broken, a=mlp(2), b=mlp(2)), NORMAL()
+    (finding,) = slopelab.probe(model, inputs).findings
+    assert (finding.kind, finding.layer, advice in finding.fix) == (kind, layer, True)
+    model.function = mended
+    assert kind not in kinds(slopelab.probe(model, inputs))
+
+
+def test_batch_norm_alone_explodes_backward_and_the_advised_skips_mend_it():
+    blocks = nn.ModuleList(nn.Sequential(nn.BatchNorm1d(64), nn.ReLU(), layer) for layer in mlp(50)[::2])
+    (finding,) = slopelab.probe(nn.Sequential(*blocks), NORMAL()).findings
+    assert (finding.kind, finding.lesson, finding.fix.startswith("x = x + ")) == ("exploding", "/blocks", True)
+
+    def with_skips(model, x):
+        for block in model.blocks:
+            x = x + block(x)
+        return x
+
+    assert slopelab.probe(Calls(with_skips, blocks=blocks), NORMAL()).findings == []
+
+
+@pytest.mark.parametrize(
+    ("variance", "activation", "verdicts"),
+    [
+        (2, "relu", ("stable", "stable")),
+        (1, "relu", ("vanishing", "vanishing")),
+        (4, "relu", ("exploding", "exploding")),
+        (128, "tanh", ("saturated", "exploding")),
+        (0, "relu", ("dead", "dead")),
+    ],
+)
+def test_the_verdict_is_the_depth_lessons(variance, activation, verdicts):
+    model = mlp(20, variance, {"relu": nn.ReLU, "tanh": nn.Tanh}[activation], width=128)
+    found = slopelab.probe(model, torch.randn(32, 128)).verdict
+    init = {"init": "lecun_normal", "weight_scale": variance**0.5} if variance else {"init": "zeros"}
+    assert found == slopelab.depth(depth=20, width=128, activation=activation, **init).verdict
+    assert (found.forward, found.backward) == verdicts
+
+
+def test_a_report_on_500_layers_prints_in_a_screen_with_its_findings():
+    lines = str(slopelab.probe(mlp(250, 1.8, width=32), torch.randn(16, 32))).splitlines()
+    assert len(lines) < 50
+    assert "These are 3" in lines[-11]
+    assert "1. The signal vanishes" in lines[-7]
+
+
+@pytest.fixture(params=["resnet", "gpt2", "bert"])
+def published(request):
+    """A fresh model with the published architecture, made narrower so that it is quick."""
+    transformers = pytest.importorskip("transformers", reason="transformers is not installed")
+    tokens = {"input_ids": torch.randint(1000, (4, 32))}
+    if request.param == "resnet":
+        config = transformers.ResNetConfig(embedding_size=16, hidden_sizes=[64, 128, 256, 512])
+        return transformers.ResNetForImageClassification(config), torch.randn(8, 3, 64, 64)
+    if request.param == "gpt2":
+        return transformers.GPT2LMHeadModel(transformers.GPT2Config(n_embd=192)), tokens
+    return transformers.BertModel(transformers.BertConfig(hidden_size=192, intermediate_size=768)), tokens
+
+
+def test_a_published_model_is_healthy_until_it_is_broken(published):
+    model, inputs = published
+    report = slopelab.probe(model, inputs)
+    assert (report.findings, report.verdict.forward) == ([], "stable")
+    name = [layer.name for layer in report.layers if layer.weights and layer.weights.is_matrix][9]
+    for kind, value in [("nan", math.nan), ("identical", 0.02)]:
+        broken = copy.deepcopy(model)
+        broken.get_submodule(name).weight.data.fill_(value)
+        (finding,) = slopelab.probe(broken, inputs).findings
+        assert (finding.kind, finding.layer) == (kind, name)
+        exec(finding.fix, {"torch": torch, "model": broken})
+        assert slopelab.probe(broken, inputs).findings == []
