@@ -50,7 +50,7 @@ def make_parser() -> argparse.ArgumentParser:
         help="processes, at most one for each core; default: $WEB_CONCURRENCY, or 1",
     )
     parser.add_argument("--open", action="store_true", help="open the app in a browser")
-    commands = parser.add_subparsers(dest="command", metavar="[export]")
+    commands = parser.add_subparsers(dest="command", metavar="[export | site]")
     about = "Write a figure as one HTML file that works with no server and no network."
     export = commands.add_parser("export", help=about, description=about)
     export.add_argument("link", help="a lesson's or an embed's address, such as \"/depth?init=he_normal\"")
@@ -62,6 +62,10 @@ def make_parser() -> argparse.ArgumentParser:
     export.add_argument("--table", type=Path, metavar="FILE", help="your own table, in place of the link's data")
     export.add_argument("--srcdoc", action="store_true", help="write a frame that holds the page, for a one-file deck")
     export.add_argument("-o", "--output", type=Path, default="slide.html", metavar="FILE", help="default: slide.html")
+    about = "Write the whole course as static files, which any web host can serve. It needs npm and pip."
+    site = commands.add_parser("site", help=about, description=about)
+    site.add_argument("-o", "--output", type=Path, default="site", metavar="FOLDER", help="default: site")
+    site.add_argument("--quick", action="store_true", help="compute only each lesson's opening beforehand")
     return parser
 
 
@@ -112,5 +116,9 @@ def main(argv: Sequence[str] | None = None) -> None:
         chosen = {name: getattr(arguments, name) for name in ("figure", "theme", "panel", "ask")}
         chosen["controls"] = arguments.sliders
         export(arguments.link, arguments.output, chosen, arguments.table, arguments.srcdoc, RUNTIME)
+    elif arguments.command == "site":
+        from app.site.build import build
+
+        build(arguments.output, arguments.quick)
     else:
         serve(arguments.host, arguments.port, arguments.workers, arguments.open)

@@ -51,6 +51,7 @@ def environment() -> Environment:
     )
     jinja.globals.update(gettext=_, ngettext=ngettext, asset_path=asset_path, languages=LANGUAGE_NAMES)
     jinja.globals.update(lessons=all_lessons(), terms=TERMS, reading_options=ReadingOptions.controls())
+    jinja.globals["is_static"] = False  # The static site sets this, and leaves out what needs a server.
     jinja.tests["asset"] = bundle_of
     return jinja
 

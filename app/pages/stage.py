@@ -1,7 +1,7 @@
 """Gathers a lesson's settings for one page, and the configuration that the page's script reads."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
@@ -64,6 +64,7 @@ class Stage:
     query: Query  # Its defaults are already filled in.
     given: Mapping[str, Value]  # The URL set these, and the other settings are automatic.
     figures: Sequence[str]
+    more_config: Mapping[str, Any] = field(default_factory=dict)
 
     @classmethod
     def read(cls, lesson: AnyLesson, given: Mapping[str, Any], figures: Sequence[str] | None = None) -> "Stage":
@@ -119,6 +120,7 @@ class Stage:
             "words": {key: _(text) for key, text in PAGE_WORDS.items()},
             "figureWords": {key: _(text) for key, text in self.lesson.words.items()},
             "upload": {"mostBytes": MOST_BYTES, "tooLarge": str(too_large()), "parameters": TABLE_PARAMETERS},
+            **self.more_config,
             **extra,
         }
 

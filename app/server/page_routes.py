@@ -16,14 +16,12 @@ from app.lessons import all_lessons
 from app.pages.onward import carried, following
 from app.pages.reference import reference_sections
 from app.pages.rendering import render
-from app.pages.stage import Stage
 from app.server.http import compressed_response, own_path
 from app.server.memory import ANSWERS
-from app.share.embedding import SNIPPETS, Embed, EmbedOptions
+from app.share.embedding import Embed
+from app.share.views import embed_view, home_view, lesson_view
 
 PAGE_METHODS = ["GET", "HEAD"]
-# The home page opens on a network that fades, and that its weight slider can bring to hold or to explode.
-HOME_NETWORK = {"init": "lecun_normal", "activation": "relu", "depth": 20}
 
 
 def page(request: Request, template: str, **context: Any) -> bytes:
@@ -71,7 +69,7 @@ def page_router() -> APIRouter:
 
 def _home(request: Request) -> bytes:
     Query.read(_language_in(request))
-    return page(request, "pages/home.html", stage=Stage.read(all_lessons()["depth"], HOME_NETWORK, ["network"]))
+    return page(request, **home_view())
 
 
 def _reference(request: Request) -> bytes:
@@ -81,27 +79,11 @@ def _reference(request: Request) -> bytes:
 
 def _embed(request: Request) -> bytes:
     embed = Embed.read(request.path_params["slug"], request.path_params["figure"], untagged(request.query_params))
-    return page(
-        request, "share/embed.html", embed=embed, stage=Stage.read(embed.lesson, embed.given, [embed.figure.name])
-    )
+    return page(request, **embed_view(embed))
 
 
 def _lesson(lesson: AnyLesson, request: Request) -> bytes:
-    given = untagged(request.query_params)
-    given.pop("figures", None)  # A page shows them all.
-    step = lesson.step_named(given.pop("guide", None))
-    if step and not given.keys() - {"lang"}:
-        given |= {name: str(value) for name, value in step.settings.items()}
-    return page(
-        request,
-        "pages/lesson.html",
-        stage=Stage.read(lesson, given),
-        guide=step.name if step else "",
-        steps=[each.describe() for each in lesson.steps],
-        after=following(lesson),
-        embed_options=EmbedOptions.controls(),
-        snippets=SNIPPETS,
-    )
+    return page(request, **lesson_view(lesson, untagged(request.query_params)))
 
 
 def _add_way_on(router: APIRouter, lesson: AnyLesson, after: AnyLesson) -> None:

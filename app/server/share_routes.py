@@ -1,12 +1,8 @@
 """The routes behind the share dialog. They serve the app's own pages, and are no part of the public API."""
 
-import io
-
-import segno
 from fastapi import APIRouter, Request, Response
 
 from app.core.language import _
-from app.core.refusal import Refusal
 from app.server.delivery import packed
 from app.server.flights import shared
 from app.server.http import PRIVATE, compressed_response, unless_departed
@@ -16,25 +12,16 @@ from app.server.workload import MEDIUM, SLOW
 from app.share.animation import MOST_FRAMES, encode_gif
 from app.share.embedding import Embed, file_snippet
 from app.share.export import Export, ExportPlan
+from app.share.qr import qr_svg
 from app.tables.upload import split_options
-
-LONGEST_QR_BYTES = 2000
 
 router = APIRouter(prefix="/api/share", include_in_schema=False)
 
 
 @router.get("/qr")
 async def qr_code(text: str = "") -> Response:
-    if len(text.encode()) > LONGEST_QR_BYTES:
-        raise Refusal("text", _("The link is too long for a QR code."))
-
-    def draw() -> bytes:
-        # The least error correction gives the largest squares, which is what a far seat needs.
-        segno.make_qr(text, error="L").save(svg := io.BytesIO(), "svg", scale=8, light="white")
-        return svg.getvalue()
-
     return Response(
-        await shared(("qr", text), lambda: MEDIUM.run(draw)),
+        await shared(("qr", text), lambda: MEDIUM.run(lambda: qr_svg(text))),
         media_type="image/svg+xml",
         headers={"Cache-Control": "private, max-age=3600"},
     )

@@ -46,6 +46,16 @@ def _messages(wanted: str | None, data: bytes) -> Iterator[dict[str, Any]]:
     yield {"rows": []}
 
 
+def messages(wanted: str | None, data: bytes) -> Iterator[dict[str, Any]]:
+    try:
+        yield from _messages(wanted, data)
+    except GeneratorExit:
+        raise
+    except BaseException as error:  # A panic in calamine's Rust code is not an Exception.
+        failure = {"PasswordError": "password", "MemoryError": "size"}.get(type(error).__name__, "damage")
+        yield {"failure": "size" if "limit exceeded" in str(error) else failure}
+
+
 if __name__ == "__main__":
     if sys.platform != "win32":
         import resource
@@ -54,9 +64,5 @@ if __name__ == "__main__":
         for limit, most in limits.items():
             with suppress(ValueError, OSError):  # The limit is lower already, or the system does not have it.
                 resource.setrlimit(limit, (most, most))
-    try:
-        for message in _messages(json.loads(sys.stdin.buffer.readline()), sys.stdin.buffer.read()):
-            print(json.dumps(message), flush=True)
-    except BaseException as error:  # A panic in calamine's Rust code is not an Exception.
-        failure = {"PasswordError": "password", "MemoryError": "size"}.get(type(error).__name__, "damage")
-        print(json.dumps({"failure": "size" if "limit exceeded" in str(error) else failure}), flush=True)
+    for message in messages(json.loads(sys.stdin.buffer.readline()), sys.stdin.buffer.read()):
+        print(json.dumps(message), flush=True)

@@ -8,7 +8,7 @@ import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from itertools import chain
-from typing import IO, Any
+from typing import Any
 
 from app.core.language import N_
 from app.tables import unpacker
@@ -29,6 +29,26 @@ def opened_sheet(data: bytes, wanted: str | None, log: Log) -> Iterator[tuple[It
     """Yields the rows and name of the wanted sheet, or else of the first with a table, and the names of all sheets."""
     if data.startswith(b"PK"):
         _check_unpacked_size(data)
+    with _unpacking(data, wanted) as messages:
+        names = _receive(messages, "sheets")
+        if not names:
+            raise refusal(N_("The workbook has no sheet of cells."))
+        if wanted is not None and wanted not in names:
+            message = N_("The workbook has no sheet “{name}”. Its sheets are {names}.")
+            raise refusal(message, name=excerpt(wanted), names=listed(names))
+        name = _receive(messages, "sheet")
+        if len(names) > 1:
+            message = N_("The workbook has {count} sheets, and “{name}” was read.")
+            log.note(message, count=len(names), name=excerpt(name))
+        yield chain.from_iterable(iter(lambda: _receive(messages, "rows"), [])), name, names
+
+
+@contextmanager
+def _unpacking(data: bytes, wanted: str | None) -> Iterator[Iterator[dict[str, Any]]]:
+    # A browser cannot start a process. There a crash ends only the reader's own worker, which is started again.
+    if sys.platform == "emscripten":
+        yield unpacker.messages(wanted, data)
+        return
     command = [sys.executable, "-P", unpacker.__file__]
     # Its errors are discarded because they can quote the user's cells.
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as child:
@@ -37,17 +57,7 @@ def opened_sheet(data: bytes, wanted: str | None, log: Log) -> Iterator[tuple[It
         try:
             with suppress(OSError), child.stdin:  # If the child has died, its missing answer will show that.
                 child.stdin.writelines([json.dumps(wanted).encode(), b"\n", data])
-            names = _receive(child.stdout, "sheets")
-            if not names:
-                raise refusal(N_("The workbook has no sheet of cells."))
-            if wanted is not None and wanted not in names:
-                message = N_("The workbook has no sheet “{name}”. Its sheets are {names}.")
-                raise refusal(message, name=excerpt(wanted), names=listed(names))
-            name, output = _receive(child.stdout, "sheet"), child.stdout
-            if len(names) > 1:
-                message = N_("The workbook has {count} sheets, and “{name}” was read.")
-                log.note(message, count=len(names), name=excerpt(name))
-            yield chain.from_iterable(iter(lambda: _receive(output, "rows"), [])), name, names
+            yield (json.loads(line) for line in child.stdout if line.endswith(b"\n"))
         finally:
             child.kill()
 
@@ -63,10 +73,9 @@ def _check_unpacked_size(data: bytes) -> None:
         raise refusal(message, size=-(-size // 2**20), most=MOST_UNPACKED_BYTES // 2**20)
 
 
-def _receive(stream: IO[bytes], field: str) -> Any:
-    line = stream.readline()
+def _receive(messages: Iterator[dict[str, Any]], field: str) -> Any:
     # The unpacker falls silent only when it has run into its limit of memory or time.
-    message = json.loads(line) if line.endswith(b"\n") else {"failure": "size"}
+    message = next(messages, {"failure": "size"})
     if "failure" in message:
         raise refusal(_FAILURES[message["failure"]], most_rows=MOST_ROWS, most_columns=MOST_COLUMNS)
     return message[field]

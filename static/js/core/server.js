@@ -3,7 +3,7 @@
 /** @import {OwnTable} from "../tables/storage.js" */
 import { queryString } from "./settings.js";
 
-const KEY_HEADER = "X-Table-Key";
+export const KEY_HEADER = "X-Table-Key";
 const BUSY_STATUSES = [429, 503];
 const FIRST_PAUSE_MS = 500;
 const LONGEST_PAUSE_MS = 3000;
@@ -108,13 +108,25 @@ export class Server extends EventTarget {
   }
 
   /**
+   * The static site answers in the browser instead.
+   * @param {string} address
+   * @param {RequestInit} request
+   */
+  fetch(address, request) {
+    return fetch(address, request);
+  }
+
+  /**
    * @param {string} route The part of the path after api/.
    * @param {Settings} settings
    * @param {{signal?: AbortSignal, table?: OwnTable | null}} [options]
    */
   request(route, settings, { signal, table = settings.dataset === "upload" ? this.table : null } = {}) {
     const address = this.#address(route, { ...settings, ...table?.options });
-    return this.#persist(() => (table ? this.#fetchWith(table, address, signal) : fetch(address, { signal })), signal);
+    return this.#persist(
+      () => (table ? this.#fetchWith(table, address, signal) : this.fetch(address, { signal })),
+      signal,
+    );
   }
 
   /**
@@ -123,7 +135,7 @@ export class Server extends EventTarget {
    * @param {AbortSignal} signal
    */
   send(route, file, signal) {
-    return this.#persist(() => fetch(this.#address(route), { ...posting(file), signal }), signal);
+    return this.#persist(() => this.fetch(this.#address(route), { ...posting(file), signal }), signal);
   }
 
   /**
@@ -136,7 +148,7 @@ export class Server extends EventTarget {
     // With keepalive, the request goes through even if the reader leaves the page at once.
     const request = { method: "DELETE", headers: { [KEY_HEADER]: table.key }, keepalive: true };
     // If this fails, the server still drops the table when its time is up.
-    await this.#persist(() => fetch(this.#address("table"), request)).catch(() => {});
+    await this.#persist(() => this.fetch(this.#address("table"), request)).catch(() => {});
   }
 
   /** @type {Source["ask"]} */
@@ -165,12 +177,12 @@ export class Server extends EventTarget {
   async #fetchWith(table, address, signal) {
     const headers = { [KEY_HEADER]: table.key };
     if (table.isSent || !table.bytes) {
-      const response = await fetch(address, { signal, headers });
+      const response = await this.fetch(address, { signal, headers });
       // A 409 means that this server process has not seen the table or has forgotten it, so the file is sent again.
       if (response.status !== 409 || !table.bytes) return response;
     }
     // The upload is not cancelled with the request, because the next request needs the file to have arrived.
-    const upload = fetch(address, { ...posting(new Blob([table.bytes])), headers });
+    const upload = this.fetch(address, { ...posting(new Blob([table.bytes])), headers });
     this.#uploads = Promise.allSettled([this.#uploads, upload]).then(() => {});
     const response = await upload;
     table.isSent ||= response.ok;

@@ -14,6 +14,14 @@ export function readConfig() {
 }
 
 /**
+ * Where a live page gets its answers.
+ * @param {Config} config
+ */
+export async function connect(config) {
+  return config.site ? new (await import("../site/engine.js")).Engine(config, config.site) : new Server(config);
+}
+
+/**
  * Connects the page's controls and figures to a new experiment.
  * @param {Config} config
  * @param {Source} source

@@ -49,6 +49,7 @@
  * @property {boolean} [keepsAddress]
  * @property {string} [guide] The step that the page opens on.
  * @property {import("../pages/guide.js").Step[]} [steps]
+ * @property {import("../site/engine.js").Site} [site] Only a page of the static site has this.
  * @property {string} [channel] In a notebook: the name under which the figure's kernel answers.
  * @property {Axis[]} [axes] In an offline file: what each control can be moved to.
  * @property {Settings[]} [positions] In an offline file: the chosen settings behind each of its answers.

@@ -19,9 +19,10 @@ const PAUSE_BETWEEN_WRITES_MS = 200;
  * @param {Settings} [settings]
  */
 export function linkTo(experiment, path = experiment.config.lesson, extra = {}, settings = experiment.shown) {
-  const { root, keptLanguage } = experiment.config;
+  const { root, keptLanguage, site } = experiment.config;
   const query = { ...settings, ...(keptLanguage ? { lang: keptLanguage } : {}), ...extra };
-  return new URL(withQuery(root + path, query), location.href).href;
+  // In the static site each page is a folder.
+  return new URL(withQuery(root + path + (site ? "/" : ""), query), location.href).href;
 }
 
 export class Address {

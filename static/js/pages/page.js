@@ -2,8 +2,7 @@
 
 import { all, copyOnClick, one } from "../core/dom.js";
 import { bindNumbers } from "../core/numbers.js";
-import { Server } from "../core/server.js";
-import { openStage, readConfig } from "../core/stage.js";
+import { connect, openStage, readConfig } from "../core/stage.js";
 import { bindOwnTable } from "../tables/section.js";
 import { Address, linkTo } from "./address.js";
 import { bindGuide } from "./guide.js";
@@ -12,7 +11,7 @@ import { bindPresets } from "./presets.js";
 import { bindFullScreen, bindPhoneControls } from "./room.js";
 
 const config = readConfig();
-const server = new Server(config);
+const server = await connect(config);
 const { experiment, figures } = await openStage(config, server);
 if (document.getElementById("own-table")) bindOwnTable(experiment, server);
 bindHelp();

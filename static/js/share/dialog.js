@@ -130,7 +130,7 @@ export class ShareDialog {
       .map(({ value }) => new Option(controls[value].label, value));
     if (this.#figure.feed.job.streams) options.unshift(new Option(figureWords.step, ""));
     part("animated", HTMLSelectElement).replaceChildren(...options);
-    part("animation", HTMLElement).hidden = !options.length;
+    part("animation", HTMLElement).hidden = !options.length || Boolean(this.server.config.site);
   }
 
   get #controls() {

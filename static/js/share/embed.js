@@ -1,12 +1,11 @@
 /** The script of /embed pages. */
 
-import { Server } from "../core/server.js";
-import { openStage, readConfig } from "../core/stage.js";
+import { connect, openStage, readConfig } from "../core/stage.js";
 import { storedTable } from "../tables/storage.js";
 import { settleInFrame } from "./frame.js";
 
 const config = readConfig();
-const server = new Server(config);
+const server = await connect(config);
 // A table is found only in the share dialog's preview, which runs in the tab that stored it.
 server.table = storedTable();
 const { experiment } = await openStage(config, server);

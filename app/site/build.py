@@ -1,0 +1,119 @@
+"""`slopelab site`: writes the pages, their files, the engine and the prepared answers into a folder."""
+
+import json
+import os
+import sys
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from app.core.address import address
+from app.core.language import CATALOGUES, N_, _, speaking
+from app.lessons import all_lessons
+from app.pages.assets import asset_path, bundles, digest
+from app.pages.rendering import render
+from app.share.embedding import THEME, Embed
+from app.share.views import embed_view, home_view, lesson_view
+from app.site.prepared import Prepared, computed_answers, wanted_answers
+from app.site.python import MissingTool, engine_files
+
+# This file lists what a build wrote, so that the next one removes those files and no others.
+INVENTORY = ".slopelab-site.json"
+# These take the place of the pages' words about a server.
+WORDS = {
+    "loading": N_("Loading the engine…"),
+    "queued": N_("This device is computing it, which takes a while…"),
+    "offline": N_("The engine could not be loaded. The figure will catch up by itself."),
+    "unreachable": N_("The engine could not be loaded. Try again."),
+}
+
+
+def build(folder: Path, is_quick: bool) -> None:
+    """Everything is made in memory first, so a failure leaves the folder as it was."""
+    try:
+        if folder.exists() and not folder.is_dir():
+            raise NotADirectoryError(f"{folder} is not a folder.")
+        engine = engine_files()
+        files = site_files(engine, list(wanted_answers(is_quick)))
+        _write(folder, files)
+    except (MissingTool, OSError) as error:
+        sys.exit(f"slopelab site: {error}")
+    whole, first = (sum(map(len, each.values())) / 1e6 for each in (files, engine))
+    print(f"Wrote {len(files)} files to {folder}: {whole:.0f} MB, of which the engine is {first:.0f} MB.")
+    print(f"To try it, run: python -m http.server --directory {folder}")
+
+
+def site_files(engine: dict[str, bytes], prepared: list[Prepared]) -> dict[str, bytes]:
+    place = f"engine/{digest(iter(engine.values()))}/"
+    files = {place + name: content for name, content in engine.items()}
+    # The worker downloads all but the modules by itself, so that it can show its progress.
+    sizes = {path: len(content) for path, content in files.items() if not path.endswith(".mjs")}
+    files |= computed_answers(prepared)
+    files |= {asset_path(name): asset.content for bundle in bundles() for name, asset in bundle.assets.items()}
+    files |= {path: page.encode() for path, page in _pages(sizes, prepared)}
+    keeper = render("site/keeper.js.jinja", files=list(files), version=digest(iter(files.values())))
+    # Without .nojekyll, GitHub Pages would take the folder for a Jekyll project.
+    return files | {"keeper.js": keeper.encode(), ".nojekyll": b""}
+
+
+def _pages(engine_sizes: dict[str, int], prepared: list[Prepared]) -> Iterator[tuple[str, str]]:
+    """Each page is a folder with the page in every language, and an index.html that opens the right one."""
+
+    def folder(path: str, view: Any, embed: Mapping[str, Any] | None = None) -> Iterator[tuple[str, str]]:
+        root = "../" * path.count("/") or "./"
+
+        def link(page: str, settings: Mapping[str, Any] | None = None) -> str:
+            return address(root + (page and f"{page}/"), settings or {})
+
+        for language in CATALOGUES:
+            with speaking(language):
+                context = view()
+                own = [
+                    each for each in prepared if (each.slug, each.language) == (context["stage"].lesson.slug, language)
+                ]
+                site = {
+                    "prepared": [
+                        {"settings": each.settings, "figures": each.figures, "file": each.file} for each in own
+                    ],
+                    "words": {key: _(text) for key, text in WORDS.items()},
+                }
+                context["stage"] = replace(context["stage"], more_config={"site": site})
+                page = render(root=root, link=link, in_language=lambda code: "", is_static=True, **context)
+            yield f"{path}{language}.html", page
+        opening = {"root": root, "languages": list(CATALOGUES), "site": {"engine": engine_sizes}, "embed": embed}
+        yield f"{path}index.html", render("site/index.html", opening=opening)
+
+    yield from folder("", home_view)
+    for slug, lesson in all_lessons().items():
+        yield from folder(f"{slug}/", partial(lesson_view, lesson, {}))
+        for figure in lesson.figures:
+            fullest = replace(Embed.read(slug, figure.name, {}), controls=tuple(lesson.query.controls()))
+            choices = {"controls": figure.embed_controls, "panels": list(figure.panels), "themes": list(THEME.options)}
+            yield from folder(
+                f"embed/{slug}/{figure.name}/",
+                lambda embed=fullest: embed_view(replace(embed, ask=_(embed.figure.title))),
+                choices,
+            )
+
+
+def _write(folder: Path, files: dict[str, bytes]) -> None:
+    inventory = folder / INVENTORY
+    before = set(json.loads(inventory.read_text("utf-8"))) if inventory.exists() else set()
+    if taken := [path for path in files.keys() - before - {".nojekyll"} if (folder / path).exists()]:
+        raise FileExistsError(
+            f"{folder / min(taken)} is not from an earlier build. Choose an empty folder, or remove it."
+        )
+    folder.mkdir(parents=True, exist_ok=True)
+    inventory.write_text(json.dumps(sorted(before | files.keys())), "utf-8")
+    for path, content in files.items():
+        (folder / path).parent.mkdir(parents=True, exist_ok=True)
+        (folder / path).write_bytes(content)
+    for outdated in (folder / path for path in before - files.keys()):
+        if outdated.resolve().is_relative_to(folder.resolve()):
+            outdated.unlink(missing_ok=True)
+            with suppress(OSError):  # The folder still holds other files.
+                os.removedirs(outdated.parent)
+    inventory.write_text(json.dumps(sorted(files)), "utf-8")

@@ -1,0 +1,84 @@
+"""Computes, when the site is built, the answers that a page should not have to wait for."""
+
+import gzip
+import sys
+from collections.abc import Iterator, Mapping
+from concurrent.futures import ProcessPoolExecutor
+from dataclasses import dataclass
+
+from threadpoolctl import threadpool_limits
+
+from app.core.controls import Value
+from app.core.language import CATALOGUES, speaking
+from app.core.runtime import Runtime
+from app.lessons import all_lessons
+from app.lessons.question import Question
+from app.pages.assets import code_version, digest
+from app.share.views import HOME_NETWORK
+from app.site.python import cache_folder
+
+# A race is played back from at most this many of its frames.
+MOST_FRAMES = 20
+
+
+@dataclass(frozen=True)
+class Prepared:
+    slug: str
+    language: str
+    settings: Mapping[str, Value]
+    figures: tuple[str, ...]
+
+    @property
+    def file(self) -> str:
+        return f"answers/{digest(iter([code_version().encode(), repr(self).encode()]))}.bin"
+
+
+def wanted_answers(is_quick: bool) -> Iterator[Prepared]:
+    """Every opening, every preset and the slow guided steps. A quick build has only the openings' first jobs."""
+    for language in CATALOGUES:
+        yield Prepared("depth", language, HOME_NETWORK, ("network",))
+        for slug, lesson in all_lessons().items():
+            jobs = {
+                each.job: tuple(other.name for other in lesson.figures if other.job == each.job)
+                for each in lesson.figures
+            }
+            main, opening = jobs[""], lesson.presets[0]
+            cases = [(opening.settings, figures) for figures in ([main] if is_quick else jobs.values())]
+            for preset in [] if is_quick else lesson.presets[1:]:
+                # A further job takes many seconds, so a preset gets only a race, or the one that it is meant for.
+                cases += [
+                    (preset.settings, each)
+                    for each in jobs.values()
+                    if each == main or {"race", preset.figure} & set(each)
+                ]
+            for step in [] if is_quick else lesson.steps:
+                if (figure := lesson.figure_named[step.figure]).shows_progress:
+                    states = [step.settings, *([{**step.settings, **step.change}] if step.options else [])]
+                    cases += [({**settings, "guide": step.name}, jobs[figure.job]) for settings in states]
+            yield from (Prepared(slug, language, settings, figures) for settings, figures in cases)
+
+
+def _computed(prepared: Prepared) -> bytes:
+    """The answers as gzipped JSON. They are kept, so that building the same version again takes seconds."""
+    kept = cache_folder() / prepared.file
+    if not kept.exists():
+        with threadpool_limits(1), speaking(prepared.language):
+            given = {**prepared.settings, "figures": ",".join(prepared.figures)}
+            answers = Question.read(all_lessons()[prepared.slug], given).answers_so_far(Runtime())
+            frames = [answer.model_dump_json() for answer in answers]
+        thinned = frames[:-1][:: len(frames) // MOST_FRAMES + 1] + frames[-1:]
+        kept.parent.mkdir(parents=True, exist_ok=True)
+        partial = kept.with_suffix(".part")
+        partial.write_bytes(gzip.compress(f"[{','.join(thinned)}]".encode(), mtime=0))
+        partial.replace(kept)
+    return kept.read_bytes()
+
+
+def computed_answers(wanted: list[Prepared]) -> dict[str, bytes]:
+    found: dict[str, bytes] = {}
+    with ProcessPoolExecutor() as pool:
+        for done, (prepared, content) in enumerate(zip(wanted, pool.map(_computed, wanted), strict=True), start=1):
+            found[prepared.file] = content
+            if done % 10 == 0 or done == len(wanted):
+                print(f"Computed {done} of {len(wanted)} answers", file=sys.stderr)
+    return found
