@@ -6,7 +6,6 @@ import os
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from statistics import median
 from typing import Any
 
 from app.core.lesson import Figure, Lesson
@@ -18,7 +17,7 @@ from app.pages.stage import Stage
 from app.share.embedding import Embed
 from app.share.offline import offline_page, packed_answers, with_answers
 from engine.diagnosis import SATURATED_SHARE, Verdict
-from slopelab.findings import findings_in
+from slopelab.findings import findings_in, saturated_share
 from slopelab.records import Finding, Layer, Recording
 from slopelab.showing import framed
 from slopelab.stretches import Stretch, find_stretches
@@ -53,8 +52,14 @@ class Report:
 
     def __repr__(self) -> str:
         named = {finding.span[0] for finding in self.findings if finding.span}
-        count = min(len(self.layers), MOST_PRINTED)
-        shown = sorted({round(row * (len(self.layers) - 1) / max(1, count - 1)) for row in range(count)} | named)
+        # Of many layers, those with weights say the most.
+        places = [place for place, layer in enumerate(self.layers) if layer.weights or layer.activation]
+        if len(self.layers) <= MOST_PRINTED or not places:
+            places = list(range(len(self.layers)))
+        elif len(places) > MOST_PRINTED:
+            places = [place for place in places if self.layers[place].weights] or places
+        count = min(len(places), MOST_PRINTED)
+        shown = sorted({places[round(row * (len(places) - 1) / max(1, count - 1))] for row in range(count)} | named)
         rows = [
             ["layer", "activation", "gradient", "weight gradient", "dead", "saturated"],
             *(_row(self.layers[place]) for place in shown),
@@ -68,9 +73,15 @@ class Report:
         )
 
     def _summary(self) -> str:
-        count = len(self.findings)
-        found = f"{count} finding{'s' * (count > 1)}." if count else "Nothing was found that would hinder training."
-        return f"The signal is {self.verdict.forward}, and the gradient is {self.verdict.backward}. {found}"
+        count, (forward, backward) = len(self.findings), (self.verdict.forward, self.verdict.backward)
+        state = f"The signal is {forward}, and the gradient is {backward}."
+        if any(each.kind == "nan" for each in self.findings):
+            state = "Some numbers are not finite."
+        if count:
+            return f"{state} {count} finding{'s' * (count > 1)}."
+        return (
+            f"{state} {'Nothing was found.' if forward == backward == 'stable' else 'That is too mild for a finding.'}"
+        )
 
     def save(self, path: str | os.PathLike[str]) -> Path:
         """Writes the figure and the findings as one HTML file that needs no server."""
@@ -82,7 +93,7 @@ class Report:
     def _repr_html_(self) -> str:
         items = (
             f'<li>{html.escape(each.evidence)}<pre style="white-space: pre-wrap">{html.escape(each.fix)}</pre>'
-            f"Lesson: <code>{html.escape(each.lesson)}</code></li>"
+            f"{html.escape(each.reading)}</li>"
             for each in self.findings
         )
         return framed(self._page(), _TITLE, 620) + f'<ol style="max-width: 820px">{"".join(items)}</ol>'
@@ -102,7 +113,12 @@ class Report:
             names=[html.escape(layer.name or layer.module, quote=False) for layer in self.layers],
             curves={key: [_finite(getattr(layer, name)) for layer in self.layers] for key, name in fields.items()},
             marks=[
-                {"first": each.span[0], "last": each.span[1], "label": f"{number}. {each.kind.replace('_', ' ')}"}
+                {
+                    "first": each.span[0],
+                    "last": each.span[1],
+                    "row": int(each.is_backward),
+                    "label": f"{number}. {each.kind.replace('_', ' ')}",
+                }
                 for number, each in enumerate(self.findings, 1)
                 if each.span
             ],
@@ -138,9 +154,7 @@ def _verdict(recording: Recording, stretch: Stretch | None, is_forward: bool) ->
         return "exploding"
     if known and known[-1 if is_forward else 0] == -math.inf:
         return "dead"
-    # One tanh at the end, as in BERT, may saturate by design.
-    shares = [layer.saturated_share for layer in layers if layer.saturated_share is not None]
-    if is_forward and len(shares) > 1 and median(shares) > SATURATED_SHARE:
+    if is_forward and saturated_share(layers) > SATURATED_SHARE:
         return "saturated"
     return "stable" if stretch is None else "exploding" if stretch.log10_change > 0 else "vanishing"
 

@@ -5,12 +5,13 @@ from collections.abc import Iterator
 from statistics import median
 
 from app.core.notation import magnitude, number, percent
-from engine.diagnosis import DEAD_SHARE
+from engine.diagnosis import DEAD_SHARE, SATURATED_SHARE
 from slopelab.records import Finding, Input, Layer, Recording
 from slopelab.stretches import Stretch
 
 # Small healthy networks with PyTorch's default weights leave the lessons' stable range, so an alarm takes this factor.
 ALARM_FACTOR = 100
+_ALL_DEAD = 0.95
 # Inputs are not normalized if their RMS is outside this range, or if one of these two ratios is exceeded.
 INPUT_RANGE, MOST_SPREAD_RATIO, MOST_OFFSET = (0.03, 5), 100, 4
 
@@ -18,12 +19,31 @@ INPUT_RANGE, MOST_SPREAD_RATIO, MOST_OFFSET = (0.03, 5), 100, 4
 def findings_in(recording: Recording, both: tuple[Stretch | None, Stretch | None]) -> list[Finding]:
     layers = recording.layers
     found = list(_inputs(recording))
-    causes = [*_not_a_number(recording), *_identical(layers), *_dead(layers)]
     stretches = list(_stretches(recording, both))
-    # Each of these causes also stops or swamps the gradient, which needs no finding of its own.
-    if causes:
+    # Each of these also stops or swamps the gradient, which then needs no finding of its own.
+    if causes := [*_not_a_number(recording), *_identical(layers), *_dead(layers, _ALL_DEAD)]:
         return found + causes + [each for each in stretches if each.kind == "exploding" and causes[0].kind == "nan"]
-    return found + stretches + list(_no_gradient(recording, may_be_zero=bool(stretches)))
+    # Where a signal fades, the biases switch many units off. Mending the stretch mends those too.
+    milder = stretches or [*_dead(layers, DEAD_SHARE), *_saturated(recording)]
+    return found + milder + list(_no_gradient(recording, may_be_zero=bool(milder)))
+
+
+def saturated_share(layers: list[Layer]) -> float:
+    """The median over the tanh and sigmoid layers. A single one at the end, as in BERT, may saturate by design."""
+    shares = [layer.saturated_share for layer in layers if layer.saturated_share is not None]
+    return median(shares) if len(shares) > 1 else 0
+
+
+def _saturated(recording: Recording) -> Iterator[Finding]:
+    layers = recording.layers
+    if (share := saturated_share(layers)) > SATURATED_SHARE:
+        places = [place for place, layer in enumerate(layers) if (layer.saturated_share or 0) > SATURATED_SHARE]
+        first = layers[places[0]]
+        evidence = f"The units saturate from {_called(first)} on: "
+        evidence += f"typically {percent(share)} of them sit where the activation is flat."
+        yield Finding(
+            "saturated", first.name, evidence, _drawn_anew(layers, "linear"), "/depth#units", (places[0], places[-1])
+        )
 
 
 def _called(layer: Layer) -> str:
@@ -55,7 +75,8 @@ def _inputs(recording: Recording) -> Iterator[Finding]:
     for each in recording.inputs:
         if fault := _input_fault(each):
             axes = each.batch_axes if len(each.batch_axes) > 1 else each.batch_axes[0]
-            fix = f"x = {each.code}; x -= x.mean({axes}, keepdim=True); x /= x.std({axes}, keepdim=True) + 1e-8"
+            start = f"x = {each.code}" + f" = {each.code}.float()" * each.is_bytes
+            fix = f"{start}; x -= x.mean({axes}, keepdim=True); x /= x.std({axes}, keepdim=True) + 1e-8"
             evidence = f"The inputs are not normalized: in {each.code}, {fault}."
             yield Finding(
                 "inputs",
@@ -85,6 +106,7 @@ def _not_a_number(recording: Recording) -> Iterator[Finding]:
     backward = [place for place, layer in enumerate(layers) if math.isnan(layer.gradient_log10_rms or 0)]
     place = forward[0] if forward else backward[-1] if backward else len(layers) - 1
     layer = layers[place]
+    is_overflow = place > 0 and (layers[place - 1].activation_log10_rms or 0) > (2.5 if recording.is_half else 30)
     evidence = f"The first NaN or infinity comes out of {_called(layer)}."
     fix = "x = x.clamp(min=1e-6)  # Do this before any log, root or division just ahead of that layer."
     if not forward:
@@ -95,9 +117,12 @@ def _not_a_number(recording: Recording) -> Iterator[Finding]:
             f"{evidence} It is already in {bad.code}.",
             f"{bad.code}.nan_to_num_(0, 0, 0)  # Better, mend the data.",
         )
+    elif layer.had_nan_input and not is_overflow:
+        after = f"after {_called(layers[place - 1])} and " if place else ""
+        evidence = f"The first NaN or infinity arises in the forward pass, {after}before {_called(layer)}."
     elif layer.weights and not layer.weights.is_finite:
         evidence, fix = f"{evidence} Its weights hold one.", _fresh(layer)
-    elif place and (layers[place - 1].activation_log10_rms or 0) > (2.5 if recording.is_half else 30):
+    elif is_overflow:
         evidence += " The signal has grown too large for its number format."
         fix = (
             "model.bfloat16()  # It has a far wider range. Convert the inputs too."
@@ -133,8 +158,8 @@ def _identical(layers: list[Layer]) -> Iterator[Finding]:
         )
 
 
-def _dead(layers: list[Layer]) -> Iterator[Finding]:
-    dead = [place for place, layer in enumerate(layers) if layer.surely_dead_share > DEAD_SHARE]
+def _dead(layers: list[Layer], least_share: float) -> Iterator[Finding]:
+    dead = [place for place, layer in enumerate(layers) if layer.surely_dead_share > least_share]
     feeding = [next((each for each in layers[place::-1] if each.weights), None) for place in dead]
     if not dead or not feeding[0] or not feeding[0].weights or feeding[0].weights.is_zero:
         return
@@ -170,6 +195,7 @@ def _stretches(recording: Recording, both: tuple[Stretch | None, Stretch | None]
             fix,
             lesson,
             span,
+            not is_forward,
         )
 
 
@@ -183,46 +209,62 @@ def _stretch_sentence(layers: list[Layer], stretch: Stretch, is_forward: bool) -
     return f"{subject}: its typical size goes from {start} to {end}."
 
 
+def _trainable(layers: list[Layer]) -> list[Layer]:
+    return [
+        each
+        for each in layers
+        if each.weights and each.weights.is_matrix and each.weight_gradient_log10_rms is not None
+    ]
+
+
+def _each_trainable(layers: list[Layer]) -> str:
+    """The end of a comprehension over the weight matrices. It spares frozen ones, which may be pretrained."""
+    kinds = sorted({layer.module for layer in _trainable(layers)})
+    return f"for m in model.modules() if type(m).__name__ in {kinds} and m.weight.requires_grad"
+
+
+def _drawn_anew(layers: list[Layer], nonlinearity: str) -> str:
+    return f"[torch.nn.init.kaiming_normal_(m.weight, nonlinearity={nonlinearity!r}) {_each_trainable(layers)}]"
+
+
 def _mend(recording: Recording, grows: bool) -> tuple[str, str]:
     """The line and the lesson for a stretch. Which one helps depends on whether the weights are to blame."""
-    layers = recording.layers
-    matrices = [layer for layer in layers if layer.weights and layer.weights.is_matrix]
-    kinds = sorted({layer.module for layer in matrices})
-    each = f"for m in model.modules() if type(m).__name__ in {kinds}"
-    used = [layer.activation for layer in layers if layer.activation]
+    layers, matrices = recording.layers, _trainable(recording.layers)
+    modules, used = {layer.module for layer in layers}, [layer.activation for layer in layers]
+    if any(module.startswith(("RNN", "LSTM", "GRU")) for module in modules):
+        fix = '[torch.nn.init.orthogonal_(w) for name, w in model.named_parameters() if "weight_hh" in name]'
+        return fix + "  # Clip the gradient too.", "/initialization#jacobian"
     if used.count("sigmoid") > len(matrices) / 2 and not grows:
         swap = (
             "[setattr(m, name, torch.nn.ReLU()) for m in model.modules() for name, g in list(m.named_children()) "
-            "if isinstance(g, torch.nn.Sigmoid)]"
+            "if isinstance(g, torch.nn.Sigmoid)]; "
         )
-        return f"{swap}; [torch.nn.init.kaiming_normal_(m.weight) {each}]", "/training?guide=sigmoid"
-    is_gated = "relu" in used or any(
-        layer.module.endswith(("LU", "LUActivation", "Mish")) and layer.module != "SELU" for layer in layers
-    )
-    wanted, nonlinearity = (2, "relu") if is_gated else (1, "linear")
-    gains = [layer.weights.gain / wanted for layer in matrices if layer.weights and layer.weights.gain > 0] or [1]
-    is_off = median(gains) > 1.3 or max(gains) > 100 if grows else median(gains) < 0.8 or min(gains) < 0.01
-    if is_off:
-        return f"[torch.nn.init.kaiming_normal_(m.weight, nonlinearity={nonlinearity!r}) {each}]", "/initialization"
-    if recording.has_skips and grows:
-        factor = f"{len(matrices) ** -0.5:.2g}"
+        fix = swap + _drawn_anew(layers, "relu")
+        if "Sigmoid" not in modules:
+            fix = _drawn_anew(layers, "relu") + "  # First put torch.relu in the place of the sigmoid in forward."
+        return fix, "/training?guide=sigmoid"
+    wanted, nonlinearity = (2, "relu") if "relu" in used or modules & {"ReLU6", "PReLU"} else (1, "linear")
+    gains = [layer.weights.gain / wanted for layer in matrices if layer.weights and layer.weights.gain > 0]
+    if len(gains) < 2:
         return (
-            f"[m.weight.data.mul_({factor}) {each}]  # Skips add up, so shrink the branches, or give them a norm.",
-            "/blocks?guide=skip",
+            f"torch.nn.init.kaiming_normal_(weight, nonlinearity={nonlinearity!r})  # Try this for each weight matrix.",
+            "/initialization",
         )
-    if recording.has_skips:
+    if median(gains) > 1.3 or max(gains) > 100 if grows else median(gains) < 0.8 or min(gains) < 0.01:
+        return _drawn_anew(layers, nonlinearity), "/initialization"
+    if not recording.has_skips:
         return (
-            "x = x + layer(activation(norm(x)))  # Put each norm inside its branch, and nothing on the skip.",
+            "x = x + layer(activation(norm(x)))  # The weights' size looks right, so give each block a skip.",
             "/blocks",
         )
-    return (
-        "x = x + layer(activation(norm(x)))  # The weights' size is not the cause. Give each block a skip.",
-        "/blocks",
-    )
+    if grows:
+        shrunk = f"[m.weight.data.mul_({len(matrices) ** -0.5:.2g}) {_each_trainable(layers)}]"
+        return shrunk + "  # Skips add up, so shrink the branches, or give them a norm.", "/blocks?guide=skip"
+    return "x = x + layer(activation(norm(x)))  # Put each norm inside its branch, and nothing on the skip.", "/blocks"
 
 
 def _no_gradient(recording: Recording, may_be_zero: bool) -> Iterator[Finding]:
-    layers = recording.layers
+    layers, lesson = recording.layers, "/depth#weight_gradients"
     # Behind weights that start at zero, a gradient is zero only until the first step has moved those.
     may_be_zero |= any(
         layer.weights and layer.weights.is_zero and (layer.weight_gradient_log10_rms or 0) > -math.inf
@@ -235,14 +277,25 @@ def _no_gradient(recording: Recording, may_be_zero: bool) -> Iterator[Finding]:
     ]
     if starved:
         last = layers[starved[-1]]
-        evidence = f"No gradient reaches {_called(last)}, so it cannot learn." + _others(
-            len({layers[place].name for place in starved}) - 1
+        evidence = f"No gradient reaches {_called(last)}, so it cannot learn."
+        evidence += _others(len({layers[place].name for place in starved}) - 1)
+        fix = (
+            f"x = self.get_submodule({last.name!r})(x)  # Keep it on the way to the loss: no detach, no_grad or argmax."
         )
-        fix = f"x = self.get_submodule({last.name!r})(x)  # Keep it on the way to the loss: no detach or no_grad."
-        yield Finding("no_gradient", last.name, evidence, fix, "/depth#weight_gradients", (starved[0], starved[-1]))
+        if last.is_connected:
+            stop = next((each for each in layers[starved[-1] :] if (each.gradient_log10_rms or 0) > -math.inf), None)
+            place = _called(stop) if stop else "the last step or the loss"
+            evidence += f" It becomes exactly zero on its way back through {place}."
+            fix = "loss = criterion(logits, targets)  # Drop the step with no slope: a sign, or a softmax of one value."
+        yield Finding("no_gradient", last.name, evidence, fix, lesson, (starved[0], starved[-1]), is_backward=True)
     if names := recording.uncalled:
         evidence = f"No gradient reaches “{names[0]}”, because the forward pass never calls it." + _others(
             len(names) - 1
         )
         fix = f"model.get_submodule({names[0]!r}).requires_grad_(False)  # Or call it in forward, if it should learn."
-        yield Finding("no_gradient", names[0], evidence, fix, "/depth#weight_gradients")
+        yield Finding("no_gradient", names[0], evidence, fix, lesson)
+    if count := recording.unregistered:
+        evidence = f"The model uses {count} layer{'s' * (count > 1)} that model.parameters() does not list, "
+        evidence += "so no optimizer will train them."
+        fix = "self.layers = torch.nn.ModuleList(self.layers)  # A plain list hides them."
+        yield Finding("no_gradient", "", evidence, fix, lesson)

@@ -17,6 +17,14 @@ InitializerFunction: TypeAlias = Callable[[np.random.Generator, int, int], Any]
 ActivationFunction: TypeAlias = Callable[[Array], Any]
 
 
+def _called(function: Callable[..., Any], convention: str, *arguments: Any) -> Any:
+    try:
+        with np.errstate(all="ignore"):
+            return function(*arguments)
+    except (TypeError, AttributeError) as error:
+        raise ValueError(f"{convention} It works with NumPy, not with PyTorch. Calling it gave: {error}") from error
+
+
 def _array(returned: Any, shape: Shape, owner: str, wanted: str) -> Array:
     try:
         values = np.asarray(returned if returned is not None else "nothing", dtype=float)
@@ -29,8 +37,8 @@ def _array(returned: Any, shape: Shape, owner: str, wanted: str) -> Array:
 
 def own_initializer(function: InitializerFunction) -> Initializer:
     def sample(rng: np.random.Generator, shape: Shape) -> Array:
-        with np.errstate(all="ignore"):
-            weights = _array(function(rng, *shape), shape, "initializer", "(fan_in, fan_out)")
+        returned = _called(function, "Your initializer must take (rng, fan_in, fan_out).", rng, *shape)
+        weights = _array(returned, shape, "initializer", "(fan_in, fan_out)")
         if not np.isfinite(weights).all():
             raise ValueError(f"Your initializer returned NaN or infinity for fan_in={shape[0]}, fan_out={shape[1]}.")
         return weights
@@ -41,8 +49,7 @@ def own_initializer(function: InitializerFunction) -> Initializer:
 def own_activation(function: ActivationFunction) -> Activation:
     def call(z: Array) -> list[Array]:
         # The function gets a copy, since it may well change its argument in place.
-        with np.errstate(all="ignore"):
-            returned = function(z.copy())
+        returned = _called(function, "Your activation must take one array.", z.copy())
         parts = [
             _array(each, z.shape, "activation", "that of z")
             for each in (returned if isinstance(returned, tuple) else [returned])

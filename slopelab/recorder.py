@@ -2,6 +2,7 @@
 
 import inspect
 import math
+import re
 from collections.abc import Callable, Mapping
 from contextlib import ExitStack
 from functools import cache, partial
@@ -23,6 +24,9 @@ _ACTIVATIONS = {
     for owner in (torch, torch.Tensor, functional)
     for function in (getattr(owner, name), getattr(owner, name + "_", getattr(owner, name)))
 }
+# These pass about half of their input, like ReLU, but their units neither die nor saturate.
+_RELU_LIKE = {functional.gelu, functional.leaky_relu, functional.silu, functional.mish, functional.elu}
+_WEIGHTED = {functional.linear, functional.conv1d, functional.conv2d, functional.conv3d}
 _SUMS = {torch.add, torch.Tensor.add, torch.Tensor.add_, torch.Tensor.__add__, torch.Tensor.__iadd__}
 # A unit that is off for a few examples may just be rare. It is surely dead if it is this many deviations below zero.
 _DEAD_DEVIATIONS = 3
@@ -55,6 +59,7 @@ class _Recorder(TorchFunctionMode):  # type: ignore[misc]
         self._open: list[tuple[int, dict[str, Any]]] = []  # each module under way: the layers before it, and its shares
         self._has_channels = False
         self.has_skips = False
+        self.used_weights: set[torch.Tensor] = set()
 
     def anchored(self, tensor: torch.Tensor) -> torch.Tensor:
         return tensor + self.anchor.to(tensor.device, tensor.dtype)
@@ -62,16 +67,19 @@ class _Recorder(TorchFunctionMode):  # type: ignore[misc]
     def enter(self, _module: nn.Module, _inputs: Any) -> None:
         self._open.append((len(self.layers), {}))
 
-    def leave(self, name: str, module: nn.Module, _inputs: Any, output: Any) -> Any:
+    def leave(self, name: str, module: nn.Module, inputs: Any, output: Any) -> Any:
         before, shares = self._open.pop()
         # A module is a leaf if no other ran inside it. Attention has a child, for example, but only uses its weights.
         if len(self.layers) > before:
             return output
         # The measuring needs no watching, and watching each of its many small steps would take longer than they do.
         with torch._C.DisableTorchFunction():
-            return self._measure(name, module, output, shares)
+            return self._measure(name, module, inputs, output, shares)
 
-    def _measure(self, name: str, module: nn.Module, output: Any, shares: dict[str, Any]) -> Any:
+    def _measure(self, name: str, module: nn.Module, inputs: Any, output: Any, shares: dict[str, Any]) -> Any:
+        # The tanh or the sigmoid inside a hand-written GELU is part of its formula, and does not saturate the unit.
+        if re.search("GELU|SiLU|Swish|Mish", type(module).__name__):
+            shares = {"activation": "relu"}
         self.layers.append(layer := Layer(name, type(module).__name__, **shares))
         self.modules.append(module)
         if hasattr(module, "weight"):
@@ -80,6 +88,8 @@ class _Recorder(TorchFunctionMode):  # type: ignore[misc]
             return output
         tensor = first = tensors[0]
         layer.activation_log10_rms, layer.gradient_log10_rms, layer.values = log10_rms(first), -math.inf, first.numel()
+        if math.isnan(layer.activation_log10_rms):
+            layer.had_nan_input = any(math.isnan(log10_rms(each)) for each in float_tensors(inputs))
         # A later step in place would cut a view off from its hook, so a view is replaced by a copy.
         if not first.requires_grad or first._base is not None or first.is_leaf:
             tensor = self.anchored(first) if not first.requires_grad else first.clone()
@@ -92,13 +102,21 @@ class _Recorder(TorchFunctionMode):  # type: ignore[misc]
             layer.gradient_log10_rms, layer.is_connected = log10_rms(gradient), True
 
     def __torch_function__(self, function: Any, _types: Any, args: Any = (), kwargs: Any = None) -> Any:
-        if (name := _ACTIVATIONS.get(function)) and args and self._open and args[0].ndim > 1 and args[0].numel():
-            shares = {"activation": name, **self._shares(name, args[0].detach())}
-            before, own = self._open[-1]
-            (vars(self.layers[-1]) if len(self.layers) > before else own).update(shares)
+        if (name := _ACTIVATIONS.get(function)) and args and args[0].ndim > 1 and args[0].numel():
+            self._note({"activation": name, **self._shares(name, args[0].detach())})
+        elif function in _RELU_LIKE:
+            self._note({"activation": "relu"})
+        elif function in _WEIGHTED and len(args) > 1 and isinstance(args[1], nn.Parameter) and args[1].requires_grad:
+            self.used_weights.add(args[1])
         elif function in _SUMS and len(args) > 1 and all(getattr(each, "grad_fn", None) for each in args[:2]):
             self.has_skips |= args[0].shape == args[1].shape
         return function(*args, **kwargs or {})
+
+    def _note(self, facts: dict[str, Any]) -> None:
+        """They go to the layer that has just ended, or else to the module under way."""
+        if self._open:
+            before, own = self._open[-1]
+            (vars(self.layers[-1]) if len(self.layers) > before else own).update(facts)
 
     def _shares(self, name: str, z: torch.Tensor) -> dict[str, float]:
         if flat_beyond := ACTIVATIONS[name].flat_beyond:
@@ -131,7 +149,7 @@ def _describe_input(tensor: torch.Tensor, code: str, has_channels: bool) -> Inpu
     if varies.any() and values.numel() >= _FEWEST_EXAMPLES * len(std):
         ratio, offset = (std[varies].max() / std[varies].min()).item(), (mean.abs() / std)[varies].median().item()
     size = log10_rms(values)
-    return Input(code, axes, not math.isnan(size), 10**size, ratio, offset)
+    return Input(code, axes, not math.isnan(size), tensor.dtype == torch.uint8, 10**size, ratio, offset)
 
 
 def _describe_weights(module: nn.Module, weight: torch.Tensor, is_finite: bool) -> Weights:
@@ -193,10 +211,10 @@ def record(model: nn.Module, inputs: Any, loss: Callable[[Any], torch.Tensor] | 
         recorder, given = _Recorder(), {}
 
         def prepared(tensor: torch.Tensor, code: str) -> torch.Tensor:
-            if not tensor.is_floating_point():
-                return tensor.clone()
-            given[code] = tensor
-            return recorder.anchored(tensor.detach().clone())
+            # Bytes are pixels. Other whole numbers are tokens or labels, which are not scaled.
+            if tensor.is_floating_point() or tensor.dtype == torch.uint8:
+                given[code] = tensor
+            return recorder.anchored(tensor.detach().clone()) if tensor.is_floating_point() else tensor.clone()
 
         with ExitStack() as hooks:
             for name, module in named.items():
@@ -237,6 +255,9 @@ def _summary(
         inputs=list(filter(None, (_describe_input(tensor, code, has_channels) for code, tensor in given.items()))),
         has_skips=recorder.has_skips,
         uncalled=[name for name, module in named.items() if is_idle(module)],
+        unregistered=len(
+            recorder.used_weights - {each for module in named.values() for each in module.parameters(False)}
+        ),
         is_finite=not any(map(math.isnan, sizes)),
         is_half=any(each.dtype == torch.float16 for module in called for each in module.parameters(recurse=False)),
     )

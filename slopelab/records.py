@@ -1,10 +1,11 @@
 """What a check-up of a model measures and finds. A size is log10 of a root mean square (RMS), so −inf is zero."""
 
+import re
 from dataclasses import dataclass, field
 from typing import Literal, TypeAlias
 
 # What is wrong.
-Kind: TypeAlias = Literal["inputs", "vanishing", "exploding", "dead", "identical", "no_gradient", "nan"]
+Kind: TypeAlias = Literal["inputs", "vanishing", "exploding", "saturated", "dead", "identical", "no_gradient", "nan"]
 
 
 @dataclass(frozen=True)
@@ -36,6 +37,7 @@ class Layer:
     activation: str = field(default="", repr=False)
     surely_dead_share: float = field(default=0, repr=False)
     is_connected: bool = field(default=False, repr=False)  # True once a gradient has reached it, even one of zeros.
+    had_nan_input: bool = field(default=False, repr=False)
     weights: Weights | None = field(default=None, repr=False)
 
 
@@ -46,6 +48,7 @@ class Input:
     code: str  # This is how to reach it, such as inputs["image"].
     batch_axes: tuple[int, ...]  # all its axes but that of the features
     is_finite: bool
+    is_bytes: bool
     rms: float
     spread_ratio: float  # of the most to the least spread-out feature, among those that vary
     offset: float  # the median, over the features, of |mean|/std
@@ -57,6 +60,7 @@ class Recording:
     inputs: list[Input]
     has_skips: bool  # True if the forward pass adds two signals of the same shape.
     uncalled: list[str]  # These modules have parameters to train, but no gradient reaches those, and they never ran.
+    unregistered: int  # This many weights were used that the model does not list among its parameters.
     is_finite: bool  # True if the model's outputs and its parameters' gradients are.
     is_half: bool
 
@@ -71,6 +75,12 @@ class Finding:
     fix: str  # a line of code, in terms of `model`, `inputs` and `torch`
     lesson: str  # the address of the lesson that explains it, on a Slopelab server
     span: tuple[int, int] | None = field(default=None, repr=False)  # its first and last place among the layers
+    is_backward: bool = field(default=False, repr=False)  # True if it shows in the gradient and not in the signal.
 
     def __str__(self) -> str:
-        return f"{self.evidence}\n    {self.fix}\n    Lesson: {self.lesson}"
+        return f"{self.evidence}\n    {self.fix}\n    {self.reading}"
+
+    @property
+    def reading(self) -> str:
+        slug = re.split("[?#]", self.lesson)[0].strip("/")
+        return f"To see why, call slopelab.{slug}(), or open {self.lesson} on a Slopelab server."

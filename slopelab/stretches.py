@@ -35,6 +35,13 @@ class Stretch:
 def find_stretches(recording: Recording) -> tuple[Stretch | None, Stretch | None]:
     """That of the signal, and that of the gradient."""
     forward, backward = (_find_stretch(recording.layers, is_forward) for is_forward in (True, False))
+    # Gates let an LSTM or a GRU forget on purpose, so a gradient that fades through them is no fault.
+    if (
+        backward
+        and backward.log10_change < 0
+        and any(each.module.startswith(("LSTM", "GRU")) for each in recording.layers)
+    ):
+        backward = None
     is_normed = recording.has_skips and any("Norm" in layer.module for layer in recording.layers)
     return forward, None if backward and is_normed and 0 < backward.log10_change < _NORMED_DECADES else backward
 

@@ -93,6 +93,8 @@ def test_an_own_activation_gives_the_built_in_ones_numbers(name, function, scale
         ({"activation": np.log}, "NaN or infinity, for example at z = -"),
         ({"activation": np.sum}, r"shape \(\)"),
         ({"activation": lambda z: z * abs(z), "weight_scale": 0.1}, "neither flat nor a straight line"),
+        ({"init": lambda weights: weights}, r"must take \(rng, fan_in, fan_out\)"),
+        ({"activation": lambda z: z.relu()}, "works with NumPy, not with PyTorch"),
         ({"depth": len}, "cannot be a function"),
     ],
 )

@@ -2,6 +2,7 @@ import copy
 import math
 import random
 from collections import namedtuple
+from functools import reduce
 
 import numpy as np
 import pytest
@@ -188,6 +189,15 @@ HEALTHY = {
         nn.Sequential(*(nn.TransformerEncoderLayer(32, 4, 64) for _ in range(6))),
         torch.randn(10, 4, 32),
     ),
+    "lstm": lambda: (
+        Calls(
+            lambda m, x: m.head(m.rnn(m.embed(x))[0][-1]),
+            embed=nn.Embedding(9, 32),
+            rnn=nn.LSTM(32, 64, 3),
+            head=nn.Linear(64, 9),
+        ),
+        torch.randint(9, (20, 32)),
+    ),
     "norm first": lambda: (nn.Sequential(nn.BatchNorm1d(64), *mlp(3)), 255 * torch.rand(32, 64)),
 }
 
@@ -219,6 +229,16 @@ def functional_relu():
     return changed(model, lambda m: m.a.bias.fill_(-9))
 
 
+def with_function(activation):
+    layers = nn.ModuleList(nn.Linear(64, 64) for _ in range(10))
+    return Calls(lambda m, x: reduce(lambda a, layer: activation(layer(a)), m.layers, x), layers=layers)
+
+
+def wild_rnn():
+    model = Calls(lambda m, x: m.rnn(m.embed(x))[0][-1], embed=nn.Linear(64, 64), rnn=nn.RNN(64, 64))
+    return changed(model, lambda m: m.rnn.weight_hh_l0.normal_())
+
+
 NORMAL = lambda: torch.randn(64, 64)  # noqa: E731
 BROKEN = {
     "pixels": ("inputs", "0", lambda: (lenet(), 255 * torch.rand(32, 1, 28, 28))),
@@ -233,6 +253,14 @@ BROKEN = {
     "large weights": ("exploding", "0", lambda: (mlp(10, 64), NORMAL())),
     "large tanh": ("exploding", None, lambda: (mlp(20, 64, nn.Tanh), NORMAL())),
     "bare skips": ("exploding", "layers.0", lambda: (bare_skips(), NORMAL())),
+    "bytes": (
+        "inputs",
+        "a.0",
+        lambda: (Calls(lambda m, x: m.a(x.float()), a=mlp(2)), torch.randint(256, (64, 64), dtype=torch.uint8)),
+    ),
+    "gelu function": ("vanishing", None, lambda: (with_function(functional.gelu), NORMAL())),
+    "rnn": ("exploding", None, lambda: (wild_rnn(), torch.randn(60, 8, 64))),
+    "saturated": ("saturated", "1", lambda: (mlp(3, 64, nn.Sigmoid), NORMAL())),
     "dead": ("dead", "5", lambda: (changed(mlp(5), lambda m: m[4].bias.fill_(-20)), NORMAL())),
     "dead function": ("dead", "a", lambda: (functional_relu(), NORMAL())),
     "constant": (
@@ -254,8 +282,8 @@ def test_a_fault_is_found_and_its_line_of_code_mends_it(client, kind, layer, mak
     finding = slopelab.probe(model, inputs).findings[0]
     assert (finding.kind, layer or finding.layer) == (kind, finding.layer)
     assert client.get(finding.lesson).status_code == 200
-    exec(finding.fix, {"torch": torch, "model": model, "inputs": inputs})
-    assert slopelab.probe(model, inputs).findings == []
+    exec(finding.fix, names := {"torch": torch, "model": model, "inputs": inputs})
+    assert slopelab.probe(model, names["inputs"]).findings == []
 
 
 @pytest.mark.parametrize(
@@ -313,8 +341,8 @@ def test_the_verdict_is_the_depth_lessons(variance, activation, verdicts):
 def test_a_report_on_500_layers_prints_in_a_screen_with_its_findings():
     lines = str(slopelab.probe(mlp(250, 1.8, width=32), torch.randn(16, 32))).splitlines()
     assert len(lines) < 50
-    assert "These are 3" in lines[-11]
-    assert "1. The signal vanishes" in lines[-7]
+    assert any(line.endswith("of the 500 layers. report.layers has them all.") for line in lines)
+    assert any(line.startswith("1. The signal vanishes") for line in lines)
 
 
 @pytest.fixture(params=["resnet", "gpt2", "bert"])
@@ -342,3 +370,26 @@ def test_a_published_model_is_healthy_until_it_is_broken(published):
         assert (finding.kind, finding.layer) == (kind, name)
         exec(finding.fix, {"torch": torch, "model": broken})
         assert slopelab.probe(broken, inputs).findings == []
+
+
+def test_default_weights_are_always_found_to_vanish_and_frozen_ones_are_spared():
+    for seed in range(20):
+        torch.manual_seed(seed)
+        model = changed(mlp(17), lambda m: [layer.reset_parameters() for layer in m[4::2]])
+        model[:4].requires_grad_(False)
+        finding, pretrained = slopelab.probe(model, NORMAL()).findings[0], model[0].weight.clone()
+        exec(finding.fix, {"torch": torch, "model": model})
+        assert (finding.kind, torch.equal(model[0].weight, pretrained)) == ("vanishing", True)
+
+
+def test_the_evidence_names_the_place_where_it_goes_wrong():
+    hidden = Calls(lambda m, x: m.head(m.hidden[0](x)), head=nn.Linear(64, 2))
+    hidden.hidden = [nn.Linear(64, 64)]
+    cases = {
+        "1 layer that model.parameters() does not list": hidden,
+        "exactly zero on its way back through “1”": nn.Sequential(nn.Linear(64, 1), nn.Softmax(1)),
+        "after “a” and before “b”": Calls(lambda m, x: m.b(m.a(x).log()), a=nn.Linear(64, 4), b=nn.Linear(4, 4)),
+    }
+    for words, model in cases.items():
+        assert words in slopelab.probe(model, NORMAL()).findings[0].evidence
+    assert hidden.hidden[0].weight.grad is None

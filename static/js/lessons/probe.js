@@ -5,7 +5,7 @@
  * @typedef {object} Probed Each list has an entry for each layer. Sizes are log10, and null is zero or not finite.
  * @property {string[]} names They are escaped for Plotly.
  * @property {Record<"forward" | "backward" | "weights" | "dead" | "saturated", (number | null)[]>} curves
- * @property {{first: number, last: number, label: string}[]} marks The layers that the findings speak of.
+ * @property {{first: number, last: number, row: number, label: string}[]} marks The layers that the findings speak of.
  */
 
 import { faded } from "../core/palette.js";
@@ -65,16 +65,17 @@ export const drawings = {
           { color, width: em * (names.length > 80 ? 0.1 : 0.16) },
         ];
         panel.add({ name: words[key], x: drawn, y, mode, line, marker: { size: em * 0.35 }, text, hoverinfo: "text" });
-        if (row) return;
-        marks.forEach(({ first, last, label }, index) => {
-          const [, top] = panel.chart.layout.yaxis.range;
-          panel.label(`<b>${label}</b>`, palette.hot, {
-            x: (first + last) / 2,
-            y: top,
-            rise: -0.7 - 1.3 * (index % 3),
-            share: 0.4,
+        marks
+          .filter((mark) => mark.row === row)
+          .forEach(({ first, last, label }, index) => {
+            const [, top] = panel.chart.layout[`yaxis${panel.suffix}`].range;
+            panel.label(`<b>${label}</b>`, palette.hot, {
+              x: (first + last) / 2,
+              y: top,
+              rise: -0.7 - 1.3 * (index % 3),
+              share: 0.4,
+            });
           });
-        });
       });
 
       if (!hasShares) return sheet.chart;
