@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable
 from importlib.metadata import version
 
 from app.server.process import tune_process
-from benchmarks import browser, hall, limits, probe, pytorch, rush, sliders, stacks, surfaces, tables, training
+from benchmarks import browser, hall, limits, probe, pytorch, rush, site, sliders, stacks, surfaces, tables, training
 from benchmarks.report import Row, print_table
 
 
@@ -20,6 +20,7 @@ def main() -> None:
         "probe": probe.run,
         "tables": tables.run,
         "browser": lambda: browser.run(options.moves),
+        "site": site.run,
         "hall": lambda: hall.run(options.load_seconds),
         "rush": rush.run,
         "overload": lambda: hall.overload(options.load_seconds / 3),

@@ -51,7 +51,11 @@
   }
 
   window.benchmark = {
-    drag: (name, count) => drag(name, count, () => {}),
+    async times(name, count) {
+      const moves = [];
+      await drag(name, count, (took) => moves.push(took));
+      return moves;
+    },
 
     /** Returns the times of the moves, and the times that Plotly alone takes to draw the same charts. */
     async compare(name, count) {

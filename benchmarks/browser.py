@@ -3,7 +3,8 @@
 import json
 import os
 import shutil
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
@@ -23,21 +24,31 @@ TIMED_MOVES = 80
 WARMING_MOVES = 400
 
 
-def run(moves: int) -> Iterator[Row]:
-    names = (os.environ.get("CHROMIUM", ""), "chromium", "chromium-browser", "google-chrome")
-    path = next(filter(None, map(shutil.which, names)), None)
-    if path is None:
-        yield skipped("Everything", "no Chromium on PATH or in $CHROMIUM")
-        return
-    with serving() as server, sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=path, args=FLAGS)
-        root = f"http://{HOST}:{server.port}"
+def chromium() -> str | None:
+    names = (os.environ.get("CHROMIUM", ""), "chromium", "chromium-browser", "google-chrome", "chromium-headless-shell")
+    return next(filter(None, map(shutil.which, names)), None)
+
+
+@contextmanager
+def visitors() -> Iterator[Callable[[], BrowserContext]]:
+    """Gives a function that makes a new visitor, whose caches are empty."""
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=chromium(), args=FLAGS)
 
         def new_visitor() -> BrowserContext:
             context = browser.new_context(viewport={"width": 1366, "height": 768}, locale="en-GB")
             context.add_init_script(path=Path(__file__).with_suffix(".js"))
             return context
 
+        yield new_visitor
+
+
+def run(moves: int) -> Iterator[Row]:
+    if not chromium():
+        yield skipped("Everything", "no Chromium on PATH or in $CHROMIUM")
+        return
+    with serving() as server, visitors() as new_visitor:
+        root = f"http://{HOST}:{server.port}"
         for lesson, sliders in SLIDERS.items():
             with new_visitor() as context:
                 yield from _visits(context, f"{root}/{lesson}", lesson) if "#" not in lesson else ()
@@ -79,7 +90,7 @@ def _heap(page: Page, moves: int) -> Row:
     """Compiled code is counted apart, as it grows for as long as the JavaScript engine finds things to optimize."""
     tools, readings = page.context.new_cdp_session(page), []
     for count in (WARMING_MOVES, moves // 2, moves - moves // 2):
-        page.evaluate("count => benchmark.drag('weight_scale', count)", count)
+        page.evaluate("count => benchmark.times('weight_scale', count)", count)
         readings.append((*_data_and_code_bytes(tools), tools.send("Memory.getDOMCounters")["nodes"]))
     data, code, nodes = zip(*readings, strict=True)
     data_mb, code_mb = (", ".join(f"{size / 1e6:.1f}" for size in sizes) for sizes in (data, code))

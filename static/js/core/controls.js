@@ -139,6 +139,7 @@ export function bindControls(experiment) {
   const updates = all(document, "[data-control]", HTMLElement).map((element) => {
     const name = element.dataset.control ?? "";
     const show = BINDERS[element.classList[1]](element, name, experiment);
+    element.dataset.bound = "";
     return () => {
       element.hidden = experiment.states[name]?.hidden ?? false;
       show();

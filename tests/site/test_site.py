@@ -1,0 +1,153 @@
+"""The static site, built for real and served under a sub-path. These need npm, so `.ci/run site` runs them."""
+
+import io
+import json
+import runpy
+import time
+
+import openpyxl
+import pytest
+from playwright.sync_api import expect
+
+from app.cli import main
+from app.lessons import all_lessons
+from app.site.build import WORDS
+
+expect.set_options(timeout=90_000)
+differences = runpy.run_path("tests/release/test_pins.py")["differences"]
+# None of these is a preset, so the browser has to compute it.
+QUERIES = {
+    "normalization": {"dataset": "penguins", "scaler": "robust", "seed": 3},
+    "depth": {"init": "he_uniform", "activation": "tanh", "depth": 7, "norm": "layer", "skip": "pre", "lang": "ko"},
+    "initialization": {"depth": 5, "width": 16, "inits": "orthogonal,he_truncated", "jacobian_depth": 2},
+    "training": {"dataset": "wine", "depth": 2, "width": 8, "steps": 20, "run_2": "optimizer:adam"},
+    "blocks": {"depth": 3, "width": 16, "steps": 10, "landscape_depth": 2, "activation": "tanh"},
+    "optimizers": {"optimizers": "sgd,nesterov,adam", "scale_ratio": 6, "learning_rate": 0.01},
+}
+ASK = """async (routes) => {
+    const config = JSON.parse(document.getElementById("config").textContent);
+    const { connect } = await import(new URL("../core/stage.js", document.querySelector("script[type=module]").src));
+    const engine = await connect(config);
+    const answers = routes.map(async (route) => (await engine.fetch(`${config.root}api/${route}`, {})).json());
+    return Promise.all(answers);
+}"""
+
+
+def caption(page, figure):
+    return page.locator(f"#{figure} .caption")
+
+
+def test_the_browser_computes_the_apis_numbers_for_every_figure_of_every_lesson(page, site, client):
+    assert QUERIES.keys() == all_lessons().keys()
+    queries = {
+        slug: {**QUERIES[slug], "figures": ",".join(lesson.figure_named)} for slug, lesson in all_lessons().items()
+    }
+    responses = [client.get(f"/api/{slug}", params=query) for slug, query in queries.items()]
+    page.goto(site + "depth/")
+    page.wait_for_selector(".plot svg")
+    answers = page.evaluate(
+        ASK, [f"{slug}?{each.url.query.decode()}" for slug, each in zip(queries, responses, strict=True)]
+    )
+    for response, answer in zip(responses, answers, strict=True):
+        expected = {name: value for name, value in response.json().items() if name != "display"}
+        # A race's curves are rounded to two places, and so can differ by one in the last.
+        assert (
+            differences(
+                expected,
+                answer,
+                lambda path: {"rel": 1e-4, "abs": 0.0101 if "curves" in path and "log10" in path else 2e-4},
+            )
+            == []
+        )
+        assert answer["display"].keys() == response.json()["display"].keys()
+
+
+@pytest.mark.parametrize("slug", all_lessons())
+def test_a_lesson_opens_on_its_figure_before_the_engine_is_there(page, site, slug):
+    page.add_init_script("window.Worker = class extends EventTarget { postMessage() {} }")
+    page.goto(f"{site}{slug}?lang=ko")
+    expect(page.locator("html")).to_have_attribute("lang", "ko")
+    expect(page.locator(".lead .caption")).to_contain_text(".")
+    expect(page.locator(".engine progress")).to_be_visible()
+    expect(page.locator("nav a").first).to_have_attribute("href", f"{site}normalization/?lang=ko")
+
+
+def test_an_early_move_is_answered_a_new_one_ends_a_long_run_and_the_address_reloads(page, site):
+    page.goto(site + "training/?steps=5000&width=32")
+    box = page.locator("[data-control=depth] [type=number]")
+    box.fill("40")
+    box.press("Enter")
+    expect(page.locator("#race .subject")).to_contain_text("40 layers")
+    page.get_by_role("link", name="Normalized inputs against raw ones").click()
+    expect(caption(page, "race")).to_contain_text("Standardize: trained")
+    page.reload()
+    expect(page.locator("#race .subject")).to_contain_text("Wine")
+
+
+def test_a_guided_step_and_an_embed_take_the_servers_queries(page, site):
+    page.goto(site + "depth/?guide=halving")
+    page.get_by_role("button", name="Less than a trillionth").click()
+    expect(page.locator("#guide-feedback")).to_contain_text("Right. 8.9×10⁻¹⁶ of the input")
+    page.goto(site + "embed/depth/flow?depth=4&controls=width,depth&theme=dark&panel=backward&ask=<b>Why?")
+    expect(page.get_by_role("heading")).to_have_text("<b>Why?")
+    page.get_by_role("button", name="Show the answer").click()
+    expect(caption(page, "flow")).to_have_text(
+        "Gradients stay in range on the way back, 1.5× a layer: 5.06× at the input."
+    )
+    assert page.locator("[data-control]").evaluate_all("all => all.map(each => each.dataset.control)") == [
+        "width",
+        "depth",
+    ]
+    expect(page.locator("html")).to_have_attribute("data-theme", "dark")
+
+
+def test_an_own_workbook_is_read_on_the_device_and_what_needs_a_server_is_hidden(page, site):
+    workbook = openpyxl.Workbook()
+    for row in [
+        ("area", "rooms", "price"),
+        *((30 + 7 * (i * i % 23), 1 + i * 3 % 5, 9 + i * i % 17) for i in range(40)),
+    ]:
+        workbook.active.append(row)
+    workbook.save(content := io.BytesIO())
+    page.goto(site + "normalization/")
+    page.wait_for_selector(".plot svg")
+    page.locator("[type=file]").set_input_files(
+        {"name": "h.xlsx", "mimeType": "text/plain", "buffer": content.getvalue()}
+    )
+    expect(page.locator("#surfaces .subject")).to_contain_text("40 rows · predicting price from area and rooms")
+    with page.expect_download() as download:
+        page.locator("[data-download=scaling]").click()
+    assert json.loads(download.value.path().read_text())["format"] == 1
+    page.locator("#surfaces [data-share]").click()
+    expect(page.locator("#share-qr img")).to_be_visible()
+    page.get_by_role("button", name="Copy as NumPy").click()
+    expect(page.locator("#share-status")).not_to_be_empty()
+    assert page.locator("[data-makes]:visible").evaluate_all("all => all.map(each => each.dataset.makes)") == [
+        "png",
+        "svg",
+        "csv",
+        "script",
+    ]
+
+
+def test_after_one_visit_it_works_with_no_network_and_a_rebuilt_site_replaces_it(page, site, folder, monkeypatch):
+    def stored():
+        page.wait_for_function("navigator.serviceWorker.controller")
+        return page.evaluate("caches.keys()")
+
+    page.goto(site)
+    (before,) = stored()
+    with monkeypatch.context() as patch:
+        patch.setattr("http.server.SimpleHTTPRequestHandler.do_GET", lambda handler: handler.connection.close())
+        page.goto(site + "depth?depth=3")
+        expect(caption(page, "network")).to_contain_text("ends 3.37 times as large")
+
+    monkeypatch.setitem(WORDS, "loading", "Rebuilt")
+    main(["site", "--quick", "-o", str(folder)])
+    page.goto(site + "depth/")
+    expect(page.locator(".engine")).to_have_text("Rebuilt")
+    deadline = time.monotonic() + 90
+    while before in stored() and time.monotonic() < deadline:
+        page.wait_for_timeout(300)
+    assert len(stored()) == 1
+    assert before not in stored()
