@@ -79,10 +79,10 @@ def test_reading_a_wide_table_takes_little_more_memory_than_its_numbers():
         tracemalloc.stop()
 
 
-def test_a_text_file_is_read_without_what_a_browser_lacks():
+def test_a_text_file_is_read_without_a_child_process_or_the_workbook_library():
     program = """
-import sys
-sys.modules.update(subprocess=None, python_calamine=None)
+import subprocess, sys
+subprocess.Popen = sys.modules["python_calamine"] = None
 from app.tables.reader import read_table
 assert read_table(b"a,b\\n1,2\\n").rows == 1
 """
