@@ -8,7 +8,7 @@ import subprocess
 import sys
 import tarfile
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from importlib.resources import files
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -38,30 +38,42 @@ _UNUSED = re.compile(
     r"/tests?/|\.(pyi|h|a|c|pxd|pyx)$|_tests\.|/RECORD$|^numpy/(f2py|fft|testing|distutils|random/_examples)"
     rf"|^pydantic/v1/|^babel/locale-data/(?!(root|{'|'.join(CATALOGUES)})\.dat|LICENSE)"
 )
+_RUN_UNDER_PYODIDE = """
+import { pathToFileURL } from "node:url";
+const folder = process.argv[1];
+const { loadPyodide } = await import(pathToFileURL(`${folder}/pyodide.mjs`));
+const pyodide = await loadPyodide({ indexURL: `${folder}/` });
+pyodide.mountNodeFS("/engine", folder);
+pyodide.unpackArchive(pyodide.FS.readFile("/engine/packages.zip"), "zip", { extractDir: "/packages" });
+pyodide.runPython("import sys; sys.path.append('/packages')");
+pyodide.pyimport("app.site.bytecode").compile_imported();
+"""
 
 
 class MissingTool(Exception):
-    """Something that the site needs could not be fetched. The message says what."""
+    """Something that the site needs could not be fetched or made. The message says what."""
 
 
 def cache_folder() -> Path:
     return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "slopelab"
 
 
-def _fetched(what: str, need: str, command: list[str]) -> Path:
-    """The folder with what the command downloads. It runs only once, and a failure leaves nothing behind."""
-    folder = cache_folder() / digest(part.encode() for part in command[1:])
+def _kept(task: str, need: str, command: list[str], inputs: Mapping[str, bytes]) -> Path:
+    """Runs a command on a new folder that holds the inputs, and keeps that folder. A failure leaves nothing behind."""
+    folder = cache_folder() / digest(iter([*map(str.encode, command[1:]), *inputs.values()]))
     if folder.is_dir():
         return folder
-    print(f"Fetching {what}…", file=sys.stderr)
+    print(f"{task}…", file=sys.stderr)
     folder.parent.mkdir(parents=True, exist_ok=True)
     with TemporaryDirectory(dir=folder.parent) as scratch:
         (target := Path(scratch, "files")).mkdir()
+        for name, content in inputs.items():
+            (target / name).write_bytes(content)
         try:
             subprocess.run([*command, target], check=True, capture_output=True, text=True, errors="replace")
         except (OSError, subprocess.CalledProcessError) as error:
             said = "\n".join(str(getattr(error, "stderr", None) or error).strip().splitlines()[-4:])
-            raise MissingTool(f"Could not fetch {what}. That needs {need}.\n{said}") from None
+            raise MissingTool(f"{task} failed. That needs {need}.\n{said}") from None
         target.rename(folder)
     return folder
 
@@ -69,9 +81,9 @@ def _fetched(what: str, need: str, command: list[str]) -> Path:
 def engine_files() -> dict[str, bytes]:
     """Pyodide's own files, and packages.zip with everything that the lessons import."""
     npm = [shutil.which("npm") or "npm", "pack", PYODIDE, "--pack-destination"]
-    (archive,) = _fetched("Pyodide, 6 MB", "npm on PATH, and a registry that it can reach", npm).iterdir()
+    (archive,) = _kept("Fetching Pyodide (6 MB)", "npm on PATH, and a registry that it can reach", npm, {}).iterdir()
     pip = [sys.executable, "-m", "pip", "download", "--no-deps", "--only-binary", ":all:", *PLATFORM, *WHEELS, "--dest"]
-    wheels = _fetched("the wheels for the browser, 19 MB", "pip in this Python, and an index that it can reach", pip)
+    wheels = _kept("Fetching the wheels (19 MB)", "pip in this Python, and an index that it can reach", pip, {})
 
     found = {}
     with tarfile.open(archive) as package:
@@ -81,9 +93,11 @@ def engine_files() -> dict[str, bytes]:
             found[name] = member.read()
     with zipfile.ZipFile(packed := io.BytesIO(), "w") as packages:
         for name, content in _packages(wheels):
-            # With no date in it, an unchanged engine has the same hash, and browsers keep their copy.
-            packages.writestr(zipfile.ZipInfo(name), content, zipfile.ZIP_DEFLATED)
-    return found | {"packages.zip": packed.getvalue()}
+            packages.writestr(zipfile.ZipInfo(name), content)
+    found["packages.zip"] = packed.getvalue()
+    node = ["node", "--input-type=module", "--eval", _RUN_UNDER_PYODIDE]
+    compiled = _kept("Compiling the engine", "Node.js 20 or later on PATH", node, found)
+    return {name: (compiled / name).read_bytes() for name in found}
 
 
 def _packages(wheels: Path) -> Iterator[tuple[str, bytes]]:

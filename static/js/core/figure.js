@@ -53,7 +53,7 @@ export class Figure {
     this.#draft.classList.add("draft");
 
     experiment.addEventListener("result", () => this.#queue());
-    document.getElementById("plotly-script")?.addEventListener("load", () => this.#queue());
+    document.addEventListener("plotly", () => this.#queue());
     new ResizeObserver(() => {
       const { clientWidth: width, clientHeight: height } = this.plot;
       const { fontSize, fontFamily: font } = getComputedStyle(this.plot);

@@ -1,7 +1,7 @@
 /** Starts the part that lessons, embeds and offline files share: the experiment, its controls and its figures. */
 /** @import {Choice, Config, Drawing, Source} from "./types.js" */
 import { bindControls } from "./controls.js";
-import { all, one } from "./dom.js";
+import { all, make, one } from "./dom.js";
 import { Experiment } from "./experiment.js";
 import { Figure } from "./figure.js";
 import { bindProgress } from "./progress.js";
@@ -60,5 +60,13 @@ export async function openStage(config, source) {
     (element) => new Figure(element, drawings[element.dataset.figure ?? ""], experiment),
   );
   figures.forEach(bindProgress);
+  document.addEventListener("drawn", startPlotly, { once: true });
   return { experiment, figures };
+}
+
+/** Starting Plotly holds up the page for a second or so. It therefore waits until a first figure is there as a draft. */
+function startPlotly() {
+  const link = document.getElementById("plotly-script");
+  if (!(link instanceof HTMLLinkElement)) return;
+  document.head.append(make("script", { src: link.href, onload: () => document.dispatchEvent(new Event("plotly")) }));
 }
