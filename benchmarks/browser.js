@@ -50,7 +50,23 @@
     await move(slider, home);
   }
 
+  /** Resolves with the page's age in milliseconds once something that matches has been painted. */
+  const painted = (selector) =>
+    new Promise((resolve) => {
+      const observer = new MutationObserver(async () => {
+        if (!document.querySelector(selector)) return;
+        observer.disconnect();
+        await nextFrame();
+        await afterThisFrame();
+        resolve(performance.now());
+      });
+      observer.observe(document, { childList: true, subtree: true, attributeFilter: ["data-engine"] });
+    });
+
   window.benchmark = {
+    figure: painted(".plot svg"),
+    engine: painted("[data-engine=ready]"),
+
     async times(name, count) {
       const moves = [];
       await drag(name, count, (took) => moves.push(took));

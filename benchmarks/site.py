@@ -2,7 +2,6 @@
 
 import shutil
 import threading
-import time
 from collections.abc import Iterator
 from contextlib import contextmanager, redirect_stdout
 from functools import partial
@@ -51,12 +50,11 @@ def run() -> Iterator[Row]:
     with _hosted() as site, serving() as server, visitors() as new_visitor:
         for lesson, slider in SLIDERS.items():
             with new_visitor() as context:
-                page, start = context.new_page(), time.perf_counter()
+                page = context.new_page()
                 page.goto(f"{site}/{lesson}/", wait_until="commit")
-                for name, sign, limit in (("first figure", ".plot svg", 2), ("engine", "[data-engine=ready]", 10)):
-                    page.wait_for_selector(sign)
-                    took = time.perf_counter() - start
-                    yield judged(f"`/{lesson}`, {name}", f"{limit} s", f"{took:.1f} s", took <= limit)
+                for name, limit in (("figure", 2), ("engine", 10)):
+                    took = page.evaluate("name => benchmark[name]", name) / 1000
+                    yield judged(f"`/{lesson}`, until the {name} is there", f"{limit} s", f"{took:.1f} s", took <= limit)
                 page.wait_for_function("() => navigator.serviceWorker.controller")
                 here = _move_seconds(page, slider)
                 page.goto(f"http://{HOST}:{server.port}/{lesson}", wait_until="networkidle")
