@@ -3,7 +3,7 @@
  * and makes the changes that the server would have made for that query.
  */
 /** @import {Config} from "../core/types.js" */
-import { all, one } from "../core/dom.js";
+import { all, make, one } from "../core/dom.js";
 import { settingsIn } from "../core/settings.js";
 
 /**
@@ -44,6 +44,13 @@ for (const anchor of all(page, "a[href]", HTMLAnchorElement)) {
   anchor.href = address.href;
 }
 slot.textContent = JSON.stringify(config).replaceAll("<", "\\u003c");
+// A page that a script writes does not wait for its styles, so it would flash up without them.
+await Promise.all(
+  all(page, "[rel=stylesheet]", HTMLLinkElement).map(
+    ({ rel, href }) =>
+      new Promise((resolve) => document.head.append(make("link", { rel, href, onload: resolve, onerror: resolve }))),
+  ),
+);
 document.open();
 document.write(`<!doctype html>${page.documentElement.outerHTML}`);
 document.close();
