@@ -54,7 +54,9 @@ def run() -> Iterator[Row]:
                 page.goto(f"{site}/{lesson}/", wait_until="commit")
                 for name, limit in (("figure", 2), ("engine", 10)):
                     took = page.evaluate("name => benchmark[name]", name) / 1000
-                    yield judged(f"`/{lesson}`, until the {name} is there", f"{limit} s", f"{took:.1f} s", took <= limit)
+                    yield judged(
+                        f"`/{lesson}`, until the {name} is there", f"{limit} s", f"{took:.1f} s", took <= limit
+                    )
                 page.wait_for_function("() => navigator.serviceWorker.controller")
                 here = _move_seconds(page, slider)
                 page.goto(f"http://{HOST}:{server.port}/{lesson}", wait_until="networkidle")

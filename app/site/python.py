@@ -81,7 +81,8 @@ def _kept(task: str, need: str, command: list[str], inputs: Mapping[str, bytes])
 def engine_files() -> dict[str, bytes]:
     """Pyodide's own files, and packages.zip with everything that the lessons import."""
     npm = [shutil.which("npm") or "npm", "pack", PYODIDE, "--pack-destination"]
-    (archive,) = _kept("Fetching Pyodide (6 MB)", "npm on PATH, and a registry that it can reach", npm, {}).iterdir()
+    need = "npm on PATH, which comes with Node.js, and a registry that it can reach"
+    (archive,) = _kept("Fetching Pyodide (6 MB)", need, npm, {}).iterdir()
     pip = [sys.executable, "-m", "pip", "download", "--no-deps", "--only-binary", ":all:", *PLATFORM, *WHEELS, "--dest"]
     wheels = _kept("Fetching the wheels (19 MB)", "pip in this Python, and an index that it can reach", pip, {})
 

@@ -11,3 +11,8 @@ declare const Plotly: {
   react(element: HTMLElement, data: PlotlySpec[], layout: PlotlySpec, config: PlotlySpec): Promise<unknown>;
   toImage(chart: PlotlySpec, options: PlotlySpec): Promise<string>;
 };
+
+interface Window {
+  /** On the static site, this gives the worker that runs the page's Python. */
+  slopelabWorker?: () => Worker;
+}

@@ -151,3 +151,23 @@ def test_after_one_visit_it_works_with_no_network_and_a_rebuilt_site_replaces_it
         page.wait_for_timeout(300)
     assert len(stored()) == 1
     assert before not in stored()
+
+
+def test_a_page_that_cannot_work_says_why(chromium, folder):
+    with chromium.new_page() as page:
+        page.goto((folder / "index.html").as_uri())
+        expect(page.get_by_text("has to come from a web server")).to_be_visible()
+
+
+def test_a_bad_value_is_quoted_and_the_share_preview_borrows_the_pages_engine(page, site):
+    workers = []
+    page.on("worker", lambda worker: workers.append(worker))
+    page.goto(site + "depth/?depth=abc")
+    expect(page.get_by_role("alert")).to_contain_text("not “abc”")
+    box = page.locator(".side [data-control=depth] [type=number]")
+    box.fill("7")
+    box.press("Enter")
+    expect(page.locator("#network .subject")).to_contain_text("7 layers")
+    page.locator("#network [data-share]").click()
+    expect(page.frame_locator("dialog iframe").locator(".caption")).to_contain_text("17.1 times as large")
+    assert len(workers) == 1

@@ -144,7 +144,8 @@ export class Experiment extends EventTarget {
   /** @param {string} remark */
   #setRemark(remark) {
     clearTimeout(this.#remarkTimer);
-    if (remark) this.#remarkTimer = setTimeout(() => this.#setRemark(""), REMARK_MS);
+    // A remark stays for as long as the figure that it explains is still on its way.
+    if (remark) this.#remarkTimer = setTimeout(() => this.#setRemark(this.isAnswered ? "" : remark), REMARK_MS);
     if (remark === this.remark) return;
     this.remark = remark;
     this.emit("status");

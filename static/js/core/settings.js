@@ -16,7 +16,7 @@ export function withQuery(path, settings) {
 }
 
 /**
- * Reads the lesson's parameters from a query string. It checks nothing, since the server has accepted the query before.
+ * Reads the lesson's parameters from a query string. A bad value stays as it was typed, so a refusal can quote it.
  * @param {string} query
  * @param {Record<string, Control>} controls
  * @returns {Settings}
@@ -24,7 +24,7 @@ export function withQuery(path, settings) {
 export function settingsIn(query, controls) {
   const pairs = [...new URLSearchParams(query)].filter(([name]) => Object.hasOwn(controls, name));
   const isNumber = (/** @type {Control} */ control, /** @type {string} */ text) =>
-    control.stops && text !== control.keyword;
+    control.stops && text.trim() && Number.isFinite(Number(text));
   return Object.fromEntries(pairs.map(([name, text]) => [name, isNumber(controls[name], text) ? Number(text) : text]));
 }
 

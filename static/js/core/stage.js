@@ -33,7 +33,8 @@ export async function openStage(config, source) {
   const notice = one(document, "#notice", HTMLElement);
   const server = source instanceof Server ? source : null;
   const showNotice = () => {
-    const message = server?.waiting || experiment.problem || experiment.remark;
+    const { problem, remark } = experiment;
+    const message = server?.waiting ? `${remark} ${server.waiting}`.trim() : problem || remark;
     if (notice.textContent !== message) notice.textContent = message;
     notice.hidden = !message;
   };

@@ -25,6 +25,7 @@ export class Engine extends Server {
     super(config);
     this.site = site;
     Object.assign(config.words, site.words);
+    window.slopelabWorker = () => this.#start();
     // A deck may hold many embeds, so each starts its engine only when it is touched. A page draws its figure first.
     const events = parent === window ? ["drawn"] : ["pointerover", "focusin"];
     for (const type of events) document.addEventListener(type, () => this.#start(), { once: true });
@@ -67,14 +68,18 @@ export class Engine extends Server {
     worker.postMessage({ method, route, key, bytes, lifeline }, [port2]);
 
     return new Promise((resolve, reject) => {
+      const ended = new AbortController();
+      const cancel = () => {
+        ended.abort();
+        URL.revokeObjectURL(lifeline);
+        port1.close();
+      };
       const stream = new ReadableStream({
+        cancel,
         start(controller) {
-          const ended = new AbortController();
           /** @param {unknown} [reason] */
           const end = (reason) => {
-            ended.abort();
-            URL.revokeObjectURL(lifeline);
-            port1.close();
+            cancel();
             if (!reason) return controller.close();
             controller.error(reason);
             reject(reason);
@@ -82,6 +87,7 @@ export class Engine extends Server {
           signal?.addEventListener("abort", () => end(signal.reason), ended);
           worker.addEventListener("error", end, ended);
           port1.onmessage = ({ data: { status, type, chunk } }) => {
+            if (ended.signal.aborted) return;
             if (status) resolve(new Response(stream, { status, headers: { "Content-Type": type } }));
             else if (chunk) controller.enqueue(chunk);
             else end();
@@ -91,9 +97,11 @@ export class Engine extends Server {
     });
   }
 
-  /** Returns the worker. It takes requests at once, and answers them when Python has loaded. */
+  /** @returns {Worker} It takes requests at once, and answers them when Python has loaded. */
   #start() {
-    if (this.#worker) return this.#worker;
+    // The share dialog's preview borrows the engine of the page around it.
+    const running = this.#worker ?? (frameElement && parent.slopelabWorker?.());
+    if (running) return running;
     const { root, words } = this.config;
     const worker = new Worker(new URL("worker.js", import.meta.url), { type: "module" });
     const bar = make("progress", { value: 0 });
