@@ -21,8 +21,8 @@ LESSON = Lesson(
     name=N_("Norms and skips"),
     title=N_("Why do today's deep networks train?"),
     summary=N_(
-        "A norm rescales a layer's values, and a skip carries them round the layer. Together they let deep networks "
-        "learn."
+        "Steady sizes alone do not make a deep network learn. A norm rescales a layer's values, and a skip carries "
+        "them round it."
     ),
     query=BlocksQuery,
     result=BlocksResult,
@@ -96,7 +96,7 @@ LESSON = Lesson(
         N_("Training"): ("learning_rate", "steps"),
     },
     presets=PRESETS,
-    cover="flow?designs=batch_norm,batch_skip",
+    cover="flow?designs=skip&depth=20",
     steps=STEPS,
     words={
         **PICTURE_WORDS,

@@ -92,12 +92,8 @@ def _race_sentences(result: OptimizersResult, batch: int | None) -> list[str]:
     if others:
         if batch and all(_is_a_cloud(result, run) for run in others):
             sentences.append(_("Noisy steps end in a cloud round the lowest cost."))
-        sentence = _(
-            "Not settled, and in the last quarter of the steps drawn typically at this share of the first gap: {runs}."
-        )
-        sentences.append(
-            sentence.format(runs=", ".join(f"{_name(run)} {magnitude(_late_gap(run), 2)}" for run in others))
-        )
+        sentence = _("{name} has not settled: its gap to the lowest cost is near {share} times the first.")
+        sentences += [sentence.format(name=_name(run), share=magnitude(_late_gap(run), 2)) for run in others]
     if diverged:
         sentences.append(_("Diverged: {designs}.").format(designs=", ".join(map(_name, diverged))))
     return sentences

@@ -61,7 +61,7 @@ export async function openStage(config, source) {
     (element) => new Figure(element, drawings[element.dataset.figure ?? ""], experiment),
   );
   figures.forEach(bindProgress);
-  document.addEventListener("drawn", startPlotly, { once: true });
+  document.addEventListener("drawn", () => setTimeout(startPlotly), { once: true });
   return { experiment, figures };
 }
 

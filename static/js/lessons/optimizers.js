@@ -17,7 +17,7 @@ import { fitting, LINE } from "./shared/text.js";
 const GAP_REACH = { below: 8.4, above: 4 };
 const FINISH = -6;
 // The list beside the surface is this many em wide.
-const LIST = 13;
+const LIST = 15;
 
 /**
  * Draws an arrow between two pixels.
