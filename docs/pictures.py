@@ -1,12 +1,12 @@
 """Makes the README's picture, and the small picture of each lesson on the home page. Run it with `make pictures`."""
 
 import re
-import shutil
 from pathlib import Path
 
 from playwright.sync_api import sync_playwright
 
 from app.lessons import all_lessons
+from benchmarks.browser import chromium
 from benchmarks.server import HOST, serving
 
 ROOT = Path(__file__).parents[1]
@@ -23,7 +23,7 @@ WORDLESS = """() => {
 
 def main() -> None:
     with serving() as server, sync_playwright() as playwright:
-        page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page(reduced_motion="reduce")
+        page = playwright.chromium.launch(executable_path=chromium()).new_page(reduced_motion="reduce")
         page.route("**/plotly.js", lambda request: request.abort())
 
         def show(path: str, width: int, height: int) -> None:

@@ -371,8 +371,8 @@ def blocks(
 ) -> BlocksAnswer:
     """Why do today's deep networks train?
 
-    A norm rescales a layer's values, and a skip carries them round the layer. Together they let deep networks
-    learn.
+    Steady sizes alone do not make a deep network learn. A norm rescales a layer's values, and a skip carries them
+    round it.
 
     The result has the fields of /api/blocks as attributes, and draws itself in a notebook. A bad value
     raises a ValueError.

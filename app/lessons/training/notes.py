@@ -181,10 +181,13 @@ def _outcome(query: TrainingQuery, name: str, run: RunResult, is_over: bool) -> 
 
 def _divergence(query: TrainingQuery, name: str, run: RunResult, at: DivergedAt) -> str:
     figures = {"name": name, "step": number(at.step), "layer": at.layer}
+    # The control counts only the hidden layers, so the number after them needs a word.
+    aside = " " + _("It is the output layer.") if at.layer == len(run.widths) - 1 else ""
     if at.is_overflow:
-        return _("{name}: diverged at step {step}, when layer {layer} overflowed.").format(**figures)
-    if run.curves.step[-1:] != [query.steps]:  # the run was cut short, and its curve ends before the rise
-        return _("{name}: diverged at step {step}, with the largest gradient in layer {layer}.").format(**figures)
+        return _("{name}: diverged at step {step}, when layer {layer} overflowed.").format(**figures) + aside
+    if run.curves.step[-1:] != [query.steps]:  # The run was cut short, and its curve ends before the rise.
+        sentence = _("{name}: diverged at step {step}, with the largest gradient in layer {layer}.")
+        return sentence.format(**figures) + aside
     sentence = _("{name}: diverged at step {step}. Its cost rose from {first} to as much as {highest}.")
     return sentence.format(first=number(run.curves.cost[0]), highest=number(max(run.curves.cost)), **figures)
 

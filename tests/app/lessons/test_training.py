@@ -286,3 +286,9 @@ def test_the_sweep_holds_the_rate_that_the_search_finds_and_its_sentence_gives_t
 )
 def test_a_runs_name_says_what_really_sets_it_apart(ask, settings, words):
     assert words in ask("training", dataset="wine", depth=2, steps=2, **settings)["display"]["race"]["caption"]
+
+
+def test_the_layer_after_the_hidden_ones_is_called_the_output_layer(ask):
+    caption = ask("training", depth=2, learning_rate=100, steps=50)["display"]["race"]["caption"]
+    assert "layer 3" in caption
+    assert "It is the output layer." in caption
