@@ -10,6 +10,7 @@ from playwright.sync_api import expect
 from app.core.address import address
 from app.core.controls import Choice, Number, Several
 from app.lessons import all_lessons
+from app.lessons.training.query import RIVALS
 
 OPENINGS = {
     "normalization": {"m": 30},
@@ -42,8 +43,19 @@ def move(page, name, value):
     control = page.locator(f"[data-control={name}]")
     if (option := control.locator(f"input:is([type=radio], [type=checkbox])[value='{value}']")).count():
         option.evaluate("input => input.click()")
+    elif control.locator(".rows").count():
+        edit_run(control, RIVALS[name].short_for.get(value), value)
     else:
         control.locator("select, [type=number]").evaluate(SET, str(value))
+
+
+def edit_run(editor, setting, value):
+    """Takes back the run's changes, and then makes this one, if any."""
+    while (remove := editor.locator(".rows button")).count():
+        remove.first.evaluate("button => button.click()")
+    if setting:
+        editor.locator(":scope > select").evaluate(SET, setting)
+        editor.locator(".rows select").evaluate(SET, value)
 
 
 def random_moves(lesson, seed, count):

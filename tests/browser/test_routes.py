@@ -59,7 +59,8 @@ MOVES = {
 DRAWN = """figure => figure.querySelector(".progress button")?.textContent === "Stop" ? null :
     figure.querySelector(".plot").data?.filter(trace => trace.name || trace.meta?.band).map(({x, y, z, meta}) =>
         meta.band ??
-        {x: meta.xValues ?? x, y: z ? y : meta.values ?? y, z: z && (meta.values ?? z), unit: meta.xLog10Unit})
+        {x: meta.xValues ?? x, y: (z ? meta.yValues : meta.values) ?? y, z: z && (meta.values ?? z),
+            unit: meta.xLog10Unit})
 """
 REOPEN = "query => { history.pushState(null, '', query); dispatchEvent(new PopStateEvent('popstate')); }"
 TYPE = "(input, value) => { input.value = value; input.dispatchEvent(new Event('change', {bubbles: true})); }"

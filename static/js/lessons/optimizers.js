@@ -232,7 +232,7 @@ export const drawings = {
       });
       const { box } = panel;
       if (z.flat().includes(fewest))
-        panel.write(words.steps, box.left + box.width + 0.5 * em, box.top - 0.9 * em, {
+        panel.write(words.steps, box.left + box.width + 0.5 * em, box.top - 1.15 * em, {
           font: { size: 0.95 * em, color: palette.muted },
           xanchor: "left",
         });
