@@ -1,16 +1,16 @@
 """The time of one answer while a slider is dragged from each lesson's defaults, through HTTP."""
 
+import json
 import subprocess
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
 from functools import partial
-from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
 
-from benchmarks.report import Row, judged, ms
+from benchmarks.report import Row, judged, ms, skipped
 from benchmarks.server import Server, serving
 from benchmarks.timing import seconds
 from engine.arrays import Array
@@ -52,10 +52,13 @@ def run(revision: str | None) -> Iterator[Row]:
             subprocess.run(["git", "-C", folder, "checkout", "--quiet", revision], check=True)
             subprocess.run(["make", "--silent", "-C", folder, ".venv/.run", f"PYTHON={sys.executable}"], check=True)
             servers.append(stack.enter_context(serving(folder=folder)))
+        routes = json.loads(servers[-1].fetch("/openapi.json"))["paths"]
         for query, slider, positions in DRAGS:
-            if revision and not Path(folder, "templates/lessons", query.partition("?")[0]).exists():
-                continue  # That version does not have the lesson.
-            case, times = f"`{slider}` on `{query}`", _drag(servers, query, slider, positions)
+            case = f"`{slider}` on `{query}`"
+            if f"/api/{query.partition('?')[0]}" not in routes:
+                yield skipped(case, f"{revision} does not have this lesson")
+                continue
+            times = _drag(servers, query, slider, positions)
             usual = float(np.median(times[:, 0]))
             if revision:
                 ratio = float(np.median(times[:, 0] / times[:, 1]))
