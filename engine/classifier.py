@@ -3,6 +3,7 @@
 from collections import deque
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import accumulate, pairwise
 
 import numpy as np
 
@@ -87,7 +88,8 @@ class Classifier:
         self._shapes += [
             _norm_shape(design.norm, each, *fans) for each, fans in zip(self.wirings, network.fans, strict=True)
         ]
-        self.parameters: Array = np.zeros(sum(rows * columns for rows, columns in self._shapes), precision)
+        self._edges = [0, *accumulate(rows * columns for rows, columns in self._shapes)]
+        self.parameters: Array = np.zeros(self._edges[-1], precision)
         self.gradient = np.zeros_like(self.parameters)
         self.layer_gradients = self.by_layer(self.gradient)
         self._trainer = _Trainer()
@@ -119,8 +121,8 @@ class Classifier:
         return part
 
     def _cut(self, flat: Array) -> list[Array]:
-        ends = np.cumsum([rows * columns for rows, columns in self._shapes])
-        return [piece.reshape(shape) for piece, shape in zip(np.split(flat, ends[:-1]), self._shapes, strict=True)]
+        spans = zip(pairwise(self._edges), self._shapes, strict=True)
+        return [flat[start:end].reshape(shape) for (start, end), shape in spans]
 
     def by_layer(self, flat: Array) -> list[tuple[Array, Array]]:
         """Views of each layer's weights and bias, in an array that is laid out like `parameters`."""

@@ -1,7 +1,7 @@
 """Puts the results of a training race into words."""
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
 
 from app.core.controls import Value
@@ -30,43 +30,46 @@ HIGH_STARTING_COST = 30
 FEWEST_STEPS_TO_STALL = 30
 
 
-def notes(query: TrainingQuery, result: TrainingResult) -> dict[str, Note]:
-    runs: list[RunResult] = [result, *result.rivals]
-    named = list(zip(run_names(query), runs, strict=True))
-    labels = {f"run{index}": name for index, (name, _run) in enumerate(named)}
-    labels |= colour_labels([str(each.get("init") or next(iter(each.values()))) for each in _differences(query)])
-    facts = {f"facts{index}": _score(run) for index, run in enumerate(runs)}
-    axes = dict(zip(("x1", "x2"), query.features(), strict=False))
-    classes = {f"class{index}": name for index, name in enumerate(result.classes)}
-    settings = {id(run): each for run, each in zip(runs, query.runs(), strict=True)}
-    subject, decisions = _subject(query), _decisions(query, result)
+class Narrator:
+    """Writes the notes of every frame of a race. What depends only on the query is worded once."""
 
-    def about_each(sentence: Callable[[str, RunResult], str], has_run_panels: bool) -> Note:
-        sentences = [sentence(name, run) for name, run in named]
+    def __init__(self, query: TrainingQuery) -> None:
+        self.names = run_names(query)
+        self._query, self._own_queries, self._subject = query, query.runs(), _subject(query)
+        self._twins = _twins(query, _("{name}: that changes nothing here, so it is the first run over again."))
+        colours = colour_labels([str(each.get("init") or next(iter(each.values()))) for each in _differences(query)])
+        self._labels = {f"run{index}": name for index, name in enumerate(self.names)} | colours
+
+    def notes(self, result: TrainingResult) -> dict[str, Note]:
+        runs: list[RunResult] = [result, *result.rivals]
+        named = list(zip(self.names, runs, strict=True))
+        outcomes = [
+            _outcome(query, name, run, result.progress == 1)
+            for query, (name, run) in zip(self._own_queries, named, strict=True)
+        ]
+        made = {
+            "race": self._note([*outcomes, *self._twins], has_run_panels=False),
+            "network": self._note([_inside(*each) for each in named], has_run_panels=False),
+            "gradients": self._note([_flow(*each) for each in named], has_run_panels=True),
+            "updates": self._note([_updates(*each) for each in named], has_run_panels=True),
+            "decisions": self._decisions_note(result, runs),
+        }
+        if picture := next((run.network for run in runs if run.network), None):
+            made["network"].subject = joined(self._subject, drawn_subject(picture))
+        if result.rates:
+            made["rates"] = _rates_note(self._query, result.rates, self._labels)
+        return made
+
+    def _note(self, sentences: list[str], has_run_panels: bool) -> Note:
         alone = sentences if has_run_panels else []
-        return Note(caption=" ".join(sentences), panel_captions=alone, subject=subject, labels=labels)
+        return Note(caption=" ".join(sentences), panel_captions=alone, subject=self._subject, labels=self._labels)
 
-    made = {
-        "race": about_each(
-            lambda name, run: _outcome(settings[id(run)], name, run, result.progress == 1), has_run_panels=False
-        ),
-        "network": about_each(_inside, has_run_panels=False),
-        "gradients": about_each(_flow, has_run_panels=True),
-        "updates": about_each(_updates, has_run_panels=True),
-        "decisions": Note(
-            caption=decisions,
-            panel_captions=[decisions] * len(runs),
-            subject=subject,
-            labels=labels | facts | axes | classes,
-        ),
-    }
-    twins = _twins(query, _("{name}: that changes nothing here, so it is the first run over again."))
-    made["race"].caption = " ".join([made["race"].caption, *twins])
-    if picture := next((run.network for run in runs if run.network), None):
-        made["network"].subject = joined(subject, drawn_subject(picture))
-    if result.rates:
-        made["rates"] = _rates_note(query, result.rates, labels)
-    return made
+    def _decisions_note(self, result: TrainingResult, runs: list[RunResult]) -> Note:
+        facts = {f"facts{index}": _score(run) for index, run in enumerate(runs)}
+        axes = dict(zip(("x1", "x2"), self._query.features(), strict=False))
+        classes = {f"class{index}": name for index, name in enumerate(result.classes)}
+        caption, labels = _decisions(self._query, result), self._labels | facts | axes | classes
+        return Note(caption=caption, panel_captions=[caption] * len(runs), subject=self._subject, labels=labels)
 
 
 def run_names(query: TrainingQuery) -> list[str]:

@@ -14,7 +14,7 @@ from app.core.runtime import Runtime
 from app.lessons.shared.curves import logs
 from app.lessons.shared.picture import Picture, picture_of
 from app.lessons.training.data import Data, race_data, scaled_task
-from app.lessons.training.notes import notes, run_names
+from app.lessons.training.notes import Narrator
 from app.lessons.training.query import PLANE_POINTS, TrainingQuery
 from app.lessons.training.result import DivergedAt, RateSweep, RunResult, TrainingCurves, TrainingResult
 from engine.arrays import Array
@@ -53,6 +53,8 @@ def stream(query: TrainingQuery, figures: Collection[str], runtime: Runtime) -> 
     runs = [_describe(racer, state, is_drawn) for racer, state in zip(racers, states, strict=True)]
 
     sweep = _empty_sweep(query, len(data.classes)) if "rates" in figures else None
+    narrator = Narrator(query)
+    names = {str(number): name for number, name in enumerate(narrator.names, start=1)}
 
     def answer(progress: float) -> TrainingResult:
         result = TrainingResult(
@@ -67,8 +69,7 @@ def stream(query: TrainingQuery, figures: Collection[str], runtime: Runtime) -> 
             rivals=runs[1:],
             rates=sweep and sweep.model_copy(deep=True),
         )
-        result.display = notes(query, result)
-        names = {str(number): name for number, name in enumerate(run_names(query), start=1)}
+        result.display = narrator.notes(result)
         result.controls = {"shown_run": ControlState(options=names, hidden=len(names) == 1)}
         return result
 
@@ -136,10 +137,10 @@ def _picture(racer: Racer, run: Run) -> Picture | None:
 def _describe(racer: Racer, run: Run, is_drawn: bool, before: RunResult | None = None) -> RunResult:
     test, classes = racer.task.test, racer.task.classes
     confusion = np.bincount(test.target * classes + run.test_predictions, minlength=classes**2).reshape(classes, -1)
-    sizes = log10(np.array([report.gradient_sizes for report in run.reports])).round(2)
-    shares = [log10(report.update_shares).round(2) for report in run.reports if report.update_shares is not None]
+    new = run.reports[len(before.curves.step) if before else 0 :]
+    sizes = [logs(log10(report.gradient_sizes).round(2)) for report in new]
+    shares = [logs(log10(report.update_shares).round(2)) for report in new if report.update_shares is not None]
     # The picture belongs to the curves' last point, so a run that breaks off between two points keeps the one it had.
-    is_new_point = len(run.reports) > (len(before.curves.step) if before else 0)
     kept = before.network if before else None
     return RunResult(
         init=racer.query.init,
@@ -157,10 +158,10 @@ def _describe(racer: Racer, run: Run, is_drawn: bool, before: RunResult | None =
             step=[report.step for report in run.reports],
             cost=[report.cost for report in run.reports],
             test_accuracy=[report.test_accuracy for report in run.reports],
-            gradient_log10_rms=[logs(point) for point in sizes],
-            update_log10_share=[logs(point) for point in shares],
+            gradient_log10_rms=(before.curves.gradient_log10_rms if before else []) + sizes,
+            update_log10_share=(before.curves.update_log10_share if before else []) + shares,
         ),
         confusion=confusion.tolist(),
         boundary=None if racer.grid is None else predict(run.model, racer.grid).reshape(PLANE_POINTS, -1).tolist(),
-        network=_picture(racer, run) if is_drawn and is_new_point else kept,
+        network=_picture(racer, run) if is_drawn and new else kept,
     )
