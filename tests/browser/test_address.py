@@ -10,7 +10,7 @@ from playwright.sync_api import expect
 from app.core.address import address
 from app.core.controls import Choice, Number, Several
 from app.lessons import all_lessons
-from app.lessons.training.query import RIVALS
+from tests.browser.moving import SET, move
 
 OPENINGS = {
     "normalization": {"m": 30},
@@ -18,7 +18,6 @@ OPENINGS = {
     "depth": {"width": 8},
     "training": {"dataset": "wine", "depth": 2, "steps": 10},
 }
-SET = "(input, value) => { input.value = value; input.dispatchEvent(new Event('change', {bubbles: true})); }"
 SHOWN = """() => ({
     controls: [...document.querySelectorAll("[data-control]:not([hidden]) :is(input, select)")]
         .map(input => [input.closest("[data-control]").dataset.control, input.value, input.checked]),
@@ -36,26 +35,6 @@ def settled(page):
     expect(page.locator("main")).to_have_attribute("aria-busy", "false")
     page.wait_for_timeout(220)  # the address is written at most five times a second
     return page.evaluate(SHOWN)
-
-
-def move(page, name, value):
-    """Some controls are folded away, so this sets them by script."""
-    control = page.locator(f"[data-control={name}]")
-    if (option := control.locator(f"input:is([type=radio], [type=checkbox])[value='{value}']")).count():
-        option.evaluate("input => input.click()")
-    elif control.locator(".rows").count():
-        edit_run(control, RIVALS[name].short_for.get(value), value)
-    else:
-        control.locator("select, [type=number]").evaluate(SET, str(value))
-
-
-def edit_run(editor, setting, value):
-    """Takes back the run's changes, and then makes this one, if any."""
-    while (remove := editor.locator(".rows button")).count():
-        remove.first.evaluate("button => button.click()")
-    if setting:
-        editor.locator(":scope > select").evaluate(SET, setting)
-        editor.locator(".rows select").evaluate(SET, value)
 
 
 def random_moves(lesson, seed, count):

@@ -12,6 +12,7 @@ from app.server.runtime import RUNTIME
 from app.share.embedding import Embed
 from app.share.export import Export
 from app.share.positions import STOP_COUNTS
+from tests.browser.moving import move
 
 # Small, so that an export is quick. The rest stays automatic, and each route must work it out alike.
 OPENINGS = {
@@ -63,16 +64,6 @@ DRAWN = """figure => figure.querySelector(".progress button")?.textContent === "
             unit: meta.xLog10Unit})
 """
 REOPEN = "query => { history.pushState(null, '', query); dispatchEvent(new PopStateEvent('popstate')); }"
-TYPE = "(input, value) => { input.value = value; input.dispatchEvent(new Event('change', {bubbles: true})); }"
-
-
-def move(page, name, value):
-    """The page folds some controls away, so this sets them by script."""
-    control = page.locator(f"[data-control={name}]").first
-    if (radio := control.locator(f"[type=radio][value='{value}']")).count():
-        radio.evaluate("input => input.click()")
-    else:
-        control.locator("select, [type=number]").evaluate(TYPE, value)
 
 
 def slide(page, name):

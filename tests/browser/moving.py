@@ -1,0 +1,25 @@
+"""Sets any control of a page to a value."""
+
+from app.lessons.training.query import RIVALS
+
+SET = "(input, value) => { input.value = value; input.dispatchEvent(new Event('change', {bubbles: true})); }"
+
+
+def move(page, name, value):
+    """Some controls are folded away, so this sets them by script."""
+    control = page.locator(f"[data-control={name}]").first
+    if (option := control.locator(f"input:is([type=radio], [type=checkbox])[value='{value}']")).count():
+        option.evaluate("input => input.click()")
+    elif control.locator(".rows").count():
+        _edit_run(control, RIVALS[name].short_for.get(value), value)
+    else:
+        control.locator("select, [type=number]").evaluate(SET, str(value))
+
+
+def _edit_run(editor, setting, value):
+    """Takes back the run's changes, and then makes this one, if any."""
+    while (remove := editor.locator(".rows button")).count():
+        remove.first.evaluate("button => button.click()")
+    if setting:
+        editor.locator(":scope > select").evaluate(SET, setting)
+        editor.locator(".rows select").evaluate(SET, value)
