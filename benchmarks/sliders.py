@@ -52,7 +52,7 @@ def run(revision: str | None) -> Iterator[Row]:
             subprocess.run(["git", "-C", folder, "checkout", "--quiet", revision], check=True)
             subprocess.run(["make", "--silent", "-C", folder, ".venv/.run", f"PYTHON={sys.executable}"], check=True)
             servers.append(stack.enter_context(serving(folder=folder)))
-        routes = json.loads(servers[-1].fetch("/openapi.json"))["paths"]
+        routes = json.loads(servers[-1].fetch("/openapi.json", {"Accept-Encoding": "identity"}))["paths"]
         for query, slider, positions in DRAGS:
             case = f"`{slider}` on `{query}`"
             if f"/api/{query.partition('?')[0]}" not in routes:
