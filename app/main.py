@@ -11,7 +11,7 @@ from importlib.metadata import version
 from fastapi import FastAPI
 
 from app.server import share_routes, static_routes
-from app.server.api import api_router
+from app.server.api import add_api
 from app.server.errors import handle_errors
 from app.server.memory import keep_sweeping
 from app.server.middleware import Surroundings
@@ -44,7 +44,9 @@ def create_app() -> FastAPI:
         redoc_url=None,
         redirect_slashes=False,  # its redirect would lose a proxy's prefix
     )
-    for router in (api_router(), page_router(), share_routes.router, static_routes.router):
+    # FastAPI searches an included router twice, so the routes that sliders call go straight into the app's own.
+    add_api(app.router)
+    for router in (page_router(), share_routes.router, static_routes.router):
         app.include_router(router)
     app.add_middleware(Surroundings, frame_ancestors=os.environ.get("SLOPELAB_FRAME_ANCESTORS"))
     handle_errors(app)

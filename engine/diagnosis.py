@@ -102,12 +102,13 @@ def trend(curve: Array) -> Trend:
     found = Trend(verdict, total, total / (len(curve) - 1))
     if not np.isfinite(curve).all():
         return found
-    if np.abs(curve - np.linspace(curve[0], curve[-1], len(curve))).max() <= _STRAY_SHARE * abs(total) + _STRAY_DECADES:
+    line = curve[0] + found.log10_per_layer * np.arange(len(curve))
+    if np.abs(curve - line).max() <= _STRAY_SHARE * abs(total) + _STRAY_DECADES:
         return replace(found, course="straight")
     if after := _level_after(curve):
         rest = curve[after:]
         is_creeping = np.ptp(rest) > 0.1 and np.corrcoef(rest, np.arange(len(rest)))[0, 1] * np.sign(total) > 0.85
-        level = float(np.median(rest))
+        level = float(percentile(rest, 0.5))
         return replace(found, course="levels_off", level_after=after, log10_level=level, is_creeping=bool(is_creeping))
     return found
 
@@ -152,10 +153,11 @@ def has_lost_input(measurement: Measurement) -> bool:
 def float_limits(curve: Array) -> list[FloatLimit]:
     """The first point of `curve`, in the order of travel, that each format could not hold."""
     limits: list[FloatLimit] = []
-    if np.abs(curve).max() < 4:  # Every format holds sizes from 10⁻⁴ to 10⁴.
-        return limits
+    lowest, highest = curve.min(), curve.max()
     for name, (smallest, biggest) in FLOAT_RANGES.items():
         low, high = math.log10(smallest), math.log10(biggest)
+        if low + 1 < lowest and highest <= high:  # The whole curve is well within this format's range.
+            continue
         outside = np.flatnonzero(np.isfinite(curve) & (_rounds_to_zero(curve - low) | (curve > high)))
         if outside.size:
             first = int(outside[0])

@@ -4,6 +4,7 @@ The Jacobian is the matrix ∂a[L]/∂x. Its singular values say how much the ne
 """
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,6 +13,10 @@ from engine.arrays import Array
 from engine.initializers import normal
 from engine.network import Draw, Network, Role, build_layers, draw
 from engine.parts import Chain, Observer
+from engine.scaled import Scaled
+from engine.shortcuts import trial_groups
+from engine.sizes import log10_rms, row_squares
+from engine.stack import forward
 
 
 @dataclass(frozen=True)
@@ -41,6 +46,19 @@ def drift(width: int, active_share: float) -> Drift:
     logs = digamma + math.log(2 / (width * active_share))
     mean = float(chances @ logs) / survival
     return Drift(mean, float(chances @ (trigamma + (logs - mean) ** 2)) / survival, survival)
+
+
+def drifting_sizes(network: Network, trials: int, seed: int, source: Draw, pause: Callable[[], None]) -> Array:
+    """log10 of the RMS at every layer as one input passes each of many plain networks, with a row for each network."""
+    groups = []
+    for group in trial_groups(network, 1, trials):
+        x = Scaled.of(source(normal, (1, network.widths[0]), seed, group, 0, Role.INPUT))
+        squares = [row_squares(x)]
+        for visit in forward(build_layers(network, seed, group, source), x):
+            pause()
+            squares.append(row_squares(visit.a))
+        groups.append(log10_rms(squares))
+    return np.concatenate(groups)
 
 
 def _polygammas_of_halves(count: int) -> tuple[Array, Array]:

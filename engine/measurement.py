@@ -186,8 +186,4 @@ def histogram(layer: int, a: Scaled, bounds: tuple[float, float] | None = None) 
     unit = 0.0 if bounds else float(largest(first.exponent, axis=0)[0, 0])
     values = first.in_units(unit).ravel()
     reach = 3.5 * math.sqrt(values @ values / values.size) or 1.0
-    low, high = bounds or (-reach, reach)
-    width = (high - low) / HISTOGRAM_BINS
-    bins = ((values - low) / width).clip(0, HISTOGRAM_BINS - 1).astype(np.intp)
-    centres = low + width * (np.arange(HISTOGRAM_BINS) + 0.5)
-    return Histogram(layer, unit, centres, np.bincount(bins, minlength=HISTOGRAM_BINS) / values.size)
+    return Histogram(layer, unit, *sizes.binned(values, *(bounds or (-reach, reach)), HISTOGRAM_BINS))

@@ -36,7 +36,8 @@ class Moments(NamedTuple):
 
     def plus(self, other: "Moments") -> "Moments":
         """The sum of two uncorrelated signals, whose mean squares add up."""
-        total = float(log10_sum(self.log_square, other.log_square))
+        smaller, larger = sorted((self.log_square, other.log_square))
+        total = larger if smaller == -math.inf else larger + math.log10(1 + 10 ** (smaller - larger))
         if self.centred is None or other.centred is None or total == -math.inf:
             return Moments(total, self.centred)
         own, others = (10 ** (each.log_square - total) for each in (self, other))

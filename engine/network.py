@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from enum import IntEnum
-from functools import cache
+from functools import cache, reduce
 from itertools import pairwise
 from typing import TypeAlias
 
@@ -94,8 +94,7 @@ def build_layers(network: Network, seed: int, trials: range, source: Draw = draw
         if scheme.bias_variance:
             sample = source(uniform, (1, fan_out), seed, trials, index, Role.SCHEME_BIAS)
             biases.append(math.sqrt(scheme.bias_variance(fan_in)) * sample)
-        bias = np.sum(biases, axis=0) if biases else None
-        yield Layer(weights, bias, network.activation, network.gain(fan_in, fan_out))
+        yield Layer(weights, reduce(np.add, biases) if biases else None, network.activation, network.gain(fan_in, fan_out))
 
 
 def outline(network: Network) -> list[Chain]:

@@ -18,6 +18,8 @@ Squares: TypeAlias = tuple[Array, Array | float]
 def log10_rms(layers: list[Squares]) -> Array:
     """log10 of the root mean square (RMS) over all the rows, with the shape (trials, layers)."""
     squares = np.array([each for each, _ in layers])
+    if all(isinstance(power, float) for _, power in layers):  # The rows share a power, so they can simply be averaged.
+        return np.asarray(log10(squares.mean(axis=(2, 3), dtype=float).T) / 2 + [power for _, power in layers])
     exponents = np.empty(squares.shape)
     for layer, (_, power) in enumerate(layers):
         exponents[layer] = power
@@ -46,11 +48,18 @@ def weight_gradient_squares(a_in: Scaled, dz: Scaled) -> Squares:
     return row_squares(Scaled((a_in.values.mT @ weighted.values).reshape(len(dz.values), 1, -1), weighted.power))
 
 
+def binned(values: Array, low: float, high: float, count: int) -> tuple[Array, Array]:
+    """The centres of `count` equal bins, and the share of the values in each. The end bins hold what lies outside."""
+    width = (high - low) / count
+    bins = ((values.ravel() - low) / width).clip(0, count - 1).astype(np.intp)
+    return low + width * (np.arange(count) + 0.5), np.bincount(bins, minlength=count) / values.size
+
+
 def variety(a: Scaled) -> Array:
     """The RMS of the differences between examples, as a share of the signal's RMS."""
     values = a.levelled().values
     # Examples are compared with the first, not with their mean, whose rounding error would make equal ones differ.
-    differing, whole = (np.einsum("tru,tru->t", part, part) for part in (values - values[:, :1], values))
+    differing, whole = (np.vecdot(part, part).sum(axis=-1) for part in (values - values[:, :1], values))
     return np.asarray(np.sqrt(differing / np.where(whole > 0, whole, 1)))
 
 
@@ -72,6 +81,8 @@ def dead_units(activation: Activation, slope: Scaled) -> Array:
 
 def dead_share(activation: Activation, slope: Scaled) -> Array:
     """The share of each network's units that are dead."""
+    if not activation.is_homogeneous:
+        return np.zeros(len(slope.values))
     return np.asarray(dead_units(activation, slope).mean(axis=-1))
 
 

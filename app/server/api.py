@@ -68,9 +68,7 @@ def attachment(name: str) -> dict[str, str]:
     return PRIVATE | {"Content-Disposition": f'attachment; filename="{name}"'}
 
 
-def api_router() -> APIRouter:
-    router = APIRouter()
-
+def add_api(router: APIRouter) -> None:
     @router.get("/health", summary="Answers while the server runs, however busy it is")
     @router.head("/health", include_in_schema=False)
     async def health() -> Health:
@@ -79,7 +77,6 @@ def api_router() -> APIRouter:
     for lesson in all_lessons().values():
         _add_lesson(router, lesson)
     _add_table_routes(router)
-    return router
 
 
 def _add_lesson(router: APIRouter, lesson: AnyLesson) -> None:

@@ -48,7 +48,10 @@ class Memory:
 
     def get(self, key: Hashable) -> Any:
         with self._lock:
-            return self._entries.get(key)
+            try:  # The cache's own `get` looks twice, and a slider's move asks for a draw at every layer.
+                return self._entries[key]
+            except KeyError:
+                return None
 
     def put(self, key: Hashable, value: Any) -> None:
         with self._lock, suppress(ValueError):  # A value that is larger than the whole cache is not kept.

@@ -19,8 +19,12 @@ class _ServerRuntime(Runtime):
 
     def draw(self, *request: Any) -> Array:
         """Draws are large, so they have their own cache, in which they cannot push out the results."""
-        checkpoint()
-        return DRAWS.recall(request, lambda: draw(*request))
+
+        def afresh() -> Array:
+            checkpoint()
+            return draw(*request)
+
+        return DRAWS.recall(request, afresh)
 
 
 RUNTIME = _ServerRuntime()

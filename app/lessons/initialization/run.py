@@ -26,12 +26,12 @@ from engine.activations import ACTIVATIONS
 from engine.arrays import Array
 from engine.criticality import edge_of_chaos, fixed_point, growth_by_depth
 from engine.diagnosis import STABLE_FACTOR, percentile
-from engine.finite_width import drift, jacobian_singular_values, jacobian_spread
+from engine.finite_width import drift, drifting_sizes, jacobian_singular_values, jacobian_spread
 from engine.initializers import INITIALIZERS
-from engine.measurement import measure
 from engine.network import Network, build_layers
 from engine.neuron import NeuronSums, predicted_std
 from engine.scaled import log10
+from engine.sizes import binned
 
 NEURON_REACH = 6.0
 MAP_DEPTH = 100
@@ -82,8 +82,8 @@ def _scheme(query: InitializationQuery, network: Network, runtime: Runtime) -> t
 
 
 def _bins(values: Array, reach: float, count: int = 49) -> Bins:
-    counts, edges = np.histogram(np.clip(values, -reach, reach), count, (-reach, reach))
-    return Bins(centres=((edges[:-1] + edges[1:]) / 2).tolist(), shares=(counts / values.size).tolist())
+    centres, shares = binned(values, -reach, reach, count)
+    return Bins(centres=centres.tolist(), shares=shares.tolist())
 
 
 def _weights(query: InitializationQuery, runtime: Runtime) -> Bins:
@@ -147,9 +147,7 @@ def _finite_width(query: InitializationQuery, runtime: Runtime) -> FiniteWidth:
     trials = query.narrow_trials
     sizes = runtime.recall(
         ("narrow", network, query.seed),
-        lambda: (
-            measure(network, 1, trials, query.seed, source=runtime.draw, pause=runtime.pause, is_brief=True).activations
-        ),
+        lambda: drifting_sizes(network, trials, query.seed, runtime.draw, runtime.pause),
     )
     growth = sizes - sizes[:, :1]
     alive = np.isfinite(growth)

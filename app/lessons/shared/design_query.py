@@ -1,7 +1,6 @@
 """The switches for norms and skips, in every lesson that offers them."""
 
 import math
-from dataclasses import replace
 from typing import Annotated, Literal, NamedTuple, Self
 
 from app.core import parameters as p
@@ -10,7 +9,6 @@ from app.core.query import ControlState, hide
 from app.core.refusal import Refusal, Remedy
 from app.lessons.shared.network_query import NetworkQuery
 from engine.blocks import SKIPS, Design
-from engine.network import Network
 from engine.norms import NORMS
 
 
@@ -42,9 +40,6 @@ class DesignQuery(NetworkQuery):
             scale = 1 / math.sqrt(len(self.layer_widths()) - 1)
         return Design(NORMS.get(norm), SKIPS[skip], scale)
 
-    def network(self, init: str, weight_scale: float) -> Network:
-        return replace(super().network(init, weight_scale), design=self.design())
-
     def norms(self) -> list[str]:
         """The norm of each network that the query runs."""
         return [self.switches().norm]
@@ -64,7 +59,8 @@ class DesignQuery(NetworkQuery):
         return super().resolved()
 
     def stops_of(self, name: str) -> list[float]:
-        return [stop for stop in super().stops_of(name) if name != "batch" or stop >= self.least_batch]
+        least = self.least_batch if name == "batch" else -math.inf
+        return [stop for stop in super().stops_of(name) if stop >= least]
 
     def control_states(self) -> dict[str, ControlState]:
         design, states = self.design(), super().control_states()

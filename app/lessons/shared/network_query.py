@@ -9,6 +9,7 @@ from app.core.labels import OWN
 from app.core.query import ControlState, hide
 from app.lessons.shared.limits import LimitedQuery
 from engine.activations import ACTIVATIONS, Activation
+from engine.blocks import PLAIN, Design
 from engine.initializers import INITIALIZERS, Initializer
 from engine.network import Network
 
@@ -67,10 +68,13 @@ class NetworkQuery(LimitedQuery):
             widths = _shaped(self.shape, self.depth, self.width)
         return (inputs, *widths[1:]) if (inputs := self.input_width()) else widths
 
+    def design(self) -> Design:
+        return PLAIN
+
     def network(self, init: str, weight_scale: float) -> Network:
         activation = (self.activation == OWN and self._own_activation) or ACTIVATIONS[self.activation]
         initializer = (init == OWN and self._own_initializer) or INITIALIZERS[init]
-        return Network(self.layer_widths(), activation, initializer, weight_scale, self.bias_std)
+        return Network(self.layer_widths(), activation, initializer, weight_scale, self.bias_std, self.design())
 
 
 def _shaped(shape: str | None, depth: int, width: int) -> tuple[int, ...]:

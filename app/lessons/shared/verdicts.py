@@ -56,9 +56,11 @@ class Fate:
     def of(cls, network: Network, measurement: Measurement) -> "Fate":
         saturated = float(measurement.saturated[:, -1].mean())
         ends = measurement.activations[:, -1], measurement.gradients[:, 0]
-        ahead, back = (int(np.isfinite(end).sum()) for end in ends)
-        medians = (percentile(sizes, 0.5) for sizes in (measurement.activations, measurement.gradients))
-        calm_ahead, calm_back = (network.design.has_skip and is_calm(curve[len(curve) // 2 - 1 :]) for curve in medians)
+        ahead, back = (np.count_nonzero(end > -np.inf) for end in ends)
+        calm_ahead, calm_back = (
+            network.design.has_skip and is_calm(percentile(sizes, 0.5)[sizes.shape[1] // 2 - 1 :])
+            for sizes in (measurement.activations, measurement.gradients)
+        )
         both = trends(measurement, network.design.has_skip)
         lost = has_lost_input(measurement)
         return cls(network, *both, saturated, lost, len(ends[0]), (ahead, back), (calm_ahead, calm_back))
