@@ -25,6 +25,7 @@ RUNAWAY = 1e12
 # each other for TRIAL_STEPS steps.
 TRIAL_SHARES = np.array([1, 0.9, 0.8, 0.65, 0.5, 0.35, 0.2, 0.1, 0.03, 0.01])
 TRIAL_STEPS = 100
+_SPRINT_STEPS = 25
 
 
 @dataclass(frozen=True)
@@ -98,7 +99,13 @@ def best_rate(bowl: Bowl, start: Array) -> float:
     if bowl.loss.is_quadratic:
         return bowl.curvature.best_rate
     rates = bowl.curvature.best_rate * TRIAL_SHARES
-    _, gaps = _walk(bowl, np.tile(start, (len(rates), 1)), rates[:, None], TRIAL_STEPS)
+    offsets, gaps = _walk(bowl, np.tile(start, (len(rates), 1)), rates[:, None], _SPRINT_STEPS)
+    # On normalized inputs one rate usually arrives early and alone, and then the rest of the race can change nothing.
+    has_arrived = gaps <= TOLERANCE * gaps[0]
+    leaders = has_arrived[has_arrived.any(axis=1).argmax()]
+    if leaders.sum() == 1 and not bowl.fit.is_separable:
+        return float(rates[leaders.argmax()])
+    gaps = np.concatenate([gaps[:-1], _walk(bowl, offsets[-1], rates[:, None], TRIAL_STEPS - _SPRINT_STEPS)[1]])
     if bowl.fit.is_separable:
         return float(rates[np.argmin(gaps[-1])])
     # A rate that is still bouncing above its start says nothing about the steps that remain.

@@ -89,15 +89,16 @@ class Bowl:
         """∇J = Aᵀ·(∂loss/∂z)/m, where A is `columns`, for offsets of shape (..., 2). `rows` picks a mini-batch."""
         if self.loss.is_quadratic and rows is None:
             return np.asarray(np.dot(np.dot(offsets, self.curvature.root.T), self.curvature.root))
-        picked = slice(None) if rows is None else rows
-        columns, target = self.columns[picked], self.target[picked]
-        slopes = self.loss.slope(self.fit.outputs[picked] + offsets @ columns.T, target)
-        return np.asarray(slopes @ columns / len(target))
+        columns, outputs, target = self.columns, self.fit.outputs, self.target
+        if rows is not None:
+            columns, outputs, target = columns[rows], outputs[rows], target[rows]
+        slopes = self.loss.slope(outputs + np.dot(offsets, columns.T), target)
+        return np.asarray(np.dot(slopes, columns) / len(target))
 
-    def hessian(self, offset: Array) -> Array:
-        """The cost's second derivatives at one point."""
-        curvatures = self.loss.curvature(self.fit.outputs + self.columns @ offset)
-        return np.asarray(self.columns.T * curvatures @ self.columns / len(self.target))
+    def hessian(self, offsets: Array) -> Array:
+        """The cost's second derivatives, of shape (..., 2, 2), for offsets of shape (..., 2)."""
+        curvatures = self.loss.curvature(self.fit.outputs + np.dot(offsets, self.columns.T))
+        return np.asarray(self.columns.T * curvatures[..., None, :] @ self.columns / len(self.target))
 
 
 @dataclass(frozen=True)
@@ -200,15 +201,20 @@ def _spread(target: Array) -> float:
     return (abs(float(target[0])) or 1) if is_constant(target) else float(target.std())
 
 
-def surface(bowl: Bowl, start: Array, points: int = 61) -> Surface:
-    """The cost on a grid of `points` by `points` around the optimum.
+def window_reach(bowl: Bowl, start: Array) -> Array:
+    """How far from the optimum a surface must at least reach along each axis.
 
     The window holds the zigzag from the usual start. It grows only if `start` lies beyond that, so that it stays
     still while the start is moved.
     """
     usual = bowl.start_matrix @ USUAL_START
     mirrored = usual - 2 * (usual @ bowl.curvature.steepest) * bowl.curvature.steepest
-    reach = np.max([1.3 * np.abs(usual), 1.3 * np.abs(mirrored), 1.2 * np.abs(start)], axis=0)
+    return np.asarray(np.max([1.3 * np.abs(usual), 1.3 * np.abs(mirrored), 1.2 * np.abs(start)], axis=0))
+
+
+def surface(bowl: Bowl, start: Array, points: int = 61) -> Surface:
+    """The cost on a grid of `points` by `points` around the optimum, in a window that holds `start`."""
+    reach = window_reach(bowl, start)
     steepness = np.linalg.norm(bowl.curvature.root, axis=0)
     if steepness.all():
         stretch = _stretch(float(steepness[0] / steepness[1]), bowl.curvature.condition_number)
@@ -220,6 +226,8 @@ def surface(bowl: Bowl, start: Array, points: int = 61) -> Surface:
     halves = np.array([half_height * WINDOW_ASPECT / stretch, half_height])
     dx, dy = np.linspace(-halves, halves, points).T
     cost = bowl.cost(np.stack(np.meshgrid(dx, dy), axis=-1), np.float32)
+    if bowl.loss.mean_at:
+        cost = cost.round(8)  # Later digits are float32's rounding error, and would only take long to send.
     cell = np.max(steepness * halves) * 2 / (points - 1)
     return Surface(bowl.centre[0] + dx, bowl.centre[1] + dy, cost, stretch, float(2 * cell) ** 2 / 2)
 

@@ -3,18 +3,25 @@
 Near any point the cost is almost a quadratic bowl, on which any number of steps can be added up at once. So the
 descent is followed in leaps, each as long as that approximation holds. (The method is known as an exponential
 integrator.) A leap is made of pairs of steps, because a zigzag comes back to its own side after two.
+
+Products are written with `dot`, which takes half as long as @ on a 2 × 2 matrix.
 """
+
+import math
 
 import numpy as np
 
 from engine.arrays import Array
 from engine.landscape import Bowl
 
-# A leap is halved if its estimated error is more than this share of its length.
-_LEAP_ERROR = 0.05
+# A leap is halved if its estimated error is more than this share of its length, or of the way that is left after it.
+_LEAP_ERROR = 0.1
 _MOST_LEAPS = 150
+# Where no leap holds, the descent goes on pair by pair. After this many steps, that would add too little to the count.
+_MOST_SINGLE_STEPS = 3000
 # The finish is located to within this share of the steps.
 _RESOLUTION = 0.005
+_IDENTITY = np.eye(2)
 
 
 def steps_to_reach(bowl: Bowl, point: Array, rate: float, goal: float) -> tuple[int, bool]:
@@ -28,36 +35,44 @@ def steps_to_reach(bowl: Bowl, point: Array, rate: float, goal: float) -> tuple[
     with np.errstate(all="ignore"):
         for _ in range(_MOST_LEAPS):
             total = _sum_of_powers(damping, doublings)
-            leap, length = total @ move, 2 * 2**doublings
-            if _has_arrived(bowl, point + leap, goal):
+            leap, length = total.dot(move), 2 * 2**doublings
+            landing = point + leap
+            way_left = _size(bowl, landing)
+            # The true gap is slow to compute, so it is checked only where the quadratic one is anywhere near the goal.
+            if way_left < math.sqrt(2000 * goal) and bowl.gap(landing) <= goal:
                 if doublings == 0 or length <= _RESOLUTION * steps:
                     return steps + length // 2, True
                 doublings -= 1
                 continue
-            next_move, next_damping = _pair_of_steps(bowl, point + leap, rate)
-            error = _size(bowl, total @ (next_move - (move - damping @ leap))) / _size(bowl, leap)
-            if doublings and not error <= _LEAP_ERROR:
-                doublings -= 1
-                continue
-            if doublings and np.linalg.eigvals(next_damping).real.min() < 0:
+            next_move, next_damping = _pair_of_steps(bowl, landing, rate)
+            miss = total.dot(next_move - move + damping.dot(leap))
+            error = np.divide(_size(bowl, miss), min(_size(bowl, leap), way_left))
+            if not error <= _LEAP_ERROR:
+                if doublings:
+                    doublings -= 1
+                    continue
+                if steps > _MOST_SINGLE_STEPS:
+                    break
+            if doublings and _has_growing_mode(next_damping):
                 # Here any zigzag grows, so the small errors of the leaps would grow too and spoil the count.
                 break
-            point, move, damping, steps = point + leap, next_move, next_damping, steps + length
-            doublings += 2 if error <= _LEAP_ERROR / 8 else 0
+            point, move, damping, steps = landing, next_move, next_damping, steps + length
+            doublings += 2 if error <= _LEAP_ERROR / 8 else 1 if error <= _LEAP_ERROR / 2.5 else 0
     return steps, False
 
 
-def _has_arrived(bowl: Bowl, point: Array, goal: float) -> bool:
-    """The true gap is slow to compute, so it is checked only where the quadratic one is anywhere near the goal."""
-    return bool(_size(bowl, point) ** 2 / 2 < 1000 * goal and bowl.gap(point) <= goal)
+def _has_growing_mode(damping: Array) -> bool:
+    """Whether an eigenvalue has a negative real part. Their sum is the trace, and their product the determinant."""
+    (a, b), (c, d) = damping.tolist()
+    return bool(a + d < 0 or a * d < b * c)
 
 
 def _pair_of_steps(bowl: Bowl, point: Array, rate: float) -> tuple[Array, Array]:
     """The move that two steps make, and the matrix D by which the pair after them moves only (I − D) as far."""
     gradient = bowl.gradient(point)
     middle = point - rate * gradient
-    first, second = rate * bowl.hessian(point), rate * bowl.hessian(middle)
-    return -rate * (gradient + bowl.gradient(middle)), first + second - second @ first
+    first, second = rate * bowl.hessian(np.array([point, middle]))
+    return -rate * (gradient + bowl.gradient(middle)), first + second - second.dot(first)
 
 
 def _sum_of_powers(damping: Array, doublings: int) -> Array:
@@ -65,12 +80,12 @@ def _sum_of_powers(damping: Array, doublings: int) -> Array:
 
     I − D itself is never computed, because a tiny D would be lost in rounding.
     """
-    total = np.eye(len(damping))
+    total = _IDENTITY
     for _ in range(doublings):
-        total = 2 * total - total @ damping @ total
+        total = total + total - total.dot(damping).dot(total)
     return total
 
 
-def _size(bowl: Bowl, offset: Array) -> Array:
+def _size(bowl: Bowl, offset: Array) -> float:
     """A length that does not depend on the units of the features."""
-    return np.asarray(np.hypot(*bowl.curvature.root @ offset))
+    return math.hypot(*bowl.curvature.root.dot(offset).tolist())

@@ -64,13 +64,13 @@ def _logistic_mean_at(design: Array, points: Array, y: Array, precision: type[np
 
 def _logistic_slope(z: Array, y: Array) -> Array:
     """sigmoid(z) − y, without the subtraction, which would round a confident answer's slope to zero."""
-    sign = 2 * y - 1
-    return np.asarray(sign / (-1 - np.exp(np.minimum(sign * z, 600))))
+    sign = y + y - 1.0
+    return np.asarray(sign / (-1.0 - np.exp(np.minimum(sign * z, 600.0))))
 
 
 def _logistic_curvature(z: Array) -> Array:
     e = np.exp(-np.abs(z))
-    return np.asarray(e / (1 + e) ** 2)
+    return np.asarray(e / np.square(1.0 + e))
 
 
 # Every loss, by name.

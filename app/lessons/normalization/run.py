@@ -51,21 +51,21 @@ def run(query: NormalizationQuery, figures: Collection[str], runtime: Runtime) -
     sides, drawn = data.study, runtime.recall(("drawn", *data_key(query)), lambda: _drawn(query, data))
     result = NormalizationResult(
         **data.counts(query),
-        raw=_race(query, sides.raw, query.raw_rate, "surfaces" in figures),
-        normalized=_race(query, sides.normalized, query.normalized_rate, "surfaces" in figures),
+        raw=_race(query, sides.raw, query.raw_rate),
+        normalized=_race(query, sides.normalized, query.normalized_rate),
         standardized_condition_number=sides.standardized.bowl.curvature.condition_number,
         stages=drawn.stages[query.test_scaling] if "data" in figures else None,
         test=drawn.test,
     )
     if "surfaces" in figures:
         result.raw.sample, result.normalized.sample = drawn.samples
+        result.raw.surface = surface_of(query, "raw", sides.raw.bowl, runtime)
+        result.normalized.surface = surface_of(query, "normalized", sides.normalized.bowl, runtime)
     result.controls = {
         "raw_rate": _rate_control(result.raw),
         "normalized_rate": _rate_control(result.normalized),
     }
-    rightly = (
-        _race(query, sides.standardized, query.normalized_rate, False) if SCALERS[query.scaler].is_mistake else None
-    )
+    rightly = _race(query, sides.standardized, query.normalized_rate) if SCALERS[query.scaler].is_mistake else None
     result.display = notes(query, result, data.threshold, rightly)
     return result
 
@@ -126,10 +126,9 @@ def _stages(
     }
 
 
-def _race(query: NormalizationQuery, side: Side, rate: float | str, with_surface: bool) -> SideResult:
+def _race(query: NormalizationQuery, side: Side, rate: float | str) -> SideResult:
     bowl, scaling = side.bowl, side.scaling
-    start = bowl.start_matrix @ (query.start_x, query.start_y)
-    descent = descend(bowl, start, query.steps, None if isinstance(rate, str) else rate)
+    descent = descend(bowl, query.start_on(bowl), query.steps, None if isinstance(rate, str) else rate)
     first, finish = logs(log10(descent.gaps[0] * np.array([1, TOLERANCE])))
     return SideResult(
         shift=scaling.shift.tolist(),
@@ -141,7 +140,7 @@ def _race(query: NormalizationQuery, side: Side, rate: float | str, with_surface
         condition_number=bowl.curvature.condition_number,
         full_condition_number=(bowl.curvature if query.has_one_feature else bowl.full_curvature).condition_number,
         max_stable_rate=bowl.curvature.max_stable_rate,
-        surface=surface_of(bowl, start) if with_surface else None,
+        surface=None,
         path=path_of(bowl, descent.offsets, descent.gaps),
         log10_first_gap=first,
         log10_finish_gap=None if bowl.fit.is_separable else finish,

@@ -26,7 +26,7 @@ ZOOM = 0.6
 def run(query: OptimizersQuery, figures: Collection[str], runtime: Runtime) -> OptimizersResult:
     data = fitted(query, runtime)
     bowl = data.study.normalized.bowl
-    start = bowl.start_matrix @ (query.start_x, query.start_y)
+    start = query.start_on(bowl)
     batch = None if query.batch == "all" or query.batch >= len(bowl.target) else query.batch
     course = Course(bowl, start, query.steps, PATIENCE, batch, query.seed, runtime.pause)
     course = course if course.is_quadratic else replace(course, patience=SHORT_PATIENCE)
@@ -39,7 +39,8 @@ def run(query: OptimizersQuery, figures: Collection[str], runtime: Runtime) -> O
         own = (name, optimizer.beta1, optimizer.beta2, seeks_beta, query.learning_rate, query.steps)
         return runtime.recall(("entry", *key, *own), lambda: _run(query, longer, name))
 
-    surface, stability = surface_of(bowl, start) if "paths" in figures else None, None
+    surface = surface_of(query, "normalized", bowl, runtime) if "paths" in figures else None
+    stability = None
     if "stability" in figures:
         stability = runtime.recall(("map", *key, query.mapped, query.beta2), lambda: _stability(query, course))
     result = OptimizersResult(

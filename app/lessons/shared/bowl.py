@@ -14,7 +14,7 @@ from app.lessons.shared.bowl_query import BowlQuery
 from app.lessons.shared.curves import logs
 from engine.arrays import Array
 from engine.datasets import Rows, split, two_classes
-from engine.landscape import PLANES, SEPARABLE_PENALTY, Bowl, surface
+from engine.landscape import PLANES, SEPARABLE_PENALTY, Bowl, surface, window_reach
 from engine.losses import LOSSES
 from engine.scaled import log10
 from engine.scalers import SCALERS, is_constant
@@ -119,8 +119,11 @@ def optimum_of(bowl: Bowl) -> Optimum:
     return Optimum(weights=bowl.parameters[:2].tolist(), bias=bowl.parameters[2], cost=bowl.lowest_cost)
 
 
-def surface_of(bowl: Bowl, start: Array) -> SurfaceGrid:
-    window = surface(bowl, start)
+def surface_of(query: BowlQuery, side: str, bowl: Bowl, runtime: Runtime) -> SurfaceGrid:
+    """`side` names the bowl among those of the query's data. Most sliders leave its surface as it is."""
+    start = query.start_on(bowl)
+    key = ("surface", *data_key(query), side, *window_reach(bowl, start))
+    window = runtime.recall(key, lambda: surface(bowl, start))
     return SurfaceGrid(
         x=window.x.tolist(),
         y=window.y.tolist(),

@@ -7,8 +7,9 @@ from app.core import parameters as p
 from app.core.query import ControlState, hide
 from app.lessons.shared.data_query import DataQuery
 from app.tables.source import Source
+from engine.arrays import Array
 from engine.datasets import synthetic, unlike_ranges
-from engine.landscape import USUAL_START
+from engine.landscape import USUAL_START, Bowl
 
 # One request asks for its table several times.
 _synthetic = lru_cache(maxsize=4)(synthetic)
@@ -59,6 +60,10 @@ class BowlQuery(DataQuery):
     def has_one_feature(self) -> bool:
         """Whether the model is ŷ = w·x + b, because the table has no second feature. The query must be resolved."""
         return self.dataset == p.UPLOAD and self.x1 == self.x2 and len(self._usual_features(self.data())) == 1
+
+    def start_on(self, bowl: Bowl) -> Array:
+        """Where the descent starts, as an offset from this bowl's optimum."""
+        return bowl.start_matrix @ (self.start_x, self.start_y)
 
     def _usual_features(self, source: Source) -> list[str]:
         """In the reader's own table, a feature that is chosen as the target trades places with the usual target."""

@@ -56,7 +56,7 @@ class Fate:
     def of(cls, network: Network, measurement: Measurement) -> "Fate":
         saturated = float(measurement.saturated[:, -1].mean())
         ends = measurement.activations[:, -1], measurement.gradients[:, 0]
-        ahead, back = (np.count_nonzero(end > -np.inf) for end in ends)
+        ahead, back = (int(np.isfinite(end).sum()) for end in ends)
         calm_ahead, calm_back = (
             network.design.has_skip and is_calm(percentile(sizes, 0.5)[sizes.shape[1] // 2 - 1 :])
             for sizes in (measurement.activations, measurement.gradients)

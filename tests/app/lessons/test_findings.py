@@ -12,6 +12,7 @@ from scipy.special import expit
 from app.core.runtime import Runtime
 from app.lessons.depth.query import DepthQuery
 from app.lessons.normalization.query import NormalizationQuery
+from app.lessons.shared.bowl import fitted
 from app.lessons.shared.measuring import input_rows
 from app.locales.update import source_messages
 from engine.activations import ACTIVATIONS
@@ -219,10 +220,11 @@ def test_times_faster_is_the_ratio_of_the_two_counts(ask):
         assert ("faster" in answer["display"]["surfaces"]["caption"]) == (raw > normalized)
 
 
-def real_steps(answer, data, most):
+def real_steps(answer, most):
     """Plain logistic descent on the raw training rows, from the page's start and at its rate."""
     side, moving = answer["raw"], [0, 1] if answer["settings"]["plane"] == "weights" else [0, 2]
-    design, y = np.column_stack([data[:, :2], np.ones(len(data))]), data[:, 2] > np.median(data[:, 2])
+    rows = fitted(NormalizationQuery.read(answer["settings"]), Runtime()).train
+    design, y = np.column_stack([rows.inputs, np.ones(len(rows))]), rows.target
     w = np.array([*side["optimum"]["weights"], side["optimum"]["bias"]])
     w[moving] = side["path"]["x"][0], side["path"]["y"][0]
     goal = side["optimum"]["cost"] + 10 ** side["log10_finish_gap"]
@@ -236,12 +238,12 @@ def real_steps(answer, data, most):
 
 def test_an_estimate_of_logistic_steps_is_within_a_tenth_or_is_a_true_bound(ask):
     checked = 0
-    for seed in range(80):
-        answer = ask("normalization", **random_descent(seed, "logistic"), test_fraction=0, figures="convergence")
-        side, settings = answer["raw"], answer["settings"]
+    # With the last seed, a zigzag is still dying away at the finish, and one long leap would overstate it by a quarter.
+    for seed in [*range(80), 1327]:
+        answer = ask("normalization", **random_descent(seed, "logistic"), figures="convergence")
+        side = answer["raw"]
         if side["steps_are_estimated"] and side["steps_to_converge"] < 6000:
-            query = NormalizationQuery.read(settings)
-            real = real_steps(answer, query.data().complete_rows(query.columns), 2 * side["steps_to_converge"])
+            real = real_steps(answer, 2 * side["steps_to_converge"])
             if side["steps_are_lower_bound"]:
                 assert real > side["steps_to_converge"]
                 assert "Raw: over" in answer["display"]["convergence"]["caption"]

@@ -8,7 +8,9 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from app.core.controls import Choice, Number
+from app.core.runtime import Runtime
 from app.lessons import all_lessons
+from app.lessons.question import Question
 from app.server import memory
 
 CONTROLS = [
@@ -75,6 +77,16 @@ def test_spelled_out_settings_give_the_same_answer_from_a_cold_worker(ask, lesso
     for cache in (memory.ANSWERS, memory.COMPUTED, memory.DRAWS):
         cache.clear()
     assert ask(lesson.slug, **first["settings"]) == first
+
+
+@pytest.mark.parametrize("slug", ["normalization", "optimizers"])
+@pytest.mark.parametrize(
+    "move", [{"start_x": -0.5}, {"start_y": 3}, {"scaler": "minmax"}, {"plane": "bias"}, {"m": 31}]
+)
+def test_a_cached_surface_is_the_one_that_would_be_computed(ask, slug, move):
+    ask(slug, m=30, steps=4)
+    moved = {"m": 30, "steps": 4} | move
+    assert ask(slug, **moved) == Question.read(all_lessons()[slug], moved).answer(Runtime()).model_dump(mode="json")
 
 
 def test_each_figure_can_be_asked_for_alone(ask, lesson):
