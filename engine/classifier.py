@@ -37,12 +37,6 @@ def cross_entropy(logits: Array, labels: Array) -> tuple[float, Array]:
     return cost, gradient / len(labels)
 
 
-def _weight_rms(layers: list[tuple[Array, Array]]) -> Array:
-    """The squares are summed in float64, since those of a faint or an exploding gradient do not fit in float32."""
-    entries = (weights.astype(float).ravel() for weights, _bias in layers)
-    return np.sqrt([each @ each / each.size for each in entries])
-
-
 class _Trainer(Observer[Array]):
     """Writes each part's gradients into their place as the backward pass goes by, and keeps the running statistics."""
 
@@ -109,6 +103,7 @@ class Classifier:
         own, places = (self._cut(flat)[len(self.layers) :] for flat in (self.parameters, self.gradient))
         self.norms = [self._normalize(design.norm, *pair) for pair in zip(own, places, strict=True)]
         self.blocks = list(map(design.assemble, self.layers, self.wirings, self.norms))
+        self._whole = Chain([part for block in self.blocks for part in block.parts])
 
     def _normalize(self, norm: Norm | None, parameters: Array, place: Array) -> Normalize | None:
         if not norm or not parameters.size:
@@ -139,19 +134,25 @@ class Classifier:
 
     def backpropagate(self, inputs: Array, labels: Array) -> float:
         """Returns the cost, and leaves its gradient in `gradient`. It also moves the running statistics."""
-        logits, back = Chain(self.blocks).forward(inputs, self._trainer)
+        logits, back = self._whole.forward(inputs, self._trainer)
         cost, gradient = cross_entropy(logits, labels)
         back(gradient)
         return cost
 
     def gradient_sizes(self) -> Array:
         """The root mean square (RMS) of ∂J/∂W in each layer, from the latest `backpropagate`."""
-        return _weight_rms(self.layer_gradients)
+        return self._weight_rms(self.gradient)
 
     def relative_sizes(self, change: Array) -> Array:
         """In each layer, the RMS of a change to the weights over their own RMS. `change` is flat, like `parameters`."""
-        changes, weights = (_weight_rms(self.by_layer(flat)) for flat in (change, self.parameters))
+        changes, weights = self._weight_rms(change), self._weight_rms(self.parameters)
         return np.asarray(changes / np.where(weights > 0, weights, np.inf))
+
+    def _weight_rms(self, flat: Array) -> Array:
+        """The squares are summed in float64, since those of a faint or an exploding gradient do not fit in float32."""
+        spans = zip(self._edges, self.layers, strict=False)
+        entries = (flat[start : start + layer.weights.size].astype(float) for start, layer in spans)
+        return np.sqrt([each.dot(each) / each.size for each in entries])
 
     def first_overflow(self, inputs: Array) -> int | None:
         """The first layer, counted from 1, whose activations are not finite."""

@@ -94,7 +94,8 @@ def build_layers(network: Network, seed: int, trials: range, source: Draw = draw
         if scheme.bias_variance:
             sample = source(uniform, (1, fan_out), seed, trials, index, Role.SCHEME_BIAS)
             biases.append(math.sqrt(scheme.bias_variance(fan_in)) * sample)
-        yield Layer(weights, reduce(np.add, biases) if biases else None, network.activation, network.gain(fan_in, fan_out))
+        bias = reduce(np.add, biases) if biases else None
+        yield Layer(weights, bias, network.activation, network.gain(fan_in, fan_out))
 
 
 def outline(network: Network) -> list[Chain]:

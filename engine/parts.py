@@ -11,11 +11,12 @@ array. When a deep stack is measured it is a `Scaled` array, which cannot overfl
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Generic, Protocol, TypeAlias, TypeVar
 
 import numpy as np
 
-from engine.activations import Activation
+from engine.activations import ACTIVATIONS, Activation
 from engine.arrays import Array
 from engine.moments import Moments, differing_share, log10_sum, log_moments
 from engine.norms import EPSILON, Norm
@@ -26,6 +27,8 @@ Signal = TypeVar("Signal", Array, Scaled)
 # The output's moments, and the way back: a function that turns the gradient's moments at the output into those at the
 # input.
 Prediction: TypeAlias = tuple[Moments, Callable[[Moments], Moments]]
+# A product with ones is the quickest way to sum a small batch over its examples.
+_ones = lru_cache(maxsize=8)(np.ones)
 
 
 class Observer(Generic[Signal]):
@@ -94,7 +97,7 @@ class Dense:
         """Fills in the parameters' gradients: gain · xᵀ @ dy, and for the bias dy summed over the examples."""
         np.matmul(x.T, dy if self.gain == 1 else self.gain * dy, out=out[0])
         if self.bias is not None:
-            np.matmul(np.ones(len(dy), dy.dtype), dy, out=out[1])
+            np.matmul(_ones(len(dy), dy.dtype), dy, out=out[1])
 
     def forward(self, x: Signal, observer: Observer[Signal]) -> tuple[Signal, Callable[[Signal], Signal]]:
         """The output, and the way back."""
@@ -143,6 +146,8 @@ class Activate:
         """The output, and the way back: ∂J/∂x = ∂J/∂y · g′(x)."""
         y, slope = self.output_and_slope(x)
         observer.note_slope(self, slope)
+        if self.activation is ACTIVATIONS["linear"]:  # Multiplying by its slope of 1 would only take time.
+            return x, lambda dy: dy
         return y, lambda dy: dy * slope
 
     def predict(self, x: Moments, weight_gradients: list[float]) -> Prediction:
@@ -168,9 +173,8 @@ class Normalize:
 
     def write_gradients(self, standard: Array, dy: Array, out: Sequence[Array]) -> None:
         """Fills in the parameters' gradients: x̂ · dy for γ and dy for β, each summed over the examples."""
-        ones = np.ones(len(dy), dy.dtype)
         for terms, place in zip((standard * dy, dy), out, strict=False):
-            np.matmul(ones, terms, out=place)
+            np.matmul(_ones(len(dy), dy.dtype), terms, out=place)
 
     def forward(self, x: Signal, observer: Observer[Signal]) -> tuple[Signal, Callable[[Signal], Signal]]:
         """The output, and the way back."""

@@ -148,7 +148,7 @@ def train(
             # A dead unit gets no gradient, so its state decays towards zero. It is cleared before it reaches the
             # subnormal floats, on which many processors are slow.
             for array in state:
-                array[np.abs(array) < 1e-30] = 0
+                array *= np.abs(array) >= 1e-30
         if run.rate is None:
             trial_costs = {}
             for rate in TRIAL_RATES:

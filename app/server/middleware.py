@@ -1,6 +1,6 @@
 """Sets the language of every request, and adds the security headers to every response."""
 
-from starlette.datastructures import MutableHeaders
+from starlette.datastructures import Headers
 from starlette.requests import Request
 from starlette.responses import Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
@@ -20,15 +20,15 @@ class Surroundings:
     def __init__(self, app: ASGIApp, frame_ancestors: str | None) -> None:
         self.app = app
         # By default there is no frame-ancestors at all: even * would block a deck opened from a file.
-        self.headers = {
+        headers = {
             "Content-Security-Policy": POLICY + (f"; frame-ancestors {frame_ancestors}" if frame_ancestors else ""),
             "X-Content-Type-Options": "nosniff",
             "Referrer-Policy": "no-referrer",
             # A sandboxed frame has no origin of its own, and there is no cookie or login to protect.
             "Access-Control-Allow-Origin": "*",
             "Access-Control-Expose-Headers": "Retry-After",
-            "Access-Control-Allow-Headers": KEY_HEADER,
         }
+        self.headers = Headers(headers).raw
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
@@ -37,12 +37,13 @@ class Surroundings:
 
         async def send_with_headers(message: Message) -> None:
             if message["type"] == "http.response.start":
-                MutableHeaders(scope=message).update(self.headers)
+                message["headers"] = [*message["headers"], *self.headers]
             await send(message)
 
         request = Request(scope)
         if request.method == "OPTIONS" and "access-control-request-method" in request.headers:
-            await Response(status_code=204)(scope, receive, send_with_headers)
+            allowed = Response(status_code=204, headers={"Access-Control-Allow-Headers": KEY_HEADER})
+            await allowed(scope, receive, send_with_headers)
             return
         language = request.query_params.get("lang", "")
         if language not in CATALOGUES:

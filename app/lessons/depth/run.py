@@ -28,14 +28,14 @@ def run(query: DepthQuery, figures: Collection[str], runtime: Runtime) -> DepthR
         weights = None if is_brief else band(measurement.weight_gradients, theory.weight_gradients if theory else None)
         fate = Fate.of(network, measurement)
         curves = curves_of(fate, measurement, theory)
-        return DepthCurves(**dict(curves), weight_gradient_log10_rms=weights), measurement, fate
+        return DepthCurves(**vars(curves), weight_gradient_log10_rms=weights), measurement, fate
 
     (network,) = query.networks()
     curves, measurement, fate = measured(network)
     compared = measured(second)[0] if (second := query.compared()) else None
     details = {} if is_brief else _details(measurement, network)
     result = DepthResult(
-        **dict(curves), **details, settings=query.settings(), widths=list(network.widths), compared=compared
+        **vars(curves), **details, settings=query.settings(), widths=list(network.widths), compared=compared
     )
     picture_notes = {}
     if not set(figures).isdisjoint(_PORTRAITS):
