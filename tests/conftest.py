@@ -2,6 +2,7 @@ import re
 
 import pytest
 from fastapi.testclient import TestClient
+from hypothesis import settings
 
 from app.lessons import all_lessons
 from app.main import create_app
@@ -13,6 +14,13 @@ tune_process()
 
 def pytest_addoption(parser):
     parser.addoption("--every-case", action="store_true", help="also run the slow repeats of a check, as CI does")
+
+
+def pytest_configure(config):
+    """Property tests are seeded, so that every run tries the same examples."""
+    examples = 60 if config.getoption("every_case") else 15
+    settings.register_profile("seeded", max_examples=examples, derandomize=True, database=None, deadline=None)
+    settings.load_profile("seeded")
 
 
 def pytest_collection_modifyitems(config, items):

@@ -6,7 +6,7 @@ import sys
 import time
 import urllib.request
 from collections import defaultdict
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from urllib.parse import urlsplit
 
 import pytest
@@ -19,9 +19,11 @@ FLAGS = [
     "--disable-component-update",
     "--disable-sync",
     "--disable-quic",
-    "--js-flags=--no-flush-bytecode",  # Plotly then stays compiled from one test to the next.
+    # Plotly then stays compiled from one test to the next, and is not parsed again while it loads.
+    "--js-flags=--no-flush-bytecode --no-script-streaming",
 ]
-expect.set_options(timeout=int(os.environ.get("BROWSER_PATIENCE_MS", "20000")))
+PATIENCE_MS = int(os.environ.get("BROWSER_PATIENCE_MS", "20000"))
+expect.set_options(timeout=PATIENCE_MS)
 
 
 def missing(what):
@@ -47,15 +49,21 @@ class Server:
         self.process.terminate()
         self.process.wait(20)
 
+    @contextmanager
+    def stopped(self):
+        """Afterwards it runs again at the same address, and remembers nothing."""
+        self.stop()
+        try:
+            yield
+        finally:
+            self.start()
 
-def running_server():
+
+@pytest.fixture(scope="session")
+def server():
     server = Server().start()
     yield server
     server.stop()
-
-
-server = pytest.fixture(running_server, scope="session", name="server")
-own_server = pytest.fixture(running_server, name="own_server")
 
 
 @pytest.fixture(scope="session")
@@ -96,7 +104,6 @@ class Tabs:
     def take_back(self, page, kind):
         if not page.is_closed():
             page.unroute_all(behavior="ignoreErrors")
-            page.context.set_offline(False)
             page.mouse.up()
             if page.url.startswith("http"):
                 page.evaluate("sessionStorage.clear()")
@@ -119,13 +126,14 @@ def open_page(tabs, server):
     lent, tolerated = [], []
     tabs.faults.clear()
 
-    def open_page(path, tolerates=(), size=(1366, 768), is_phone=False, color_scheme="light"):
+    def open_page(path, tolerates=(), size=(1366, 768), is_phone=False, color_scheme="light", is_offline=False):
         kind = is_phone, path.startswith("file:")
         page = tabs.lend(*kind)
         lent.append((page, kind))
         tolerated.extend(tolerates)
         page.set_viewport_size({"width": size[0], "height": size[1]})
         page.emulate_media(color_scheme=color_scheme)
+        page.context.set_offline(is_offline)
         page.goto(path if "://" in path else server.url + path)
         return page
 
@@ -144,7 +152,8 @@ class Plot:
         self.area = self.section.locator(".plot")
         self.caption = self.section.locator(".caption")
         self.section.scroll_into_view_if_needed()
-        expect(self.area.locator(".main-svg").first).to_be_visible()
+        # `expect` would be slower here, because it describes the whole page at each try that finds no element.
+        self.area.locator(".main-svg").first.wait_for(timeout=PATIENCE_MS)
 
     def traces(self):
         return self.area.evaluate("plot => plot.data.filter(trace => trace.name)")

@@ -48,11 +48,11 @@ def random_moves(lesson, seed, count):
         yield name, rng.choice([value for value in values if value != "upload"])
 
 
-@pytest.mark.parametrize("slug", all_lessons())
-@pytest.mark.usual_cases("depth")
-def test_reloading_and_going_back_change_nothing_about_the_next_move(open_page, slug):
+@pytest.mark.parametrize(("slug", "count"), [("depth", 2), *((slug, 6) for slug in all_lessons())])
+@pytest.mark.usual_cases("depth-2")
+def test_reloading_and_going_back_change_nothing_about_the_next_move(open_page, slug, count):
     steady, restless = (open_page(address(f"/{slug}", OPENINGS.get(slug, {})), tolerates=["422"]) for _ in range(2))
-    for turn, (name, value) in enumerate(random_moves(all_lessons()[slug], seed=0, count=6)):
+    for turn, (name, value) in enumerate(random_moves(all_lessons()[slug], seed=0, count=count)):
         for page in (steady, restless):
             expect(page.locator("main")).to_have_attribute("aria-busy", "false")
             move(page, name, value)

@@ -50,6 +50,7 @@ def test_the_keyboard_can_do_what_a_click_does_and_sliders_speak_their_values(op
 
 
 @pytest.mark.parametrize("name", ["network", "flow"])
+@pytest.mark.usual_cases("flow")
 def test_on_a_phone_a_slider_stands_under_its_figure_and_works_by_touch(open_page, plot, name):
     page = open_page("/depth", size=(375, 667), is_phone=True)
     figure, slider = plot(page, name), page.locator("input[name=depth]")

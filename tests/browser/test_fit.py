@@ -51,7 +51,7 @@ REDRAWN = """([width, font]) => {
 
 
 @pytest.mark.parametrize("path", EMBEDS + CROWDED)
-@pytest.mark.usual_cases("scaler=|inits=|depth=|run_4=")
+@pytest.mark.usual_cases("surfaces.scaler|flow.depth|blocks/network.depth|run_4=")
 def test_no_word_is_cut_off_or_covered_in_a_wide_font_or_a_narrow_one(open_page, plot, path):
     page = open_page(f"/embed/{path}")
     figure = plot(page, path.partition("?")[0].split("/")[1])
@@ -66,6 +66,7 @@ def test_no_word_is_cut_off_or_covered_in_a_wide_font_or_a_narrow_one(open_page,
 
 
 @pytest.mark.parametrize(("path", "width"), [(CROWDED[3], 960), (CROWDED[-1], 375)])
+@pytest.mark.usual_cases("960")
 def test_each_name_is_joined_to_the_end_of_its_own_curve(open_page, plot, path, width):
     page = open_page(f"/embed/{path}", size=(width, 540))
     figure = plot(page, path.partition("?")[0].split("/")[1])

@@ -3,6 +3,8 @@ import re
 import pytest
 from playwright.sync_api import expect
 
+from tests.browser.moving import SHORT
+
 
 def type_into(page, name, value):
     box = page.locator(f"[data-control={name}] [type=number]")
@@ -25,7 +27,8 @@ def grab(page, name):
 @pytest.mark.parametrize("size", [(1366, 768), (375, 740)])
 @pytest.mark.usual_cases("size1")
 def test_every_figure_draws_and_nothing_scrolls_sideways(open_page, plot, lesson, size):
-    page = open_page(f"/{lesson.slug}", size=size)
+    # The wide page runs the lesson's opening races in full, so the narrow one can run short ones.
+    page = open_page(f"/{lesson.slug}?" + ("" if size[0] > 1000 else SHORT.get(lesson.slug, "")), size=size)
     if size[0] > 1000:
         expect(page.locator(".plot").first).to_be_in_viewport(ratio=1)
         expect(page.locator(".panel input[type=range]").first).to_be_in_viewport()
@@ -161,14 +164,13 @@ def test_a_refused_value_says_why_and_keeps_the_figure(open_page, plot):
     expect(page.get_by_role("alert")).to_be_hidden()
 
 
-def test_the_page_keeps_its_figure_while_the_server_is_away_and_recovers(open_page, plot, own_server):
-    page = open_page(f"{own_server.url}/depth", tolerates=["ERR_"])
+def test_the_page_keeps_its_figure_while_the_server_is_away_and_recovers(open_page, plot, server):
+    page = open_page("/depth", tolerates=["ERR_"])
     flow = plot(page, "flow")
-    own_server.stop()
-    type_into(page, "depth", 7)
-    expect(page.get_by_role("alert")).to_contain_text("does not answer")
-    expect(flow.caption).to_contain_text("30 layers")
-    own_server.start()
+    with server.stopped():
+        type_into(page, "depth", 7)
+        expect(page.get_by_role("alert")).to_contain_text("does not answer")
+        expect(flow.caption).to_contain_text("30 layers")
     expect(flow.caption).to_contain_text("7 layers")
     expect(page.get_by_role("alert")).to_be_hidden()
 

@@ -8,6 +8,7 @@ from PIL import Image, ImageFilter
 from playwright.sync_api import expect
 
 from app.lessons import all_lessons
+from tests.browser.moving import SHORT
 
 WORDS = (
     "plot => [...plot.querySelectorAll('text')].filter(text => text.checkVisibility()).map(text => text.textContent)"
@@ -19,9 +20,8 @@ WORD_PLACES = """(plot, within) => [...plot.querySelectorAll(`${within} text`)]
     .map(([words, box]) => [words, box.left + box.width / 2, box.top + box.height / 2])"""
 # Maps and 3-D scenes are left to Plotly.
 UNDRAFTED = {"growth_map", "chaos_map", "gradients", "decisions", "landscape", "stability"}
-QUICK = {"training": "steps=20&depth=4&run_2=zeros", "blocks": "steps=20&depth=4&landscape_depth=4"}
 DRAFTED = [
-    f"{slug}/{figure}?" + QUICK.get(slug, "")
+    f"{slug}/{figure}?" + SHORT.get(slug, "")
     for slug, lesson in all_lessons().items()
     for figure in lesson.figure_named
     if figure not in UNDRAFTED
@@ -89,7 +89,7 @@ def test_the_page_works_before_plotly_has_arrived(open_page):
 
 
 @pytest.mark.parametrize("path", [*DRAFTED, "normalization/surfaces?show_fit=on", "depth/network?layer=3"])
-@pytest.mark.usual_cases("show_fit|flow")
+@pytest.mark.usual_cases("show_fit|depth/flow")
 def test_a_draft_looks_like_plotlys_drawing(open_page, plot, server, path):
     page = open_page(f"/embed/{path}", size=(960, 540), tolerates=["ERR_FAILED"])
     area = plot(page, path.partition("?")[0].split("/")[1]).area

@@ -36,13 +36,13 @@ def test_an_upload_draws_its_surfaces_and_is_sent_once(open_page, plot):
     assert len(posts) == 1
 
 
-def test_the_table_follows_to_a_server_that_has_never_seen_it(open_page, plot, own_server):
-    page = open_page(f"{own_server.url}/normalization", tolerates=["409"])
+def test_the_table_follows_to_a_server_that_has_never_seen_it(open_page, plot, server):
+    page = open_page("/normalization", tolerates=["409"])
     upload(page, FILE)
     expect(page).to_have_url(re.compile("dataset=upload"))
-    own_server.stop()
-    own_server.start()
-    page.goto(f"{own_server.url}/training?dataset=upload&depth=1&steps=20")
+    with server.stopped():
+        page.goto("about:blank")
+    page.goto(f"{server.url}/training?dataset=upload&depth=1&steps=20")
     expect(plot(page, "decisions").caption).to_contain_text("Predicting “label” from 2 features")
 
 

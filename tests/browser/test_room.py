@@ -7,8 +7,7 @@ from playwright.sync_api import expect
 
 from app.cli import main
 from app.lessons import all_lessons
-
-QUICK = {"training": "steps=20&depth=4&run_2=zeros", "blocks": "steps=20&depth=4&landscape_depth=4"}
+from tests.browser.moving import SHORT
 
 SMALLEST_TYPE = """figure => {
     const sizes = [], walker = document.createTreeWalker(figure, NodeFilter.SHOW_TEXT);
@@ -24,10 +23,10 @@ SMALLEST_TYPE = """figure => {
 
 
 @pytest.mark.parametrize("slug", all_lessons())
-@pytest.mark.usual_cases("depth")
+@pytest.mark.usual_cases("optimizers")
 def test_every_figure_fills_the_screen_with_large_type_and_its_own_controls(open_page, plot, slug):
     lesson = all_lessons()[slug]
-    page = open_page(f"/{slug}?" + QUICK.get(slug, ""), size=(1920, 1080))
+    page = open_page(f"/{slug}?" + SHORT.get(slug, ""), size=(1920, 1080))
     in_panel = page.locator(".panel [data-control]").count()
     for figure in lesson.figures:
         section = plot(page, figure.name).section

@@ -63,7 +63,6 @@ DRAWN = """figure => figure.querySelector(".progress button")?.textContent === "
         {x: meta.xValues ?? x, y: (z ? meta.yValues : meta.values) ?? y, z: z && (meta.values ?? z),
             unit: meta.xLog10Unit})
 """
-REOPEN = "query => { history.pushState(null, '', query); dispatchEvent(new PopStateEvent('popstate')); }"
 
 
 def slide(page, name):
@@ -110,35 +109,33 @@ def comparable(points):
     return sorted([("" if cell is None else f"{cell + 0.0:.9e}") for cell in point] for point in points)
 
 
-@pytest.mark.parametrize("slug", all_lessons())
-@pytest.mark.usual_cases("depth")
-def test_every_route_draws_the_same_numbers(open_page, server, tmp_path, slug):
-    opening = OPENINGS.get(slug, {})
-    (file := tmp_path / "figure.html").touch()
-    page, embed, offline = map(open_page, (address(f"/{slug}", opening), "/health", file.as_uri()))
+@pytest.mark.parametrize(
+    ("slug", "figure"), [(slug, figure) for slug, lesson in all_lessons().items() for figure in lesson.figure_named]
+)
+@pytest.mark.usual_cases("depth-flow")
+def test_every_route_draws_the_same_numbers(open_page, tmp_path, slug, figure):
+    opening, file = OPENINGS.get(slug, {}), tmp_path / "figure.html"
+    moves = dict(MOVES.get(f"{slug}/{figure}") or MOVES.get(figure, {}))
+    options = opening | {"controls": ",".join(moves)}
+    export = Export.plan(Embed.read(slug, figure, options), RUNTIME, most_stops=STOP_COUNTS[-1])
+    file.write_text(export.write(lambda *_progress: None), encoding="utf-8")
+    paths = address(f"/{slug}", opening), address(f"/embed/{slug}/{figure}", options), file.as_uri()
+    page, embed, offline = map(open_page, paths)
     page.route("**/embed/**", lambda preview: preview.fulfill(body=""))
-    for figure in all_lessons()[slug].figure_named:
-        moves = dict(MOVES.get(f"{slug}/{figure}") or MOVES.get(figure, {}))
-        options = opening | {"controls": ",".join(moves)}
-        export = Export.plan(Embed.read(slug, figure, options), RUNTIME, most_stops=STOP_COUNTS[-1])
-        file.write_text(export.write(lambda *_progress: None), encoding="utf-8")
-        offline.goto(file.as_uri(), wait_until="commit")
-        embed.goto(address(f"{server.url}/embed/{slug}/{figure}", options), wait_until="commit")
-        page.evaluate(REOPEN, address("", opening))
-        page.locator(f"[data-figure={figure}]").scroll_into_view_if_needed()
-        drawn = agreed([page, embed, offline], figure)
+    page.locator(f"[data-figure={figure}]").scroll_into_view_if_needed()
+    drawn = agreed([page, embed, offline], figure)
 
-        for name, option in moves.items():
-            if option:
-                move(offline, name, option)
-            else:
-                moves[name] = slide(offline, name)
-            move(page, name, moves[name])
-        for name in reversed(moves):
-            move(embed, name, moves[name])
-        drawn = agreed([page, embed, offline], figure, unlike=drawn if moves else None)
-        points = [point for series in drawn for point in points_of(series)]
-        assert comparable(downloaded_points(page, figure)) == comparable(points), figure
+    for name, option in moves.items():
+        if option:
+            move(offline, name, option)
+        else:
+            moves[name] = slide(offline, name)
+        move(page, name, moves[name])
+    for name in reversed(moves):
+        move(embed, name, moves[name])
+    drawn = agreed([page, embed, offline], figure, unlike=drawn if moves else None)
+    points = [point for series in drawn for point in points_of(series)]
+    assert comparable(downloaded_points(page, figure)) == comparable(points), figure
 
 
 def test_activations_beyond_floats_are_written_out(open_page, plot, ask):

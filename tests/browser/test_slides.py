@@ -68,6 +68,7 @@ def test_a_hidden_slide_draws_and_the_clicker_survives_a_drag(open_deck, plot, s
 
 
 @pytest.mark.parametrize(("control", "key"), [("[data-control=depth] [type=number]", "Enter"), ("select", "Escape")])
+@pytest.mark.usual_cases("Enter")
 def test_the_arrow_keys_turn_the_slide_after_typing_or_a_menu(open_deck, plot, server, control, key):
     page, frame = open_deck(f"{server.url}/embed/depth/flow")
     plot(frame, "flow")
@@ -195,17 +196,16 @@ def test_every_row_of_a_maps_numbers_can_be_reached(open_page, plot, ask):
     expect(section.locator(".numbers td").last).to_have_text(f"{last:.5g}")
 
 
-def test_a_downloaded_race_replays_with_the_server_stopped(open_page, plot, own_server, tmp_path):
-    page = open_page(f"{own_server.url}/training?depth=2&steps=30&dataset=wine")
+def test_a_downloaded_race_replays_without_a_network(open_page, plot, tmp_path):
+    page = open_page("/training?depth=2&steps=12&dataset=wine&learning_rate=0.1")
     download = share(page, plot, "race")
     expect(page.locator("#race .caption")).to_contain_text("trained")
     live = page.locator("#race .caption").inner_text()
     page.locator("#share-controls [value=depth]").uncheck()
     page.locator("#share-controls [value=optimizer]").check()
     path = download("Download for offline use", tmp_path)
-    page.close()
-    own_server.stop()
-    race = plot(open_page(path.as_uri()), "race")
+    offline = open_page(path.as_uri(), is_offline=True)
+    race = plot(offline, "race")
     expect(race.caption).to_contain_text("at step")
     expect(race.caption).to_have_text(live)
 

@@ -28,7 +28,7 @@ def join(server, seed):
 
 def status_of_a_short_race(server):
     try:
-        with urlopen(f"{server.url}/api/training?depth=1&steps=1", timeout=60) as response:
+        with urlopen(f"{server.url}/api/training?depth=1&steps=1&seed=77", timeout=60) as response:
             return response.status
     except HTTPError as refusal:
         with refusal:
@@ -44,21 +44,21 @@ def is_idle(server):
     return ticks() - before <= 1
 
 
-def test_a_fifth_race_is_turned_away_until_a_viewer_leaves(own_server):
+def test_a_fifth_race_is_turned_away_until_a_viewer_leaves(server):
     with ExitStack() as viewers:
-        streams = [viewers.enter_context(join(own_server, seed)) for seed in range(4)]
-        assert status_of_a_short_race(own_server) == 503
-        with urlopen(f"{own_server.url}/api/depth?depth=3") as slider:
+        streams = [viewers.enter_context(join(server, seed)) for seed in range(4)]
+        assert status_of_a_short_race(server) == 503
+        with urlopen(f"{server.url}/api/depth?depth=3") as slider:
             assert slider.status == 200
         streams[0].close()
-        assert eventually(lambda: status_of_a_short_race(own_server) == 200)
+        assert eventually(lambda: status_of_a_short_race(server) == 200)
 
 
 @pytest.mark.skipif(not Path("/proc/self/stat").exists(), reason="processor time is read from /proc")
-def test_a_race_stops_when_its_viewer_leaves(own_server):
-    with join(own_server, 0):
-        assert not is_idle(own_server)
-    assert any(is_idle(own_server) for _ in range(10))
+def test_a_race_stops_when_its_viewer_leaves(server):
+    with join(server, 0):
+        assert not is_idle(server)
+    assert any(is_idle(server) for _ in range(10))
 
 
 def test_a_race_is_drawn_as_it_runs_and_stops_and_runs_again(open_page, plot):

@@ -40,6 +40,7 @@ def network(skip, norm, c=1, depth=30, width=256, activation="relu", init="he_no
         ("post", "batch", 1, 1, (2 / (2 - 1 / math.pi)) ** 15),
     ],
 )
+@pytest.mark.usual_cases("none-batch|pre-layer|post-layer")
 def test_thirty_he_layers_end_where_the_closed_forms_say(skip, norm, c, signal, gradient):
     stack = network(skip, norm, c)
     theory, found = predict(stack, 128, with_similarity=True), measure(stack, 128, 5, 0, with_similarity=True)
@@ -123,6 +124,7 @@ def long_double_ends(stack, batch):
         ({"depth": 300, "weight_scale": 0.001}, 8),
     ],
 )
+@pytest.mark.usual_cases("pre-batch|post-layer|none-rms")
 def test_a_measurement_matches_a_plain_loop_far_beyond_the_float_range(skip, norm, settings, batch):
     # Batch norm magnifies every difference, rounding errors too, so only a shorter stack can be compared.
     stack = network(

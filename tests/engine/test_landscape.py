@@ -3,7 +3,7 @@ import math
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 from scipy.optimize import linprog
@@ -278,11 +278,9 @@ runs = st.fixed_dictionaries(
         "steps": st.sampled_from([1, 30, 1000]),
     }
 )
-seeded = settings(derandomize=True, database=None, deadline=None, max_examples=40)
 
 
 @every_loss
-@seeded
 @given(
     run=runs,
     shape=st.tuples(
@@ -299,7 +297,6 @@ def test_corners_of_the_sliders(loss, run, shape):
 
 
 @every_loss
-@seeded
 @given(
     run=runs,
     kinds=st.tuples(*[st.sampled_from(["own", "own", "shared", "zero", "constant", "rare", "offset"])] * 3),

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from hypothesis import example, given, settings
+from hypothesis import example, given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
@@ -337,7 +337,6 @@ def test_the_course_example():
         assert measured.gradients[0, 0] - measured.gradients[0, -1] == pytest.approx(total, abs=1e-8)
 
 
-@settings(derandomize=True, database=None, deadline=None, max_examples=60)
 @given(
     activation=st.sampled_from(list(ACTIVATIONS)),
     init=st.sampled_from(list(INITIALIZERS)),

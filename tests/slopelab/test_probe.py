@@ -358,6 +358,7 @@ def published(request):
     return transformers.BertModel(transformers.BertConfig(hidden_size=192, intermediate_size=768)), tokens
 
 
+@pytest.mark.usual_cases("bert")
 def test_a_published_model_is_healthy_until_it_is_broken(published):
     model, inputs = published
     report = slopelab.probe(model, inputs)

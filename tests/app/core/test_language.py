@@ -190,7 +190,8 @@ def test_an_exported_file_is_korean(tmp_path):
 
 
 def test_no_english_survives_in_a_korean_answer(ask, lesson):
-    short = {"steps": 30, "landscape_depth": 2} if lesson.slug == "blocks" else {}
+    race = {"steps": 30, "depth": 4}
+    short = {"training": race, "blocks": race | {"landscape_depth": 2}}.get(lesson.slug, {})
     display = ask(lesson.slug, **short, lang="ko", figures=",".join(lesson.figure_named))["display"]
     assert display.keys() == lesson.figure_named.keys()
     assert all(is_korean(note["caption"]) for note in display.values())

@@ -109,7 +109,7 @@ def test_a_missing_theory_line_is_explained(answers):
 
 
 @pytest.mark.parametrize("seed", range(24))
-@pytest.mark.usual_cases("^[0-3]$")
+@pytest.mark.usual_cases("^[01]$")
 def test_a_thousand_layers_give_finite_numbers_in_any_corner(ask, seed):
     settings = random_settings(seed) | {"depth": 1000, "trials": 1, "compare_scale": "off"}
     answer = ask("depth", figures="flow,network,weight_gradients,distributions,units", layer=500, **settings)

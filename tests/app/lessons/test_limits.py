@@ -23,6 +23,7 @@ def offered(query):
 
 
 @pytest.mark.parametrize("slug", ["initialization", "depth", "training", "blocks"])
+@pytest.mark.usual_cases("initialization|depth|blocks")
 def test_a_walk_over_the_controls_never_meets_a_refusal_without_a_way_on(slug):
     query_type, rng, given, remedies = all_lessons()[slug].query, random.Random(0), {}, 0
     for _ in range(400):

@@ -203,6 +203,7 @@ def test_a_large_table_is_sampled_within_the_memory_limit():
     ],
     ids=lambda corner: ",".join(str(value)[:12] for value in corner.values()),
 )
+@pytest.mark.usual_cases("^(?!100|4-).*depth|784")
 def test_the_link_to_training_opens(client, ask, slug, figure, corner):
     schemes = {"inits": "he_normal"} if slug == "initialization" else {}
     answer = ask(slug, **corner, **schemes, batch=1, trials=1, figures=figure)
@@ -218,7 +219,7 @@ def test_the_link_to_training_opens(client, ask, slug, figure, corner):
     ("name", "without", "with_it"),
     [("adam", 0.3, 0.75), ("clip", 0.2, 0.7), ("warmup", 0.3, 0.9), ("cosine", 0.5, 0.6)],
 )
-@pytest.mark.usual_cases("clip|cosine")
+@pytest.mark.usual_cases("cosine")
 def test_one_setting_decides_each_of_these_races(preset, seeds, name, without, with_it):
     for seed in seeds:
         answer = preset("training", name, seed=seed)

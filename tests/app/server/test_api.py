@@ -36,6 +36,7 @@ def strict_json(response):
 
 
 @pytest.mark.parametrize(("slug", "name", "control"), NUMBERS)
+@pytest.mark.usual_cases("^(normalization|depth|training)-")
 def test_both_ends_of_a_range_are_allowed_and_echoed(ask, slug, name, control):
     without_batch_norm = {"designs": "plain"} if slug == "blocks" else {}
     for end in (control.low, control.high):
@@ -56,6 +57,7 @@ def test_a_bad_number_is_refused_with_its_name_and_range(client, slug, name, con
 
 
 @pytest.mark.parametrize(("slug", "name", "control"), CHOICES)
+@pytest.mark.usual_cases("^(normalization|initialization|depth)-")
 def test_every_option_works_and_others_are_refused(ask, client, slug, name, control):
     options = [option for option in control.options if option != "upload"]
     for option in options:
@@ -83,6 +85,7 @@ def test_spelled_out_settings_give_the_same_answer_from_a_cold_worker(ask, lesso
 @pytest.mark.parametrize(
     "move", [{"start_x": -0.5}, {"start_y": 3}, {"scaler": "minmax"}, {"plane": "bias"}, {"m": 31}]
 )
+@pytest.mark.usual_cases("normalization")
 def test_a_cached_surface_is_the_one_that_would_be_computed(ask, slug, move):
     ask(slug, m=30, steps=4)
     moved = {"m": 30, "steps": 4} | move
@@ -117,8 +120,9 @@ def test_a_client_without_gzip_gets_plain_json(client):
 
 
 @pytest.mark.parametrize("slug", all_lessons())
-@settings(max_examples=60, derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck))
+@settings(suppress_health_check=list(HealthCheck))
 @given(data=st.data())
+@pytest.mark.usual_cases("^(?!optimizers)")
 def test_corners_of_the_sliders_give_a_result(client, slug, data):
     query = {}
     for name, control in all_lessons()[slug].query.controls().items():

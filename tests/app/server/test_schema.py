@@ -24,10 +24,7 @@ def within_seconds(case):
 
 @schema.parametrize()
 @settings(
-    max_examples=int(os.environ.get("FUZZ_EXAMPLES", "12")),
-    derandomize=True,
-    database=None,
-    deadline=None,
+    max_examples=int(os.environ.get("FUZZ_EXAMPLES", settings().max_examples // 5)),
     suppress_health_check=list(HealthCheck),
 )
 def test_no_request_gets_a_server_error(client, case):

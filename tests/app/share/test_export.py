@@ -98,6 +98,7 @@ def test_every_figure_has_an_embed(client, lesson):
     assert "data-control=" not in client.get(f"/embed/{lesson.slug}/{figure.name}?controls=").text
 
 
+@pytest.mark.usual_cases("^(?!blocks)")
 def test_a_control_that_a_figure_is_said_to_ignore_does_not_move_it(ask, lesson):
     small = {name: 3 for name in ("depth", "width", "steps", "landscape_depth") if name in lesson.query.controls()}
     for figure in lesson.figures:

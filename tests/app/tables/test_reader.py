@@ -17,7 +17,7 @@ from app.tables.text import DELIMITERS, ENCODINGS
 from app.tables.upload import ReadingOptions, read_upload
 from app.tables.writer import to_csv
 
-QUICK = settings(derandomize=True, database=None, deadline=None, max_examples=80)
+QUICK = settings(max_examples=80)
 NAMES = ["area", "rate", "price"]
 ROWS = [[52.5, 0.125, 1250.75], [80, 1.5, 98000], [-3.25, 12, 1234567.5], [61.5, 7.25, 640], [47, 3.5, 15000.25]]
 SWAP = str.maketrans(",.", ".,")
