@@ -1,3 +1,4 @@
+import gc
 import re
 
 import pytest
@@ -24,13 +25,20 @@ def pytest_configure(config):
 
 
 def pytest_collection_modifyitems(config, items):
-    """A slow check that is repeated for each lesson, figure or theme runs by default only for the cases it names."""
     if not config.getoption("every_case"):
-        items[:] = [
-            item
-            for item in items
-            if not (mark := item.get_closest_marker("usual_cases")) or re.search(mark.args[0], item.callspec.id)
-        ]
+        items[:] = filter(is_usual, items)
+
+
+def is_usual(item):
+    """Each kind of check runs by default. Its slow repeats for other lessons, figures or scenarios do not."""
+    if cases := item.get_closest_marker("usual_cases"):
+        return re.search(cases.args[0], item.callspec.id)
+    return not item.get_closest_marker("variant")
+
+
+def pytest_collection_finish():
+    """The libraries that the tests import hold millions of objects, which the collector need not look at again."""
+    gc.freeze()
 
 
 @pytest.fixture(scope="session")

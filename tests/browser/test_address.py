@@ -66,6 +66,7 @@ def test_reloading_and_going_back_change_nothing_about_the_next_move(open_page, 
     assert settled(restless) == settled(steady)
 
 
+@pytest.mark.variant(of=test_reloading_and_going_back_change_nothing_about_the_next_move)
 def test_what_was_automatic_stays_so_after_a_reload(open_page, plot):
     page = open_page("/depth")
     plot(page, "network")
@@ -79,6 +80,7 @@ def test_what_was_automatic_stays_so_after_a_reload(open_page, plot):
     assert settled(page)["address"] == [["depth", "1000"], ["init", "he_normal"], ["width", "128"]]
 
 
+@pytest.mark.variant(of=test_reloading_and_going_back_change_nothing_about_the_next_move)
 def test_a_preset_keeps_its_highlight_and_back_stays_in_the_lesson(open_page):
     page = open_page("/depth?depth=7")
     page.get_by_role("link", name="Sigmoid: the gradient starves").click()
@@ -123,6 +125,7 @@ def test_a_menu_that_asks_too_much_lowers_a_slider_and_says_so(open_page, plot):
     expect(page.locator("#flow .subject")).to_contain_text("of 1,024 units")
 
 
+@pytest.mark.variant(of=test_reloading_and_going_back_change_nothing_about_the_next_move)
 def test_a_guided_answer_survives_a_reload_and_goes_when_the_figure_is_another(open_page, plot):
     page = open_page("/normalization?guide=thousand")
     feedback = page.locator("#guide-feedback")

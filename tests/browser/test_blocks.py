@@ -1,3 +1,4 @@
+import pytest
 from playwright.sync_api import expect
 
 
@@ -21,6 +22,7 @@ def test_a_slow_figure_runs_only_in_view_and_holds_up_no_slider(open_page, plot)
     expect(race.section.locator(".subject")).to_contain_text("7 layers")
 
 
+@pytest.mark.variant(of=test_a_slow_figure_runs_only_in_view_and_holds_up_no_slider)
 def test_the_landscape_does_not_start_again_for_a_setting_that_it_ignores_or_for_another_view(open_page, plot):
     page, streams = open_page("/blocks?steps=10&landscape_depth=4&depth=3"), []
     landscape = plot(page, "landscape")

@@ -29,6 +29,7 @@ def test_a_challenge_is_checked_as_the_controls_move_and_leads_on(open_page):
     expect(page.locator("#guide-question")).to_contain_text("Fifty linear layers")
 
 
+@pytest.mark.variant(of=test_a_challenge_is_checked_as_the_controls_move_and_leads_on)
 def test_settings_go_on_to_the_next_lesson(open_page, plot):
     page = open_page("/depth")
     plot(page, "network")
@@ -95,6 +96,7 @@ def test_axe_finds_nothing(open_page, violations, path, language, scheme):
 
 @pytest.mark.parametrize("scheme", ["light", "dark"])
 @pytest.mark.usual_cases("light")
+@pytest.mark.variant(of=test_axe_finds_nothing)
 def test_axe_finds_nothing_in_the_guide_the_numbers_the_report_or_the_dialog(open_page, plot, violations, scheme):
     page = open_page("/normalization?guide=thousand", color_scheme=scheme)
     page.get_by_role("button", name="Millions").click()

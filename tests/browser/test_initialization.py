@@ -21,6 +21,7 @@ def test_a_click_on_the_growth_map_opens_that_network(open_page, plot):
     expect(plot(page, "flow").caption).to_contain_text("Activations explode")
 
 
+@pytest.mark.variant(of=test_a_click_on_the_growth_map_opens_that_network)
 def test_a_click_on_the_chaos_map_opens_that_network(open_page, plot):
     page = open_page("/initialization")
     opened = click_through(page, plot(page, "chaos_map"), 1 / 7, 2 / 3)  # σw² = 1 and σb² = 0.2
@@ -29,6 +30,7 @@ def test_a_click_on_the_chaos_map_opens_that_network(open_page, plot):
     expect(plot(page, "flow").caption).to_contain_text("Gradients vanish")
 
 
+@pytest.mark.variant(of=test_a_click_on_the_growth_map_opens_that_network)
 def test_a_mistake_is_diagnosed_and_can_be_trained(open_page, plot):
     page = open_page("/initialization")
     page.get_by_text("More to try").click()

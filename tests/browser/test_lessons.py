@@ -175,6 +175,7 @@ def test_the_page_keeps_its_figure_while_the_server_is_away_and_recovers(open_pa
     expect(page.get_by_role("alert")).to_be_hidden()
 
 
+@pytest.mark.variant(of=test_the_page_keeps_its_figure_while_the_server_is_away_and_recovers)
 def test_the_page_waits_out_a_busy_server(open_page, plot):
     page = open_page("/depth", tolerates=["503", "429"])
     flow, notice, held = plot(page, "flow"), page.get_by_role("alert"), []

@@ -26,6 +26,7 @@ def test_a_saved_result_draws_its_own_numbers_with_no_server(open_page, plot, tm
     expect(figure.section.locator("[type=range]")).to_have_count(0)
 
 
+@pytest.mark.variant(of=test_a_saved_result_draws_its_own_numbers_with_no_server)
 def test_a_saved_result_can_keep_a_slider(open_page, plot, tmp_path):
     page = open_page(slopelab.depth(depth=4, width=2).save(tmp_path / "a.html", sliders="depth").as_uri())
     page.get_by_role("slider").press("ArrowRight")

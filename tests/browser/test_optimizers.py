@@ -25,6 +25,7 @@ def test_a_click_on_the_map_runs_that_setting_and_one_on_the_surface_moves_the_s
 
 
 @pytest.mark.parametrize(("name", "has_velocity"), [("momentum", True), ("rmsprop", False)])
+@pytest.mark.usual_cases("momentum")
 def test_arrows_take_the_chosen_step_apart(open_page, plot, name, has_velocity):
     layout = plot(open_page(f"/embed/optimizers/paths?at_step=3&arrows={name}"), "paths").layout()
     words = [note["text"] for note in layout["annotations"]]

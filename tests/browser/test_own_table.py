@@ -1,6 +1,7 @@
 import json
 import re
 
+import pytest
 from playwright.sync_api import expect
 
 MARKUP = "<a href='x'>b&d</a> %{x} $&"
@@ -62,6 +63,7 @@ def watch_keys(page):
     return keys
 
 
+@pytest.mark.variant(of=test_an_upload_draws_its_surfaces_and_is_sent_once)
 def test_a_table_is_replaced_only_by_a_usable_one_and_everything_follows(open_page, plot, server):
     page = open_page("/normalization", tolerates=["422", "413", "503"])
     keys = watch_keys(page)
@@ -102,6 +104,7 @@ def test_a_table_is_replaced_only_by_a_usable_one_and_everything_follows(open_pa
     assert (fitted["scaler"], [each["name"] for each in fitted["columns"]]) == ("whiten", ["weight", "power", "price"])
 
 
+@pytest.mark.variant(of=test_the_table_follows_to_a_server_that_has_never_seen_it)
 def test_the_target_follows_and_a_removed_table_stays_removed(open_page, server):
     page = open_page("/normalization")
     keys = watch_keys(page)
@@ -143,6 +146,7 @@ def test_a_doubt_is_settled_beside_the_figure_in_one_click(open_page, plot):
     expect(doubts).to_be_empty()
 
 
+@pytest.mark.variant(of=test_a_doubt_is_settled_beside_the_figure_in_one_click)
 def test_pasted_cells_can_have_their_ambiguity_settled(open_page):
     page = open_page("/normalization")
     expect(page.locator(".caption").first).not_to_be_empty()

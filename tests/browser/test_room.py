@@ -55,6 +55,7 @@ def test_one_panel_has_the_whole_frame_and_a_sentence_of_its_own(open_page, plot
 
 
 @pytest.mark.parametrize("is_offline", [False, True])
+@pytest.mark.usual_cases("False")
 def test_the_answer_is_hidden_until_a_click_and_a_slider_does_not_give_it_away(open_page, tmp_path, is_offline):
     link = "/embed/depth/network?depth=3&ask=What%20comes%20out%3F&panel=forward&controls=weight_scale"
     if is_offline:

@@ -138,6 +138,7 @@ def test_every_route_draws_the_same_numbers(open_page, tmp_path, slug, figure):
     assert comparable(downloaded_points(page, figure)) == comparable(points), figure
 
 
+@pytest.mark.variant(of=test_every_route_draws_the_same_numbers)
 def test_activations_beyond_floats_are_written_out(open_page, plot, ask):
     page = open_page("/depth?depth=200&width=4&weight_scale=100")
     section = plot(page, "distributions").section

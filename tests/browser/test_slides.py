@@ -79,6 +79,7 @@ def test_the_arrow_keys_turn_the_slide_after_typing_or_a_menu(open_deck, plot, s
     expect_slide(page, 2)
 
 
+@pytest.mark.variant(of=test_a_hidden_slide_draws_and_the_clicker_survives_a_drag)
 def test_an_animation_pauses_when_its_slide_is_left(open_deck, plot, server):
     page, frame = open_deck(f"{server.url}/embed/normalization/surfaces")
     plot(frame, "surfaces")
@@ -89,12 +90,14 @@ def test_an_animation_pauses_when_its_slide_is_left(open_deck, plot, server):
     assert int(frame.locator("input[name=at_step]").input_value()) < 100
 
 
-def test_the_lecture_draws_every_slide(open_page, server, node_modules):
+@pytest.mark.parametrize("most", [2, None])
+@pytest.mark.usual_cases("2")
+def test_the_lecture_draws_its_slides(open_page, server, node_modules, most):
     page = open_page(f"{(node_modules.parent / 'docs/lecture/index.html').as_uri()}?server={quote(server.url)}")
     page.wait_for_function("() => Reveal.isReady()")
     frames = page.locator("iframe").count()
     assert frames >= 8
-    for index in range(frames):
+    for index in range(frames)[:most]:
         page.evaluate("Reveal.next()")
         expect(page.locator("iframe").nth(index).content_frame.locator(".caption")).not_to_be_empty()
 
@@ -158,6 +161,7 @@ def test_a_descent_and_a_sweep_become_gifs(open_page, plot, tmp_path, path, figu
         assert gif.n_frames > 4
 
 
+@pytest.mark.variant(of=test_the_dialog_gives_a_link_snippets_pictures_and_numbers)
 def test_what_is_shared_is_what_is_shown(open_page, plot):
     page = open_page("/depth?depth=12", tolerates=["422"])
     plot(page, "flow")
@@ -171,6 +175,7 @@ def test_what_is_shared_is_what_is_shown(open_page, plot):
     expect(page.get_by_role("dialog")).to_be_hidden()
 
 
+@pytest.mark.variant(of=test_the_dialog_gives_a_link_snippets_pictures_and_numbers)
 def test_a_picture_holds_its_code_and_no_hint_and_only_moving_controls_are_offered(open_page, plot, tmp_path):
     page = open_page("/initialization")
     assert "kaiming_normal_" in share(page, plot, "frameworks")("SVG", tmp_path).read_text(encoding="utf-8")
@@ -196,6 +201,7 @@ def test_every_row_of_a_maps_numbers_can_be_reached(open_page, plot, ask):
     expect(section.locator(".numbers td").last).to_have_text(f"{last:.5g}")
 
 
+@pytest.mark.variant(of=test_an_exported_file_works_in_a_deck_with_no_request)
 def test_a_downloaded_race_replays_without_a_network(open_page, plot, tmp_path):
     page = open_page("/training?depth=2&steps=12&dataset=wine&learning_rate=0.1")
     download = share(page, plot, "race")

@@ -8,8 +8,8 @@ from urllib.request import urlopen
 import pytest
 from playwright.sync_api import expect
 
-# Four of these take turns for about a minute, so within a test none ends by itself.
-LONG_RACE = "depth=30&steps=5000&run_2=lecun_normal"
+# Within a test, this race never ends by itself.
+LONG_RACE = "steps=5000&run_2=lecun_normal"
 
 
 def eventually(condition):
@@ -21,7 +21,7 @@ def eventually(condition):
 
 
 def join(server, seed):
-    stream = urlopen(f"{server.url}/api/training/stream?{LONG_RACE}&seed={seed}", timeout=60)
+    stream = urlopen(f"{server.url}/api/training/stream?{LONG_RACE}&depth=8&seed={seed}", timeout=60)
     assert json.loads(stream.readline().removeprefix(b"data: "))["status"] == "running"
     return stream
 
@@ -62,7 +62,7 @@ def test_a_race_stops_when_its_viewer_leaves(server):
 
 
 def test_a_race_is_drawn_as_it_runs_and_stops_and_runs_again(open_page, plot):
-    page = open_page(f"/training?{LONG_RACE}")
+    page = open_page(f"/training?{LONG_RACE}&depth=30")
     race = plot(page, "race")
     points = "document.querySelector('.plot').data[0].x.length"
     for _ in range(3):
@@ -80,6 +80,7 @@ def test_a_race_is_drawn_as_it_runs_and_stops_and_runs_again(open_page, plot):
     assert race.traces()[0]["y"][: len(stopped)] == stopped
 
 
+@pytest.mark.variant(of=test_a_race_is_drawn_as_it_runs_and_stops_and_runs_again)
 def test_a_finished_race_shows_the_apis_numbers_and_every_run(open_page, plot, preset):
     page = open_page("/training?depth=1&steps=1")
     page.get_by_role("link", name="Weights of zero, too large, and right").click()

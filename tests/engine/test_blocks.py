@@ -60,6 +60,7 @@ def test_plain_relu_layers_make_two_inputs_alike():
 
 @pytest.mark.parametrize("name", ACTIVATIONS)
 @pytest.mark.parametrize(("q", "before"), [(1, 1), (0.1, 0.3), (30, 0.05), (900, 0.6)])
+@pytest.mark.usual_cases("^0.1-")
 def test_the_share_in_which_examples_differ_matches_scipy(name, q, before):
     def g(z):
         return ACTIVATIONS[name].evaluate(math.sqrt(q) * z)[0]

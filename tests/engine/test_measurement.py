@@ -220,6 +220,7 @@ def test_very_deep_stacks(activation, init, scale, bias_std, depth):
 @needs_long_double
 @pytest.mark.parametrize("bias_std", [0, 3])
 @pytest.mark.parametrize("activation", ACTIVATIONS)
+@pytest.mark.usual_cases("relu|tanh")
 def test_units_of_a_diagonal_stack_drift_apart_without_limit(activation, bias_std):
     check_against_loop(network(activation, "identity", [6] * 201, 100, bias_std), trials=1)
     check_against_loop(network(activation, "identity", [5, 7, 3, 8, 8, 4] * 3, 100, bias_std))

@@ -181,7 +181,7 @@ def test_a_design_measures_and_trains_as_it_does_in_the_other_lessons(ask):
 
 
 @pytest.mark.parametrize("seed", range(5))
-@pytest.mark.usual_cases("^$")
+@pytest.mark.variant(of=test_a_design_measures_and_trains_as_it_does_in_the_other_lessons)
 def test_at_sixty_layers_only_designs_with_skips_train_and_not_all_of_those(seed):
     answer = computed("race", designs=EVERY_DESIGN, seed=seed)
     assert answer.race_depth == 60
