@@ -16,7 +16,11 @@ WORDLESS = """() => {
     for (const text of draft.querySelectorAll("text, g > path[fill^=rgba]")) text.remove();
     const boxes = [...draft.querySelectorAll("svg")].map(({x, y, width, height}) => [x, y, width, height]);
     const [x, y, width, height] = boxes.findLast(Boolean).map((length) => length.baseVal.value);
-    const lit = document.querySelector("#network") ? [x - 12, 22, width + 24, y - 22] : [x, y, width, height];
+    // Of a network only the units are kept. Its key lies in the top 35 pixels, and its curve below the units.
+    const isNetwork = document.querySelector("#network"), keyEnd = draft.getBoundingClientRect().top + 35;
+    for (const mark of isNetwork ? draft.querySelectorAll("path, circle") : [])
+        if (mark.getBoundingClientRect().bottom < keyEnd) mark.remove();
+    const lit = isNetwork ? [x - 12, 22, width + 24, y - 22] : [x, y, width, height];
     return `<svg xmlns="http://www.w3.org/2000/svg" viewBox="${lit.join(" ")}">${draft.innerHTML}</svg>`;
 }"""
 

@@ -194,6 +194,10 @@ export const drawings = {
       const [fewest, most] = z.flat().some((size) => size !== null) ? extent(z.flat()) : [0, 1];
       const top = Math.max(fewest + 0.5, Math.min(most, fewest + 2));
       const tickvals = [fewest, (fewest + top) / 2, top].map((size) => Math.log10(+(10 ** size).toPrecision(2)));
+      // The palest colour also stands for every larger count.
+      const ticktext = tickvals.map(
+        (size, at) => numberText(Math.round(10 ** size)) + (at === 2 && most > top ? "+" : ""),
+      );
       const text = map.steps.map((row, at) =>
         row.map(
           (steps, index) =>
@@ -225,7 +229,7 @@ export const drawings = {
           [0.25, palette.normalized],
           [1, mixed(palette.paper, palette.normalized, 0.12)],
         ],
-        colorbar: colourBar(panel, { tickvals, ticktext: tickvals.map((size) => numberText(Math.round(10 ** size))) }),
+        colorbar: colourBar(panel, { tickvals, ticktext }),
         text,
         hoverinfo: "text",
         meta: { values: map.steps, isPickable: true, xValues: map.learning_rates, yValues: map.betas },
@@ -254,7 +258,9 @@ export const drawings = {
           { font, xanchor: "right" },
         );
       }
-      if (map.diverged[1].at(-1)) panel.label(words.diverges, palette.ink, { x: x[x.length - 1], y: 1, share: 0.3 });
+      // The label stands in the lowest row, where the diverging part is widest, and keeps within that part if it can.
+      const share = Math.max(0.2, map.diverged[0].filter(Boolean).length / x.length);
+      if (map.diverged[0].at(-1)) panel.label(words.diverges, palette.ink, { x: x[x.length - 1], y: 0, share });
 
       const best = z.flat().indexOf(fewest);
       const outline = { color: palette.ink, width: em / 12 };
