@@ -16,6 +16,8 @@ from engine.landscape import Bowl
 
 # A leap is halved if its estimated error is more than this share of its length, or of the way that is left after it.
 _LEAP_ERROR = 0.1
+# This share of the change in a leap's total damping counts as an error too.
+_CHANGE_WEIGHT = 0.3
 _MOST_LEAPS = 150
 # Where no leap holds, the descent goes on pair by pair. After this many steps, that would add too little to the count.
 _MOST_SINGLE_STEPS = 3000
@@ -47,6 +49,8 @@ def steps_to_reach(bowl: Bowl, point: Array, rate: float, goal: float) -> tuple[
             next_move, next_damping = _pair_of_steps(bowl, landing, rate)
             miss = total.dot(next_move - move + damping.dot(leap))
             error = np.divide(_size(bowl, miss), min(_size(bowl, leap), way_left))
+            # A leap over which the curvature changes much could pass, unseen, a stretch where a zigzag grows.
+            error = max(error, _CHANGE_WEIGHT * abs(total.dot(next_damping - damping).trace()))
             if not error <= _LEAP_ERROR:
                 if doublings:
                     doublings -= 1

@@ -134,7 +134,7 @@ def _add_table_routes(router: APIRouter) -> None:
 
     @router.delete("/api/table", status_code=204, include_in_schema=False)
     async def forget(request: Request) -> None:
-        """The page's Remove button calls this."""
+        """The page's Remove button calls this, and so may a program."""
         forget_upload(request)
 
     summary = "How a table was read, and whether it needs normalizing"

@@ -42,8 +42,8 @@ class Surroundings:
 
         request = Request(scope)
         if request.method == "OPTIONS" and "access-control-request-method" in request.headers:
-            allowed = Response(status_code=204, headers={"Access-Control-Allow-Headers": KEY_HEADER})
-            await allowed(scope, receive, send_with_headers)
+            allowed = {"Access-Control-Allow-Headers": KEY_HEADER, "Access-Control-Allow-Methods": "DELETE"}
+            await Response(status_code=204, headers=allowed)(scope, receive, send_with_headers)
             return
         language = request.query_params.get("lang", "")
         if language not in CATALOGUES:

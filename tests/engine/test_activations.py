@@ -38,11 +38,11 @@ def test_extreme_inputs_keep_their_type_and_are_left_alone(activation, dtype):
 def test_the_record_describes_the_function(activation):
     value, _ = activation.evaluate(Z)
     assert activation.is_homogeneous == np.allclose(activation.evaluate(3 * Z)[0], 3 * value)
-    ends = activation.evaluate(np.array([-1e6, 1e6]))[0]
+    ends = activation.evaluate(np.array([-1e20, 1e20]))[0]
     if activation.bounds:
         assert_array_equal(ends, activation.bounds)
     else:
-        assert np.abs(ends).max() >= 1e6
+        assert np.abs(ends).max() >= 1e20
     if activation.flat_beyond:
         peak, *flat = activation.evaluate(activation.flat_beyond * np.array([0, -1, 1]))[1]
         assert_allclose(flat, peak / 10)

@@ -6,7 +6,7 @@ from app.core.notation import in_full, magnitude, number, percent, rounded_down,
 from app.core.result import Note
 from app.lessons.normalization.query import NormalizationQuery
 from app.lessons.normalization.result import NormalizationResult, SideResult, Stage
-from app.lessons.shared.bowl_notes import bowl_subject, loss_remarks, plane_labels, stretch_label
+from app.lessons.shared.bowl_notes import bowl_subject, loss_remarks, plane_labels, shape_label, stretch_label
 from app.lessons.shared.subjects import joined
 from app.tables.source import dropped_sentence
 from engine.descent import has_fallen_back
@@ -60,7 +60,7 @@ def _surface_labels(query: NormalizationQuery, result: NormalizationResult) -> d
     if LOSSES[query.loss or ""].needs_classes:
         labels["classes"] = _("class")
     for key, side in (("raw", result.raw), ("normalized", result.normalized)):
-        shape = _("{kappa}× steeper across than along").format(kappa=number(side.condition_number))
+        shape = shape_label(side.condition_number)
         labels[f"{key}_facts"] = joined(_steps(side), shape)
         labels[f"{key}_stretch"] = stretch_label(query, side.surface)
     return labels
@@ -128,6 +128,10 @@ def _mistake_sentence(mistaken: SideResult, rightly: SideResult) -> str:
         "Dividing by the variance is a mistake: condition number {kappa}, {steps}. "
         "With the standard deviation: {right_kappa}, {right_steps}."
     )
+    own, right = mistaken.steps_to_converge, rightly.steps_to_converge
+    is_surely_counted = not mistaken.steps_are_lower_bound and rightly.condition_number is not None
+    if own is not None and is_surely_counted and (right is None or own <= right):
+        sentence += " " + _("Here it does no harm, but only by luck: its result depends on the features' units.")
     return sentence.format(
         kappa=number(mistaken.condition_number),
         steps=_steps(mistaken),

@@ -9,7 +9,7 @@ from app.core.notation import in_full, magnitude, number, row_count, step_count
 from app.core.result import Note
 from app.lessons.optimizers.query import LABELS, OptimizersQuery
 from app.lessons.optimizers.result import OptimizerRun, OptimizersResult, StabilityMap
-from app.lessons.shared.bowl_notes import bowl_subject, loss_remarks, plane_labels, stretch_label
+from app.lessons.shared.bowl_notes import bowl_subject, loss_remarks, plane_labels, shape_label, stretch_label
 from app.lessons.shared.colours import colour_labels
 from app.lessons.shared.subjects import joined
 
@@ -20,7 +20,7 @@ def notes(
     subject = joined(
         bowl_subject(query, result),
         name_part(_(SCALER_LABELS[query.scaler])),
-        _("{kappa}× steeper across than along").format(kappa=number(result.condition_number)),
+        shape_label(result.condition_number),
         _("{rows} in a step").format(rows=row_count(batch)) if batch else "",
     )
     made = {}

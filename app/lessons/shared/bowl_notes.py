@@ -28,7 +28,10 @@ def loss_remarks(query: BowlQuery, result: BowlResult, threshold: float | None) 
         remarks.append(_("Class 1 is the rows with {condition}.").format(condition=condition))
     if result.separable:
         remarks.append(
-            _("A line separates the classes, so the cost has no minimum; the star is a lightly penalized fit.")
+            _(
+                "A line splits off one class, or a part of one class, with no mistake. So the cost has no minimum, "
+                "and the star is a lightly penalized fit."
+            )
         )
     elif not LOSSES[query.loss or ""].is_quadratic:
         remarks.append(_("The curvature changes along the path; the steepness and the limit are those at the star."))
@@ -51,8 +54,14 @@ def plane_labels(query: BowlQuery, result: BowlResult) -> dict[str, str]:
         "y": (_("bias {symbol}") if query.plane == "bias" else _("weight {symbol}")).format(symbol=up),
         "across": across,
         "up": up,
-        "lowest": _("a good fit") if result.separable else _("lowest cost"),
+        "lowest": _("penalized fit") if result.separable else _("lowest cost"),
     }
+
+
+def shape_label(condition_number: float | None) -> str:
+    if condition_number is None:
+        return _("level in one direction")
+    return _("{kappa}× steeper across than along").format(kappa=number(condition_number))
 
 
 def stretch_label(query: BowlQuery, surface: SurfaceGrid | None) -> str:

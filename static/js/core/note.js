@@ -5,7 +5,8 @@ import { copyOnClick, make, makeTable, one } from "./dom.js";
 /** @type {WeakMap<HTMLElement, string>} */
 const shownExtras = new WeakMap();
 
-const NUMBER = /(\d(?:[\d.,/×]*\d)?[⁻⁰¹²³⁴⁵⁶⁷⁸⁹]*(?:%|×|\/n)?)/;
+// Digits that go on from a name, as in pixel_1_5, are no number.
+const NUMBER = /(?<!\w)(\d(?:[\d.,/×]*\d)?[⁻⁰¹²³⁴⁵⁶⁷⁸⁹]*(?:%|×|\/n)?)/;
 
 /**
  * @param {Note} note

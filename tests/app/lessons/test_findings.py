@@ -238,11 +238,13 @@ def real_steps(answer, most):
 
 def test_an_estimate_of_logistic_steps_is_within_a_tenth_or_is_a_true_bound(ask):
     checked = 0
-    # With the last seed, a zigzag is still dying away at the finish, and one long leap would overstate it by a quarter.
-    for seed in [*range(80), 1327]:
-        answer = ask("normalization", **random_descent(seed, "logistic"), figures="convergence")
+    # Long leaps misjudge these two. In one a zigzag is still dying away at the finish, and in the other it flares up.
+    flaring = {"dataset": "wine", "x1": "malic_acid", "x2": "magnesium", "target": "ash", "test_fraction": 0}
+    hard = [random_descent(1327, "logistic"), flaring | {"loss": "logistic"}]
+    for given in [*(random_descent(seed, "logistic") for seed in range(80)), *hard]:
+        answer = ask("normalization", **given, figures="convergence")
         side = answer["raw"]
-        if side["steps_are_estimated"] and side["steps_to_converge"] < 6000:
+        if side["steps_are_estimated"] and (side["steps_to_converge"] < 6000 or given in hard):
             real = real_steps(answer, 2 * side["steps_to_converge"])
             if side["steps_are_lower_bound"]:
                 assert real > side["steps_to_converge"]
@@ -259,6 +261,25 @@ def test_the_textbook_rate_is_called_that_and_both_finish_lines_are_named(preset
     assert "textbook rate" in caption
     gaps = [answer[side]["path"]["cost"][0] - answer[side]["optimum"]["cost"] for side in ("raw", "normalized")]
     assert said("# raw, # normalized", caption) == pytest.approx(np.log10(gaps) - 6, abs=PRINTING)
+
+
+def test_a_variance_that_happens_to_win_is_said_to_be_lucky(ask):
+    seen = set()
+    for seed in range(30):
+        given = random_descent(seed, "squared") | {"figures": "surfaces"}
+        mistaken, rightly = (ask("normalization", **given | {"scaler": name}) for name in ("variance", "standard"))
+        has_won = mistaken["normalized"]["steps_to_converge"] <= rightly["normalized"]["steps_to_converge"]
+        assert ("by luck" in mistaken["display"]["surfaces"]["caption"]) == has_won
+        seen.add(has_won)
+    assert seen == {True, False}
+
+
+def test_classes_that_only_partly_separate_are_not_called_separated_or_well_fitted(ask):
+    """All but nine of these rows lie at (0, 0), and both classes are common there."""
+    columns = {"x1": "pixel_5_0", "x2": "pixel_4_7", "target": "pixel_1_5"}
+    note = ask("normalization", dataset="digits", **columns, loss="logistic", test_fraction=0)["display"]["surfaces"]
+    assert "or a part of one class" in note["caption"]
+    assert not re.search("good fit|∞", " ".join(note["labels"].values()))
 
 
 def test_the_variance_mistake_is_measured_against_sigma(ask):

@@ -62,6 +62,12 @@ def test_anyone_may_frame_the_app_unless_the_operator_says_otherwise(client, mon
     assert policy.endswith("frame-ancestors https://moodle.example.edu")
 
 
+def test_a_page_on_another_host_may_delete_its_table(client):
+    allowed = client.options("/api/table", headers={"Access-Control-Request-Method": "DELETE"}).headers
+    found = [allowed[f"Access-Control-Allow-{name}"] for name in ("Origin", "Methods", "Headers")]
+    assert found == ["*", "DELETE", "X-Table-Key"]
+
+
 def test_the_reference_in_the_docs_is_current(client):
     written = (Path(__file__).parents[3] / "docs/reference.md").read_text(encoding="utf-8")
     assert written == markdown(client.get("/openapi.json").json()), "run `make reference`"

@@ -91,6 +91,12 @@ def test_a_chaotic_stack_says_that_its_totals_can_differ(printed):
     assert "chaos" not in printed("depth", {"init": "lecun_normal", "activation": "tanh", "depth": 100})
 
 
+def test_a_script_that_overflows_says_so_and_prints_no_nan(printed):
+    output = printed("depth", {"depth": 200, "width": 3, "bias_std": 1, "weight_scale": 100, "compare_scale": "off"})
+    assert "activations cannot be followed" in output
+    assert "nan" not in output
+
+
 @pytest.mark.parametrize(
     "settings",
     [
