@@ -31,9 +31,8 @@ def pytest_collection_modifyitems(config, items):
 
 def is_usual(item):
     """Each kind of check runs by default. Its slow repeats for other lessons, figures or scenarios do not."""
-    if cases := item.get_closest_marker("usual_cases"):
-        return re.search(cases.args[0], item.callspec.id)
-    return not item.get_closest_marker("variant")
+    cases = item.get_closest_marker("usual_cases")
+    return not item.get_closest_marker("variant") and (not cases or re.search(cases.args[0], item.callspec.id))
 
 
 def pytest_collection_finish():

@@ -95,7 +95,6 @@ def test_axe_finds_nothing(open_page, violations, path, language, scheme):
 
 
 @pytest.mark.parametrize("scheme", ["light", "dark"])
-@pytest.mark.usual_cases("light")
 @pytest.mark.variant(of=test_axe_finds_nothing)
 def test_axe_finds_nothing_in_the_guide_the_numbers_the_report_or_the_dialog(open_page, plot, violations, scheme):
     page = open_page("/normalization?guide=thousand", color_scheme=scheme)

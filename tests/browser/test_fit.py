@@ -51,7 +51,7 @@ REDRAWN = """([width, font]) => {
 
 
 @pytest.mark.parametrize("path", EMBEDS + CROWDED)
-@pytest.mark.usual_cases("surfaces.scaler|flow.depth|blocks/network.depth|run_4=")
+@pytest.mark.usual_cases("surfaces.scaler|blocks/network.depth")
 def test_no_word_is_cut_off_or_covered_in_a_wide_font_or_a_narrow_one(open_page, plot, path):
     page = open_page(f"/embed/{path}")
     figure = plot(page, path.partition("?")[0].split("/")[1])

@@ -69,7 +69,9 @@ def lab(tmp_path):
         process.terminate()
 
 
-def test_a_slider_is_live_in_jupyterlab_and_the_figure_outlives_its_kernel(browser, lab, tmp_path):
+@pytest.mark.parametrize("is_reopened", [False, True])
+@pytest.mark.usual_cases("False")
+def test_a_slider_is_live_in_jupyterlab_and_the_figure_outlives_its_kernel(browser, lab, tmp_path, is_reopened):
     source = 'import slopelab\nslopelab.depth(init="he_normal", activation="relu", depth=7)'
     cell = {"cell_type": "code", "id": "a", "metadata": {}, "source": source, "outputs": [], "execution_count": None}
     kernel = {"kernelspec": {"name": "python3", "display_name": "Python 3"}}
@@ -84,6 +86,8 @@ def test_a_slider_is_live_in_jupyterlab_and_the_figure_outlives_its_kernel(brows
         expect(figure.locator(".caption")).to_contain_text("after 7 layers", timeout=60_000)
         figure.get_by_role("slider", name="Layers").press("ArrowRight")
         expect(figure.locator(".caption")).to_contain_text("after 8 layers")
+        if not is_reopened:
+            return
 
         page.locator(".jp-Cell .cm-content").click()
         with page.expect_response(lambda response: response.request.method == "PUT" and "contents" in response.url):

@@ -93,8 +93,10 @@ def test_the_clicker_reveals_the_answer_and_then_turns_the_slide(open_page, serv
     page.wait_for_function("() => Reveal.getIndices().h === 2")
 
 
-def test_a_term_is_explained_on_hover_and_on_focus(open_page):
+def test_a_term_is_explained_on_hover_and_on_focus(open_page, plot):
     page = open_page("/depth")
+    # A figure's sentence moves the prose below it when it arrives, and with it the term under the pointer.
+    expect(plot(page, "network").caption).not_to_be_empty()
     term, tip = page.locator(".term", has_text="gradient").first, page.locator(".tooltip")
     term.hover()
     expect(tip).to_contain_text("How much the cost changes")

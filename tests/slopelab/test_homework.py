@@ -24,6 +24,8 @@ def test_each_exercise_checks_itself(pytestconfig, tmp_path, is_solved):
         cell.source = re.sub(r"\S.*# Your turn", lambda _line: next(solutions), cell.source)
     nbclient.execute(notebook, cwd=tmp_path)
     outputs = [output for cell in cells for output in cell.outputs]
-    verdicts = [output.text.partition(".")[0] for output in outputs if output.get("name") == "stdout"]
+    # A kernel may send one printed line in several pieces.
+    printed = "".join(output.text for output in outputs if output.get("name") == "stdout")
+    verdicts = [line.partition(".")[0] for line in printed.splitlines()]
     assert verdicts == ["Right" if is_solved else "Not yet"] * len(SOLUTIONS)
     assert sum("<iframe" in output.get("data", {}).get("text/html", "") for output in outputs) == 4

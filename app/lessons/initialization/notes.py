@@ -37,7 +37,7 @@ def notes(query: InitializationQuery, result: InitializationResult, fates: list[
         "chaos_map": _chaos_note(result.chaos_map) if result.chaos_map else None,
         "finite_width": _finite_width_note(query, result.finite_width) if result.finite_width else None,
         "jacobian": _jacobian_note(query, result.jacobian) if result.jacobian else None,
-        "frameworks": _frameworks_note(query, result.widths),
+        "frameworks": _frameworks_note(query, result.widths) if result.weights else None,
     }
     return {figure: note for figure, note in made.items() if note}
 

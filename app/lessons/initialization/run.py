@@ -72,7 +72,7 @@ def _scheme(query: InitializationQuery, network: Network, runtime: Runtime) -> t
     measurement, theory = measure_stack(query, network, True, runtime)
     fate, weights = Fate.of(network, measurement), _first_weights(network, query.seed, runtime)
     scheme = Scheme(
-        **dict(curves_of(fate, measurement, theory)),
+        **vars(curves_of(fate, measurement, theory)),
         init=network.initializer.name,
         weight_std=(weights - weights.flat[0]).std(),  # The shift makes it exactly 0 for equal weights.
         weight_mean=weights.mean(),

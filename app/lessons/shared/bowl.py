@@ -124,12 +124,14 @@ def surface_of(query: BowlQuery, side: str, bowl: Bowl, runtime: Runtime) -> Sur
     start = query.start_on(bowl)
     key = ("surface", *data_key(query), side, *window_reach(bowl, start))
     window = runtime.recall(key, lambda: surface(bowl, start))
-    return SurfaceGrid(
-        x=window.x.tolist(),
-        y=window.y.tolist(),
-        cost=window.cost.tolist(),
-        stretch=window.stretch,
-        floor=bowl.floor,
+    # The record would check each of the thousands of costs, and NumPy does that far more quickly.
+    x, y, cost = (np.asarray_chkfinite(each).tolist() for each in (window.x, window.y, window.cost))
+    return SurfaceGrid.model_construct(
+        x=x,
+        y=y,
+        cost=cost,
+        stretch=float(window.stretch),
+        floor=float(bowl.floor),
         finest_gap=window.finest_gap,
     )
 

@@ -202,6 +202,7 @@ def test_at_six_layers_a_norm_alone_is_enough(seeds):
         assert min(design.race.test_accuracy[-1] for design in answer.designs) > 0.9
 
 
+@pytest.mark.variant(of=test_at_six_layers_a_norm_alone_is_enough)
 def test_the_landscape_is_rough_without_skips_and_one_bowl_with_them(seeds):
     for seed in seeds:
         answer = computed("landscape", seed=seed)
