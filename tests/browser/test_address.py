@@ -92,7 +92,7 @@ def test_a_preset_keeps_its_highlight_and_back_stays_in_the_lesson(open_page):
 
 
 @pytest.mark.parametrize(("typed", "kept"), [(2000, "100"), (2.5, "3"), (-1, "0")])
-@pytest.mark.usual_cases("2000")
+@pytest.mark.variant(of=test_reloading_and_going_back_change_nothing_about_the_next_move)
 def test_any_number_in_the_step_box_gives_a_link_that_opens(open_page, typed, kept):
     page = open_page("/normalization")
     settled(page)
@@ -110,6 +110,7 @@ def test_unticking_auto_changes_nothing(open_page, plot):
     assert "raw_rate" in chosen_in(page)
 
 
+@pytest.mark.variant(of=test_reloading_and_going_back_change_nothing_about_the_next_move)
 def test_a_scheme_whose_code_is_asked_for_is_ticked(open_page, plot):
     page = open_page("/initialization")
     plot(page, "frameworks")

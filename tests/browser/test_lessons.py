@@ -74,6 +74,7 @@ def test_a_drag_has_one_request_in_flight_and_the_last_position_wins(open_page, 
     assert page.evaluate("sent") > 1
 
 
+@pytest.mark.variant(of=test_a_drag_has_one_request_in_flight_and_the_last_position_wins)
 def test_axes_hold_still_during_a_drag_and_fit_after_it(open_page, plot):
     page = open_page("/depth?depth=100")
     flow = plot(page, "flow")

@@ -165,6 +165,7 @@ def test_pasted_cells_can_have_their_ambiguity_settled(open_page):
     expect(page.locator("[name=x1]")).to_have_value("size")
 
 
+@pytest.mark.variant(of=test_an_upload_draws_its_surfaces_and_is_sent_once)
 def test_a_shared_link_asks_for_the_file_and_then_uses_its_columns(open_page, plot):
     page = open_page("/normalization?dataset=upload&x1=area&x2=area")
     expect(page.locator("#table-link")).to_contain_text("a link does not carry")

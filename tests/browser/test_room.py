@@ -72,6 +72,7 @@ def test_the_answer_is_hidden_until_a_click_and_a_slider_does_not_give_it_away(o
     expect(page.locator("main")).not_to_contain_text("gradient")
 
 
+@pytest.mark.variant(of=test_the_answer_is_hidden_until_a_click_and_a_slider_does_not_give_it_away)
 def test_the_clicker_reveals_the_answer_and_then_turns_the_slide(open_page, server, node_modules, tmp_path):
     reveal = (node_modules / "reveal.js/dist").as_uri()
     frame = f'<iframe src="{server.url}/embed/depth/flow?ask=Well%3F" width="900" height="500"></iframe>'

@@ -68,7 +68,7 @@ def test_a_hidden_slide_draws_and_the_clicker_survives_a_drag(open_deck, plot, s
 
 
 @pytest.mark.parametrize(("control", "key"), [("[data-control=depth] [type=number]", "Enter"), ("select", "Escape")])
-@pytest.mark.usual_cases("Enter")
+@pytest.mark.variant(of=test_a_hidden_slide_draws_and_the_clicker_survives_a_drag)
 def test_the_arrow_keys_turn_the_slide_after_typing_or_a_menu(open_deck, plot, server, control, key):
     page, frame = open_deck(f"{server.url}/embed/depth/flow")
     plot(frame, "flow")
@@ -90,14 +90,13 @@ def test_an_animation_pauses_when_its_slide_is_left(open_deck, plot, server):
     assert int(frame.locator("input[name=at_step]").input_value()) < 100
 
 
-@pytest.mark.parametrize("most", [2, None])
-@pytest.mark.usual_cases("2")
-def test_the_lecture_draws_its_slides(open_page, server, node_modules, most):
+@pytest.mark.variant(of=test_a_hidden_slide_draws_and_the_clicker_survives_a_drag)
+def test_the_lecture_draws_every_slide(open_page, server, node_modules):
     page = open_page(f"{(node_modules.parent / 'docs/lecture/index.html').as_uri()}?server={quote(server.url)}")
     page.wait_for_function("() => Reveal.isReady()")
     frames = page.locator("iframe").count()
     assert frames >= 8
-    for index in range(frames)[:most]:
+    for index in range(frames):
         page.evaluate("Reveal.next()")
         expect(page.locator("iframe").nth(index).content_frame.locator(".caption")).not_to_be_empty()
 
@@ -185,6 +184,7 @@ def test_a_picture_holds_its_code_and_no_hint_and_only_moving_controls_are_offer
     assert page.locator("#share-controls label:visible").all_inner_texts() == ["Activation"]
 
 
+@pytest.mark.variant(of=test_the_dialog_gives_a_link_snippets_pictures_and_numbers)
 def test_a_download_that_fails_says_so(open_page, plot):
     page = open_page("/depth", tolerates=["ERR_"])
     share(page, plot, "flow")
@@ -193,6 +193,7 @@ def test_a_download_that_fails_says_so(open_page, plot):
     expect(page.locator("#share-status")).to_contain_text("The download failed")
 
 
+@pytest.mark.variant(of=test_the_dialog_gives_a_link_snippets_pictures_and_numbers)
 def test_every_row_of_a_maps_numbers_can_be_reached(open_page, plot, ask):
     section = plot(open_page("/initialization"), "growth_map").section
     section.get_by_role("button", name="Numbers").click()
@@ -229,7 +230,7 @@ def test_an_embed_works_under_a_sub_path(open_page, plot, server):
 
 
 @pytest.mark.parametrize("theme", ["transparent", "transparent_dark", "dark"])
-@pytest.mark.usual_cases("transparent_dark")
+@pytest.mark.variant(of=test_a_hidden_slide_draws_and_the_clicker_survives_a_drag)
 def test_only_a_transparent_embed_lets_its_slide_through(open_deck, plot, server, theme):
     page, frame = open_deck(f"{server.url}/embed/depth/flow?theme={theme}")
     plot(frame, "flow")

@@ -172,6 +172,7 @@ def random_descent(seed, loss):
 
 
 @pytest.mark.parametrize("loss", ["squared", "logistic"])
+@pytest.mark.variant(of=test_a_factor_per_layer_predicts_the_whole_curve)
 def test_above_the_limit_the_sentence_says_what_the_path_does(ask, loss):
     seen = set()
     for seed in range(60):
@@ -312,6 +313,7 @@ def races(ask):
     return [(answer["display"]["race"]["caption"], answer["curves"]["cost"], answer) for answer in answers]
 
 
+@pytest.mark.variant(of=test_a_factor_per_layer_predicts_the_whole_curve)
 def test_a_run_has_diverged_exactly_when_its_cost_has_grown(races):
     for (first, highest), cost, _ in saying("rose from # to as much as #", races):
         assert [first, highest] == pytest.approx(np.log10([cost[0], cost.max()]), abs=PRINTING)
@@ -320,6 +322,7 @@ def test_a_run_has_diverged_exactly_when_its_cost_has_grown(races):
         assert cost[-10:].min() <= 2 * max(cost[0], math.log(len(answer["classes"])))
 
 
+@pytest.mark.variant(of=test_a_factor_per_layer_predicts_the_whole_curve)
 def test_a_suggested_rate_trains(ask, races):
     for (rate,), _, answer in saying("learning rate of # it trains", races):
         assert 10**rate == pytest.approx(answer["suggested_rate"])
