@@ -22,7 +22,8 @@ def magnitude(log10_size: float, digits: int = 3) -> str:
     if log10_size == -math.inf:
         return "0"
     if -4 < log10_size < 7:
-        size = 10**log10_size
+        # The last bits differ between machines, and must not decide which way a tie such as 3.375 is rounded.
+        size = float(f"{10**log10_size:.13g}")
         return f"{size:,.0f}" if size >= 10**digits - 0.5 else f"{size:.{digits}g}"
     mantissa, exponent = _scientific(log10_size, max(2, digits - 1))
     power = "10" + str(exponent).translate(_SUPERSCRIPTS)

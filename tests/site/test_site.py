@@ -140,7 +140,7 @@ def test_after_one_visit_it_works_with_no_network_and_a_rebuilt_site_replaces_it
     with monkeypatch.context() as patch:
         patch.setattr("http.server.SimpleHTTPRequestHandler.do_GET", lambda handler: handler.connection.close())
         page.goto(site + "depth?depth=3")
-        expect(caption(page, "network")).to_contain_text("ends 3.37 times as large")
+        expect(caption(page, "network")).to_contain_text("ends 3.38 times as large")
 
     monkeypatch.setitem(WORDS, "loading", "Rebuilt")
     main(["site", "--quick", "-o", str(folder)])

@@ -21,6 +21,12 @@ def test_number(value, text):
     assert number(value) == text
 
 
+@pytest.mark.parametrize("noise", [-1e-15, 0, 1e-15])
+def test_the_last_bits_do_not_decide_a_tie(noise):
+    assert magnitude(3 * math.log10(1.5) + noise) == "3.38"
+    assert magnitude(math.log10(1001.5) + noise) == "1,002"
+
+
 def test_sizes_beyond_the_float_range():
     assert magnitude(-2000 + math.log10(3)) == "3×10⁻²⁰⁰⁰"
     assert multiple(-15 * math.log10(2)) == "1/32,768"
