@@ -92,12 +92,13 @@ class Bowl:
         columns, outputs, target = self.columns, self.fit.outputs, self.target
         if rows is not None:
             columns, outputs, target = columns[rows], outputs[rows], target[rows]
-        slopes = self.loss.slope(outputs + np.dot(offsets, columns.T), target)
-        return np.asarray(np.dot(slopes, columns) / len(target))
+        # This runs at every step, and on such small arrays `dot` is quicker than @.
+        slopes = self.loss.slope(outputs + np.asarray(offsets).dot(columns.T), target)
+        return np.asarray(slopes.dot(columns) / len(target))
 
     def hessian(self, offsets: Array) -> Array:
         """The cost's second derivatives, of shape (..., 2, 2), for offsets of shape (..., 2)."""
-        curvatures = self.loss.curvature(self.fit.outputs + np.dot(offsets, self.columns.T))
+        curvatures = self.loss.curvature(self.fit.outputs + offsets.dot(self.columns.T))
         return np.asarray(self.columns.T * curvatures[..., None, :] @ self.columns / len(self.target))
 
 

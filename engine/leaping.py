@@ -84,9 +84,9 @@ def _sum_of_powers(damping: Array, doublings: int) -> Array:
 
     I − D itself is never computed, because a tiny D would be lost in rounding.
     """
-    total = _IDENTITY
+    total, two = _IDENTITY, 2 * _IDENTITY
     for _ in range(doublings):
-        total = total + total - total.dot(damping).dot(total)
+        total = total.dot(two - damping.dot(total))
     return total
 
 

@@ -26,6 +26,8 @@ TURN_SECONDS = 0.005
 PAUSE_SECONDS = 0.1
 # Long work returns its freed memory to the system this often.
 TIDY_SECONDS = 0.2
+# A job's processor time is read at most this often. Each reading is a call to the system, too slow for every layer.
+LOOK_SECONDS = 0.005
 
 _no_slider_waits = threading.Event()
 _no_slider_waits.set()
@@ -44,6 +46,7 @@ class _Job:
     is_background: bool
     is_abandoned: bool = False
     turn_ends: float = 0
+    next_look: float = 0
     # These two count in the processor time of the job's thread.
     deadline: float = math.inf
     tidies_at: float = math.inf
@@ -62,7 +65,9 @@ def checkpoint() -> None:
         job.turn_ends = time.monotonic() + TURN_SECONDS
     if job.is_abandoned:
         raise VisitorLeft
-    used = time.thread_time()
+    if (now := time.monotonic()) < job.next_look:
+        return
+    job.next_look, used = now + LOOK_SECONDS, time.thread_time()
     if used > job.deadline:
         raise _Overrun
     if used > job.tidies_at:

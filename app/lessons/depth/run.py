@@ -8,7 +8,7 @@ from app.lessons.depth.notes import notes
 from app.lessons.depth.query import DepthQuery
 from app.lessons.depth.result import DepthCurves, DepthResult, GradientDistribution
 from app.lessons.shared.curves import band, curves_of, logs
-from app.lessons.shared.measuring import measure_stack, portray_stack, stack_script_values
+from app.lessons.shared.measuring import measure_stack, portray_stack, sample_key, stack_script_values
 from app.lessons.shared.picture import distribution
 from app.lessons.shared.verdicts import Fate
 from engine.diagnosis import DEAD_SHARE, SATURATED_SHARE, percentile
@@ -32,7 +32,9 @@ def run(query: DepthQuery, figures: Collection[str], runtime: Runtime) -> DepthR
 
     (network,) = query.networks()
     curves, measurement, fate = measured(network)
-    compared = measured(second)[0] if (second := query.compared()) else None
+    # The second curves stay as they are while the weight scale is dragged.
+    second = query.compared()
+    compared = second and runtime.recall(("compared", second, sample_key(query), is_brief), lambda: measured(second)[0])
     details = {} if is_brief else _details(measurement, network)
     result = DepthResult(
         **vars(curves), **details, settings=query.settings(), widths=list(network.widths), compared=compared

@@ -52,9 +52,10 @@ class InitializationQuery(StackQuery):
         return max(1, min(MOST_NARROW_TRIALS, NARROW_BUDGET // self.narrow_cost))
 
     def milliseconds(self, figures: tuple[str, ...]) -> float:
+        schemes = super().milliseconds(figures)
         forecasts = {
-            "schemes": super().milliseconds(figures),
-            "network": super().milliseconds(figures) / self.trial_count / len(self.schemes),
+            "schemes": schemes,
+            "network": schemes / self.trial_count / len(self.schemes),
             "neuron": self.fan_in / 12,
             "finite_width": self.narrow_trials * self.narrow_cost / COST_PER_MILLISECOND,
             "jacobian": 20 + 3 * self.jacobian_depth,

@@ -99,11 +99,11 @@ def _neuron(query: InitializationQuery, runtime: Runtime) -> Neuron:
         z = sums.z(variance, query.input_mean, query.input_std)
         cases.append(
             NeuronCase(
-                **dict(_bins(z, NEURON_REACH)),
+                **vars(_bins(z, NEURON_REACH)),
                 weight_variance=variance,
                 std=z.std(),
                 predicted_std=predicted_std(n, variance, query.input_mean, query.input_std),
-                saturated_share=np.mean(np.abs(z) > (activation.flat_beyond or math.inf)),
+                saturated_share=np.count_nonzero(np.abs(z) > (activation.flat_beyond or math.inf)) / z.size,
             )
         )
     grid = np.linspace(-NEURON_REACH, NEURON_REACH, 97)

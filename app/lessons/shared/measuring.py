@@ -49,7 +49,7 @@ def measure_stack(
         found = measure(base, query.batch, *drawn, is_brief, with_similarity)
         return found, predict(base, query.batch, rows, with_similarity)
 
-    key = ("stack", base, query.batch, query.trials, query.seed, input_key(query), is_brief, with_similarity)
+    key = ("stack", base, sample_key(query), is_brief, with_similarity)
     measurement, theory = runtime.recall(key, measured_and_predicted)
     if not network.is_scale_free:
         return measurement, theory
@@ -68,6 +68,11 @@ def stack_script_values(query: StackQuery, network: Network, runtime: Runtime) -
     """What templates/lessons/shared/draws.py.jinja needs."""
     variances = [network.initializer.variance(*fans) for fans in network.fans]
     return {"network": network, "variances": variances, "rows": input_rows(query, runtime)}
+
+
+def sample_key(query: StackQuery) -> Hashable:
+    """What a measurement depends on, apart from the network."""
+    return query.batch, query.trials, query.seed, input_key(query)
 
 
 def input_key(query: StackQuery) -> Hashable:
