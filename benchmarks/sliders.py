@@ -15,7 +15,7 @@ from benchmarks.server import Server, serving
 from benchmarks.timing import seconds
 from engine.arrays import Array
 
-ROUNDS = 4
+ROUNDS = 8
 DEPTHS = [*range(29, 19, -1), *range(31, 41)]
 SCALES = np.linspace(0.8, 1.2, 20).round(3).tolist()
 # The query, with the figures that are in view beside the slider; the slider; and its positions.
@@ -23,7 +23,10 @@ DRAGS: list[tuple[str, str, Sequence[float]]] = [
     ("normalization?figures=surfaces,convergence", "scale_ratio", np.linspace(2, 8, 20).round(2).tolist()),
     ("normalization?figures=surfaces,convergence", "raw_rate", np.geomspace(0.01, 0.1, 20).round(4).tolist()),
     ("normalization?figures=surfaces,convergence&dataset=wine&target=class", "start_x", SCALES),
+    ("normalization?figures=surfaces,convergence&dataset=wine&target=class", "normalized_rate", SCALES),
     ("depth?figures=flow", "depth", DEPTHS),
+    ("depth?figures=flow", "compare_scale", SCALES),
+    ("depth?init=he_normal&activation=relu", "depth", DEPTHS),
     ("depth?figures=flow", "weight_scale", SCALES),
     ("depth?figures=flow&init=unit_normal&activation=tanh", "weight_scale", SCALES),
     ("depth?figures=flow&init=he_normal&activation=relu&depth=1000&trials=2", "weight_scale", SCALES),
@@ -31,6 +34,8 @@ DRAGS: list[tuple[str, str, Sequence[float]]] = [
     ("initialization?figures=schemes", "depth", DEPTHS),
     ("initialization?figures=schemes", "weight_scale", SCALES),
     ("initialization?figures=neuron", "fan_in", range(40, 80, 2)),
+    ("initialization?figures=neuron", "input_mean", SCALES),
+    ("initialization?figures=growth_map", "depth", DEPTHS),
     ("initialization?figures=finite_width", "depth", DEPTHS),
     ("initialization?figures=jacobian", "jacobian_depth", [*range(1, 8), *range(9, 16)]),
     ("blocks?figures=flow", "depth", range(50, 70, 2)),
@@ -53,12 +58,12 @@ def run(revision: str | None) -> Iterator[Row]:
             subprocess.run(["make", "--silent", "-C", folder, ".venv/.run", f"PYTHON={sys.executable}"], check=True)
             servers.append(stack.enter_context(serving(folder=folder)))
         routes = json.loads(servers[-1].fetch("/openapi.json", {"Accept-Encoding": "identity"}))["paths"]
-        for query, slider, positions in DRAGS:
+        for row, (query, slider, positions) in enumerate(DRAGS):
             case = f"`{slider}` on `{query}`"
             if f"/api/{query.partition('?')[0]}" not in routes:
                 yield skipped(case, f"{revision} does not have this lesson")
                 continue
-            times = _drag(servers, query, slider, positions)
+            times = _drag(servers, query, slider, positions, range(row * ROUNDS, (row + 1) * ROUNDS))
             usual = float(np.median(times[:, 0]))
             if revision:
                 ratio = float(np.median(times[:, 0] / times[:, 1]))
@@ -67,10 +72,10 @@ def run(revision: str | None) -> Iterator[Row]:
                 yield Row(case, "", f"median {ms(usual)}, slowest {ms(times.max())}")
 
 
-def _drag(servers: list[Server], query: str, slider: str, positions: Sequence[float]) -> Array:
-    """Seconds by move and by server. Each round has its own seed, so that no answer comes from the cache."""
+def _drag(servers: list[Server], query: str, slider: str, positions: Sequence[float], seeds: range) -> Array:
+    """Seconds by move and by server. Each round has its own seed, so that it gains nothing from an earlier one."""
     times = []
-    for seed in range(ROUNDS):
+    for seed in seeds:
         turns = servers[:: 1 if seed % 2 else -1]
         for server in turns:
             server.fetch(f"/api/{query}&seed={seed}")

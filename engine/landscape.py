@@ -87,13 +87,14 @@ class Bowl:
 
     def gradient(self, offsets: Array, rows: Array | None = None) -> Array:
         """∇J = Aᵀ·(∂loss/∂z)/m, where A is `columns`, for offsets of shape (..., 2). `rows` picks a mini-batch."""
+        offsets, root = np.asarray(offsets), self.curvature.root
+        # This runs at every step, and on such small arrays `dot` is quicker than @.
         if self.loss.is_quadratic and rows is None:
-            return np.asarray(np.dot(np.dot(offsets, self.curvature.root.T), self.curvature.root))
+            return np.asarray(offsets.dot(root.T).dot(root))
         columns, outputs, target = self.columns, self.fit.outputs, self.target
         if rows is not None:
             columns, outputs, target = columns[rows], outputs[rows], target[rows]
-        # This runs at every step, and on such small arrays `dot` is quicker than @.
-        slopes = self.loss.slope(outputs + np.asarray(offsets).dot(columns.T), target)
+        slopes = self.loss.slope(outputs + offsets.dot(columns.T), target)
         return np.asarray(slopes.dot(columns) / len(target))
 
     def hessian(self, offsets: Array) -> Array:

@@ -15,7 +15,7 @@ from engine.gauge import DetailedGauge, Gauge, send_through
 from engine.initializers import normal
 from engine.network import Draw, Network, Role, build_layers, draw
 from engine.parts import Dense
-from engine.scaled import Scaled, largest
+from engine.scaled import Scaled
 
 # Programs may import GROUP_SIZE, LEAST_REMAINDER and Squares from this module too.
 from engine.shortcuts import GROUP_SIZE as GROUP_SIZE
@@ -182,8 +182,7 @@ def histogram_layers(depth: int) -> list[int]:
 
 def histogram(layer: int, a: Scaled, bounds: tuple[float, float] | None = None) -> Histogram:
     """The first network's values, between `bounds` or within 3.5 times their RMS. The end bins hold the rest."""
-    first = Scaled(a.values[0], a.exponent[0])
-    unit = 0.0 if bounds else float(largest(first.exponent, axis=0)[0, 0])
-    values = first.in_units(unit).ravel()
+    level = Scaled(a.in_units(0)) if bounds else a.levelled()
+    values, unit = level.values[0].ravel(), float(np.ravel(level.power)[0])
     reach = 3.5 * math.sqrt(values @ values / values.size) or 1.0
     return Histogram(layer, unit, *sizes.binned(values, *(bounds or (-reach, reach)), HISTOGRAM_BINS))

@@ -101,6 +101,7 @@ def log10_sum(first: Array | float, second: Array | float) -> Array:
     return np.asarray(np.logaddexp(first * ln10, second * ln10) / ln10)
 
 
+@lru_cache(maxsize=16)  # For ReLU and its kin, every layer asks for the same point.
 def _interpolated(activation: Activation, log_q: float) -> tuple[float, float]:
     """log10 of both moments, read from polynomials, because integrating afresh for every layer would be slow."""
     decade = math.floor(log_q)

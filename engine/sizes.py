@@ -83,7 +83,7 @@ def dead_share(activation: Activation, slope: Scaled) -> Array:
     """The share of each network's units that are dead."""
     if not activation.is_homogeneous:
         return np.zeros(len(slope.values))
-    return np.asarray(dead_units(activation, slope).mean(axis=-1))
+    return np.asarray(dead_units(activation, slope).sum(axis=-1) / slope.values.shape[-1])
 
 
 def saturated_values(activation: Activation, slope: Scaled) -> Array:

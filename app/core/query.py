@@ -1,6 +1,6 @@
 """Defines the base of all queries, which reads strictly and refuses a bad parameter by saying what is allowed."""
 
-from collections.abc import Mapping
+from collections.abc import Hashable, Mapping
 from functools import cache
 from typing import Annotated, Any, ClassVar, Self
 
@@ -32,6 +32,8 @@ class Query(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, validate_default=True)
 
     takes_table: ClassVar[bool] = False
+    # No control's state depends on the numbers of these sliders, so the states are kept while one is dragged.
+    free_sliders: ClassVar[tuple[str, ...]] = ()
 
     lang: Annotated[str | None, LANGUAGE] = None
     _automatic: tuple[str, ...] = ()
@@ -94,6 +96,14 @@ class Query(BaseModel):
 
     def control_states(self) -> dict[str, ControlState]:
         return {}
+
+    def states_key(self) -> Hashable:
+        """Stands for the settings that `control_states` depends on. A free slider's keyword, such as "off", counts."""
+        values = (
+            None if name in self.free_sliders and isinstance(value, float | int) else value
+            for name, value in vars(self).items()
+        )
+        return type(self), self._automatic, *values
 
     def panel_count(self, figure: str, declared: int) -> int:
         """How many of a figure's declared panels it has with these settings."""

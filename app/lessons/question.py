@@ -2,12 +2,12 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
-from functools import cached_property
+from functools import partial
 from typing import Any
 
 from app.core.controls import Several
 from app.core.guide import Step
-from app.core.language import N_
+from app.core.language import N_, current_language
 from app.core.lesson import AnyLesson
 from app.core.query import ControlState, Query
 from app.core.refusal import Refusal
@@ -57,20 +57,20 @@ class Question:
         return any(self.lesson.figure_named[name].shows_progress for name in self.figures)
 
     def answer(self, runtime: Runtime) -> Result:
-        return self._finish(self.lesson.run(self.query, self.figures, runtime))
+        return self._finish(self._states(runtime), self.lesson.run(self.query, self.figures, runtime))
 
     def answers_so_far(self, runtime: Runtime) -> Iterator[Result]:
         if self.streams and (stream := self.lesson.stream):
-            return map(self._finish, stream(self.query, self.figures, runtime))
+            return map(partial(self._finish, self._states(runtime)), stream(self.query, self.figures, runtime))
         return iter([self.answer(runtime)])
 
-    @cached_property
-    def _states(self) -> dict[str, ControlState]:
-        return self.query.control_states()
+    def _states(self, runtime: Runtime) -> dict[str, ControlState]:
+        key = ("states", self.query.states_key(), self.upload and self.upload.key, current_language.get())
+        return runtime.recall(key, self.query.control_states)
 
-    def _finish(self, result: Result) -> Result:
+    def _finish(self, states: dict[str, ControlState], result: Result) -> Result:
         result.display = {name: note for name, note in result.display.items() if name in self.figures}
         if self.step and self.step.figure in self.figures and (note := self.step.note(self.query, result)):
             result.display[f"guide:{self.step.name}"] = note
-        result.controls = self._states | result.controls
+        result.controls = states | result.controls
         return result

@@ -24,6 +24,8 @@ T = TypeVar("T")
 
 def size_of(value: Any) -> int:
     """A rough count of the bytes in a value and in all that it holds."""
+    if value is None or isinstance(value, float | int):
+        return 30
     if isinstance(value, np.ndarray):
         return 120 + value.nbytes
     if isinstance(value, bytes | str):

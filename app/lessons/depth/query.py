@@ -11,6 +11,8 @@ from engine.network import Network
 
 
 class DepthQuery(DesignQuery, StackQuery):
+    free_sliders = ("weight_scale", "compare_scale")
+
     activation: Annotated[str, p.ACTIVATION] = "linear"
     init: Annotated[str, p.INIT] = "identity"
     weight_scale: Annotated[float | None, p.WEIGHT_SCALE] = None

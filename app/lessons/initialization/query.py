@@ -14,6 +14,8 @@ JACOBIAN_WIDTH = 128
 
 
 class InitializationQuery(StackQuery):
+    free_sliders = ("weight_scale", "fan_in", "input_mean", "input_std")
+
     inits: Annotated[str | None, p.INITS] = None
     init: Annotated[str | None, p.INIT] = None
     weight_scale: Annotated[float, p.WEIGHT_SCALE] = 1

@@ -25,7 +25,7 @@ from app.lessons.shared.curves import logs
 from engine.arrays import Array
 from engine.curvature import TOLERANCE
 from engine.datasets import Rows
-from engine.descent import descend
+from engine.descent import Descent, descend
 from engine.losses import LOSSES, Loss
 from engine.scaled import log10
 from engine.scalers import SCALERS, Scaling
@@ -49,10 +49,18 @@ class Drawn:
 def run(query: NormalizationQuery, figures: Collection[str], runtime: Runtime) -> NormalizationResult:
     data = fitted(query, runtime)
     sides, drawn = data.study, runtime.recall(("drawn", *data_key(query)), lambda: _drawn(query, data))
+
+    def race(name: str, rate: float | str) -> SideResult:
+        """One side's descent is kept, since it stays the same while the other side's rate is dragged."""
+        side: Side = getattr(sides, name)
+        start, given = query.start_on(side.bowl), None if isinstance(rate, str) else rate
+        key = ("descent", *data_key(query), name, *start, query.steps, given)
+        return _side_result(query, side, runtime.recall(key, lambda: descend(side.bowl, start, query.steps, given)))
+
     result = NormalizationResult(
         **data.counts(query),
-        raw=_race(query, sides.raw, query.raw_rate),
-        normalized=_race(query, sides.normalized, query.normalized_rate),
+        raw=race("raw", query.raw_rate),
+        normalized=race("normalized", query.normalized_rate),
         standardized_condition_number=sides.standardized.bowl.curvature.condition_number,
         stages=drawn.stages[query.test_scaling] if "data" in figures else None,
         test=drawn.test,
@@ -65,7 +73,7 @@ def run(query: NormalizationQuery, figures: Collection[str], runtime: Runtime) -
         "raw_rate": _rate_control(result.raw),
         "normalized_rate": _rate_control(result.normalized),
     }
-    rightly = _race(query, sides.standardized, query.normalized_rate) if SCALERS[query.scaler].is_mistake else None
+    rightly = race("standardized", query.normalized_rate) if SCALERS[query.scaler].is_mistake else None
     result.display = notes(query, result, data.threshold, rightly)
     return result
 
@@ -126,9 +134,8 @@ def _stages(
     }
 
 
-def _race(query: NormalizationQuery, side: Side, rate: float | str) -> SideResult:
+def _side_result(query: NormalizationQuery, side: Side, descent: Descent) -> SideResult:
     bowl, scaling = side.bowl, side.scaling
-    descent = descend(bowl, query.start_on(bowl), query.steps, None if isinstance(rate, str) else rate)
     first, finish = logs(log10(descent.gaps[0] * np.array([1, TOLERANCE])))
     return SideResult(
         shift=scaling.shift.tolist(),

@@ -52,6 +52,18 @@ def test_a_slider_ends_at_the_last_stop_that_is_answered(slug, name):
         query.read({name: stops[stops.index(last) + 1]}).resolved()
 
 
+@pytest.mark.parametrize("slug", [slug for slug, lesson in all_lessons().items() if lesson.query.free_sliders])
+@pytest.mark.parametrize("init", ["identity", "he_normal"])
+@pytest.mark.parametrize("activation", ["relu", "tanh"])
+def test_a_free_slider_changes_no_control(slug, init, activation):
+    query, given = all_lessons()[slug].query, {"depth": 200, "init": init, "activation": activation}
+    for name in query.free_sliders:
+        control = query.controls()[name]
+        first, *others = (query.read(given | {name: at}).resolved() for at in (control.low, 1, control.high))
+        assert any(state.stops for key, state in first.control_states().items() if key in first.sizes())
+        assert all(other.control_states() == first.control_states() for other in others)
+
+
 def test_pages_overlook_tracking_tags_and_the_api_does_not(client):
     for path in ("/depth", "/embed/depth/flow"):
         assert client.get(f"{path}?utm_source=x&fbclid=y").status_code == 200

@@ -8,6 +8,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from app.core.controls import Choice, Number
+from app.core.language import speaking
 from app.core.runtime import Runtime
 from app.lessons import all_lessons
 from app.lessons.question import Question
@@ -81,15 +82,27 @@ def test_spelled_out_settings_give_the_same_answer_from_a_cold_worker(ask, lesso
     assert ask(lesson.slug, **first["settings"]) == first
 
 
-@pytest.mark.parametrize("slug", ["normalization", "optimizers"])
+BOWL = {"m": 30, "steps": 4}
+BOWL_MOVES = [{"start_x": -0.5}, {"start_y": 3}, {"scaler": "minmax"}, {"plane": "bias"}, {"m": 31}, {"steps": 5}]
+STACK = {"depth": 3, "width": 8, "init": "he_normal", "compare_scale": 0.5, "figures": "flow"}
+STACK_MOVES = [{"batch": 5}, {"trials": 2}, {"seed": 1}, {"dataset": "wine"}, {"figures": "weight_gradients"}]
+
+
 @pytest.mark.parametrize(
-    "move", [{"start_x": -0.5}, {"start_y": 3}, {"scaler": "minmax"}, {"plane": "bias"}, {"m": 31}]
+    ("slug", "before", "move"),
+    [
+        *((slug, BOWL, move) for slug in ("normalization", "optimizers") for move in BOWL_MOVES),
+        *(("normalization", BOWL, move) for move in [{"raw_rate": 0.001}, {"normalized_rate": 0.1}, {"lang": "ko"}]),
+        *(("depth", STACK, move) for move in [*STACK_MOVES, {"depth": 4}, {"compare_scale": 0.7}]),
+        ("depth", STACK | {"activation": "tanh", "depth": 200}, {"compare_scale": "off"}),
+    ],
 )
-@pytest.mark.usual_cases("normalization")
-def test_a_cached_surface_is_the_one_that_would_be_computed(ask, slug, move):
-    ask(slug, m=30, steps=4)
-    moved = {"m": 30, "steps": 4} | move
-    assert ask(slug, **moved) == Question.read(all_lessons()[slug], moved).answer(Runtime()).model_dump(mode="json")
+@pytest.mark.usual_cases("normalization|depth")
+def test_what_is_cached_before_a_move_does_not_change_its_answer(ask, slug, before, move):
+    ask(slug, **before)
+    with speaking(move.get("lang", "en")):
+        uncached = Question.read(all_lessons()[slug], before | move).answer(Runtime())
+    assert ask(slug, **before | move) == uncached.model_dump(mode="json")
 
 
 def test_each_figure_can_be_asked_for_alone(ask, lesson):
