@@ -43,10 +43,9 @@ class Descent:
 
 def descend(bowl: Bowl, start: Array, steps: int, rate: float | None = None) -> Descent:
     """Takes `steps` steps of w ← w − rate·∇J(w) from the offset `start`. With no rate given, it uses the best one."""
-    if rate is None:
-        rate = best_rate(bowl, start)
+    rate, begun = _race(bowl, start) if rate is None else (rate, [start])
     simulated = steps if bowl.loss.is_quadratic else max(steps, TRIAL_STEPS)
-    offsets, gaps = _walk(bowl, start, rate, simulated)
+    offsets, gaps = _walk(bowl, begun, rate, simulated)
     # A start at the optimum stays there. A simulation would show only rounding errors.
     if gaps[0] == 0:
         return Descent(rate, np.tile(start, (steps + 1, 1)), np.zeros(steps + 1), 0, False, "converged")
@@ -96,31 +95,43 @@ def _failure(bowl: Bowl, gaps: Array, rate: float) -> Status:
 
 def best_rate(bowl: Bowl, start: Array) -> float:
     """The learning rate that converges in the fewest steps: from a formula if the cost is quadratic, else by a race."""
+    return _race(bowl, start)[0]
+
+
+def _race(bowl: Bowl, start: Array) -> tuple[float, list[Array]]:
+    """The best rate, and the points that it has already passed through, so that they need not be computed again."""
     if bowl.loss.is_quadratic:
-        return bowl.curvature.best_rate
+        return bowl.curvature.best_rate, [start]
     rates = bowl.curvature.best_rate * TRIAL_SHARES
-    offsets, gaps = _walk(bowl, np.tile(start, (len(rates), 1)), rates[:, None], _SPRINT_STEPS)
+    offsets, gaps = _walk(bowl, [np.tile(start, (len(rates), 1))], rates[:, None], _SPRINT_STEPS)
     # On normalized inputs one rate usually arrives early and alone, and then the rest of the race can change nothing.
     has_arrived = gaps <= TOLERANCE * gaps[0]
     leaders = has_arrived[has_arrived.any(axis=1).argmax()]
     if leaders.sum() == 1 and not bowl.fit.is_separable:
-        return float(rates[leaders.argmax()])
-    gaps = np.concatenate([gaps[:-1], _walk(bowl, offsets[-1], rates[:, None], TRIAL_STEPS - _SPRINT_STEPS)[1]])
+        winner = int(leaders.argmax())
+    else:
+        offsets, gaps = _walk(bowl, list(offsets), rates[:, None], TRIAL_STEPS)
+        winner = _nearest_to_arriving(bowl, rates, gaps)
+    return float(rates[winner]), list(offsets[:, winner])
+
+
+def _nearest_to_arriving(bowl: Bowl, rates: Array, gaps: Array) -> int:
     if bowl.fit.is_separable:
-        return float(rates[np.argmin(gaps[-1])])
+        return int(np.argmin(gaps[-1]))
     # A rate that is still bouncing above its start says nothing about the steps that remain.
     needed = [
         (_rough_steps(bowl, run, float(rate)) or math.inf) if run[-2:].max() <= run[0] else math.inf
         for rate, run in zip(rates, gaps.T, strict=True)
     ]
-    return float(rates[np.lexsort((gaps[-1], np.array(needed, dtype=float)))[0]])
+    return int(np.lexsort((gaps[-1], np.array(needed, dtype=float)))[0])
 
 
-def _walk(bowl: Bowl, start: Array, rate: Array | float, steps: int) -> tuple[Array, Array]:
-    path = [start]
+def _walk(bowl: Bowl, begun: list[Array], rate: Array | float, steps: int) -> tuple[Array, Array]:
+    """Continues a path until it has `steps` steps, and returns its offsets and gaps."""
+    path = list(begun)
     # A path may overflow, and the caller then cuts it short.
     with np.errstate(over="ignore", invalid="ignore"):
-        for _ in range(steps):
+        while len(path) <= steps:
             path.append(path[-1] - rate * bowl.gradient(path[-1]))
         offsets = np.array(path)
         return offsets, bowl.gap(offsets)
