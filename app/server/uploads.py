@@ -57,9 +57,13 @@ async def receive_upload(request: Request, options: ReadingOptions) -> Upload:
         return known
     async with received_file(request) as data:
         # A class often sends the same file, and then it is read only once.
-        reading = shared((hashlib.sha256(data).digest(), manner), lambda: _read(data, options))
-        upload = await unless_departed(request, reading)
+        digest = hashlib.sha256(data).digest()
+        upload = await unless_departed(request, shared((digest, manner), lambda: _read(data, options)))
     if key:
+        # A key stands for one file, so no reading of an earlier file may stay under it.
+        if TABLES.get((key, "digest")) != digest:
+            forget_upload(request)
+        TABLES.put((key, "digest"), digest)
         TABLES.put((key, manner), upload)
     return upload
 

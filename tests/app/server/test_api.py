@@ -120,6 +120,15 @@ def test_an_unchanged_answer_is_not_sent_again(client):
     assert client.get("/api/depth?depth=4", headers=again).status_code == 200
 
 
+def test_a_chosen_value_does_not_get_the_answer_of_the_same_automatic_one(client):
+    path = "/api/depth?init=lecun_normal&activation=relu&seed=41"
+    automatic = client.get(path).json()
+    chosen = client.get(f"{path}&trials={automatic['settings']['trials']}").json()
+    assert chosen["settings"] == automatic["settings"]
+    # Automatic trials give way to a wider network. Chosen ones do not, so the slider is cut short.
+    assert ("width" in automatic["controls"], "width" in chosen["controls"]) == (False, True)
+
+
 def test_an_upgrade_changes_the_etag(client, monkeypatch):
     before = client.get("/api/depth?depth=3").headers["ETag"]
     monkeypatch.setattr("app.server.delivery.code_version", lambda: "another")

@@ -69,6 +69,17 @@ def test_a_key_spares_the_file_and_opens_nothing_else(client, houses):
     assert client.get("/api/normalization?dataset=upload", headers=KEY).status_code == 409
 
 
+@pytest.mark.parametrize("otherwise", ["lang=ko", "header=yes"])
+def test_a_key_stands_for_its_last_file_alone(client, houses, otherwise):
+    path = "/api/normalization?dataset=upload"
+    first = client.post(path, files=as_file(houses), headers=KEY).json()
+    client.post(f"{path}&{otherwise}", files=as_file(houses), headers=KEY)
+    assert client.get(path, headers=KEY).json() == first
+    second = client.post(f"{path}&{otherwise}", files=as_file(2 * houses), headers=KEY).json()
+    assert client.get(f"{path}&{otherwise}", headers=KEY).json() == second
+    assert client.get(path, headers=KEY).status_code == 409
+
+
 def test_the_report_recommends_what_its_figures_show(client, houses):
     rows = np.column_stack([houses[:, :2], houses[:, 1], np.full(60, 7), houses[:, 2]])
     described = client.post("/api/table", files=as_file(rows, "rooms,area,again,seven,price")).json()
