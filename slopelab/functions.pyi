@@ -47,7 +47,7 @@ def normalization(
 ) -> NormalizationAnswer:
     """Why normalize the inputs?
 
-    Inputs of unlike sizes make the cost a narrow valley, where descent zigzags. Scale them alike, and it goes
+    Inputs of unlike sizes make the cost a narrow valley, where descent zigzags. Scale them alike, and it can go
     straight.
 
     The result has the fields of /api/normalization as attributes, and draws itself in a notebook. A bad value

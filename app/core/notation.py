@@ -1,7 +1,7 @@
 """Formats numbers and formulas for readers."""
 
 import math
-from decimal import ROUND_DOWN, Context
+from decimal import ROUND_DOWN, ROUND_HALF_UP, Context
 from functools import lru_cache
 
 from latex2mathml.converter import convert
@@ -60,6 +60,12 @@ def told_apart(first: float, second: float) -> tuple[str, str]:
 def in_full(value: float | None) -> str:
     """Formats a count or ratio with all its digits up to a trillion, so that a reader can check a division."""
     return f"{value:,.0f}" if value is not None and 100 <= value < 1e12 else number(value, 2)
+
+
+def roughly(estimate: float, is_lower_bound: bool = False) -> float:
+    """Keeps two digits of an estimate, since more would claim too much. A lower bound is rounded down."""
+    rounding = ROUND_DOWN if is_lower_bound else ROUND_HALF_UP
+    return float(Context(prec=2, rounding=rounding).create_decimal(repr(estimate)))
 
 
 def step_count(count: int | None) -> str:

@@ -22,14 +22,17 @@ def notes(query: DepthQuery, result: DepthResult, fate: Fate) -> dict[str, Note]
     made = {"flow": _flow_note(query, result, fate)}
     if gradients := result.weight_gradient_log10_rms:
         made["weight_gradients"] = _weight_gradient_note(gradients, _curve_labels(query, result, fate.network))
-    if (spreads := result.activation_log10_std) and result.histograms:
-        caption = _("The activations' standard deviation is {first} after layer 1 and {last} after layer {depth}.")
-        made["distributions"] = _spread_note(caption, {each.layer: spreads[each.layer] for each in result.histograms})
     if result.dead_share and result.saturated_share and result.too_many:
         made["units"] = _unit_note(result.dead_share[-1], result.saturated_share[-1], result.too_many)
     subject = stack_subject(query, fate.network)
     for note in made.values():
         note.subject = joined(subject, trials_subject(query))
+    if (spreads := result.activation_log10_std) and result.histograms:
+        caption = _("The activations' standard deviation is {first} after layer 1 and {last} after layer {depth}.")
+        note = _spread_note(caption, {each.layer: spreads[each.layer] for each in result.histograms})
+        whose = _("bars: the first of {networks}, std: their median").format(networks=trials_subject(query))
+        note.subject = joined(subject, whose if query.trial_count > 1 else trials_subject(query))
+        made["distributions"] = note
     if result.gradient_histograms:
         caption = _("The gradients' standard deviation is {last} at layer {depth}, and {first} back at layer 1.")
         note = _spread_note(caption, {each.layer: each.log10_std for each in result.gradient_histograms})

@@ -18,7 +18,7 @@ LESSON = Lesson(
     title=N_("Why normalize the inputs?"),
     summary=N_(
         "Inputs of unlike sizes make the cost a narrow valley, where descent zigzags. Scale them alike, and it "
-        "goes straight."
+        "can go straight."
     ),
     query=NormalizationQuery,
     result=NormalizationResult,

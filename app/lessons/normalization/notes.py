@@ -1,8 +1,10 @@
 """The normalization lesson's results in words."""
 
+from itertools import pairwise
+
 from app.core.labels import SCALER_LABELS, name_part
 from app.core.language import _, ngettext
-from app.core.notation import in_full, magnitude, number, percent, rounded_down, step_count, told_apart
+from app.core.notation import in_full, magnitude, number, percent, roughly, rounded_down, step_count, told_apart
 from app.core.result import Note
 from app.lessons.normalization.query import NormalizationQuery
 from app.lessons.normalization.result import NormalizationResult, SideResult, Stage
@@ -80,12 +82,24 @@ def _steps(side: SideResult) -> str:
         return _("bounces for ever")
     if side.status == "diverged":
         return _("diverges") if _has_grown(side) else _("will diverge")
+    if side.status == "bouncing":
+        return _("bounces for ever") if _has_risen(side) else _("will never settle")
     if side.steps_to_converge is None:
-        return _("bounces for ever") if side.status == "bouncing" else _("no finish line")
-    steps = step_count(side.steps_to_converge)
+        return _("no finish line")
+    steps = step_count(_printed_count(side))
     if side.steps_are_lower_bound:
         return _("over {steps}").format(steps=steps)
     return f"≈ {steps}" if side.steps_are_estimated else steps
+
+
+def _printed_count(side: SideResult) -> int | None:
+    count = side.steps_to_converge
+    return int(roughly(count, side.steps_are_lower_bound)) if count and side.steps_are_estimated else count
+
+
+def _has_risen(side: SideResult) -> bool:
+    """Far from the optimum the logistic cost is less curved, so it can fall for a long time before it bounces."""
+    return any(later > earlier for earlier, later in pairwise(side.path.cost))
 
 
 def _bounces_high(side: SideResult) -> bool:
@@ -103,12 +117,14 @@ def _has_grown(side: SideResult) -> bool:
 
 
 def _race_sentence(result: NormalizationResult) -> str:
-    raw, normalized = result.raw.steps_to_converge, result.normalized.steps_to_converge
+    raw, normalized = _printed_count(result.raw), _printed_count(result.normalized)
     if raw == 0 or normalized == 0:
         return _("The start is already at the lowest cost, so there is nothing to descend.")
     if raw is None or normalized is None or result.normalized.steps_are_lower_bound:
         return _both_sides(result)
-    factor = in_full(max(raw / normalized, normalized / raw))
+    ratio = max(raw / normalized, normalized / raw)
+    is_estimated = result.raw.steps_are_estimated or result.normalized.steps_are_estimated
+    factor = in_full(roughly(ratio, result.raw.steps_are_lower_bound) if is_estimated else ratio)
     if result.raw.steps_are_lower_bound:
         if raw < 2 * normalized:
             return _both_sides(result)
@@ -154,6 +170,11 @@ def _side_sentence(name: str, side: SideResult) -> str:
         sentence = _("{side}: at a learning rate of {rate} the cost goes from {first} to {last}.")
     elif side.learning_rate == side.max_stable_rate:
         sentence = _("{side}: descent never settles, because the rate {rate} is the limit itself.")
+    elif side.status == "bouncing" and not _has_risen(side):
+        sentence = _(
+            "{side}: the cost is still falling, but descent will never settle, because the rate {rate} is above the "
+            "limit {limit}."
+        )
     elif side.status == "bouncing":
         sentence = _(
             "{side}: descent bounces round the optimum for ever, because the rate {rate} is above the limit {limit}."

@@ -5,7 +5,7 @@ from statistics import fmean, median, pstdev
 
 from app.core.labels import SCALER_LABELS, name_part
 from app.core.language import _
-from app.core.notation import in_full, magnitude, number, row_count, step_count
+from app.core.notation import in_full, magnitude, number, roughly, row_count, step_count
 from app.core.result import Note
 from app.lessons.optimizers.query import LABELS, OptimizersQuery
 from app.lessons.optimizers.result import OptimizerRun, OptimizersResult, StabilityMap
@@ -51,16 +51,18 @@ def _name(run: OptimizerRun) -> str:
 
 def _count(run: OptimizerRun) -> str:
     count = run.steps_to_converge or 0
+    if run.steps_are_estimated:
+        return "≈ " + in_full(roughly(count))
     return str(count) if count < 100 else in_full(count)
 
 
-def _steps(run: OptimizerRun) -> str:
-    return ("≈ " if run.steps_are_estimated else "") + step_count(run.steps_to_converge)
+def _steps(count: int, is_estimate: bool) -> str:
+    return "≈ " + step_count(int(roughly(count))) if is_estimate else step_count(count)
 
 
 def _outcome(result: OptimizersResult, run: OptimizerRun) -> str:
     if run.steps_to_converge is not None:
-        return _steps(run)
+        return _steps(run.steps_to_converge, run.steps_are_estimated)
     if run.status == "diverged":
         return _("diverges")
     if result.separable:
@@ -87,7 +89,7 @@ def _race_sentences(result: OptimizersResult, batch: int | None) -> list[str]:
     others = [run for run in runs if not run.steps_to_converge and run.status != "diverged"]
     sentences = []
     if arrived:
-        counts = ", ".join(f"{_name(run)} {'≈ ' * run.steps_are_estimated}{_count(run)}" for run in arrived)
+        counts = ", ".join(f"{_name(run)} {_count(run)}" for run in arrived)
         sentences.append(_("Steps to reach the lowest cost and stay there: {runs}.").format(runs=counts))
     if others:
         if batch and all(_is_a_cloud(result, run) for run in others):
@@ -146,7 +148,7 @@ def _map_note(stability: StabilityMap, subject: str) -> Note:
     name = _(LABELS[stability.optimizer])
 
     def counted(steps: int) -> str:
-        return ("≈ " if steps > 2 * stability.patience else "") + step_count(steps)
+        return _steps(steps, is_estimate=steps > 2 * stability.patience)
 
     if not cells:
         sentence = _("{name} converges within {steps} at none of these settings.")

@@ -141,8 +141,15 @@ function drawHistograms(panel, histograms, title, colour) {
   const shared = Number.isFinite(widest) ? Math.round(widest) : 0;
   const rows = bins.map(({ edges, unit }) => edges.map((edge) => edge * 10 ** (unit - shared)));
   const format = (/** @type {number} */ value) => numberText(value, shared);
+  const [low, high] = extent(rows.flat());
+  // A ReLU gives no negative values, so that half of the axis would stand empty.
+  const filled = histograms.flatMap(({ shares }, row) =>
+    shares.flatMap((share, bin) => (share ? [rows[row].slice(bin, bin + 2)] : [])),
+  );
+  const isOneSided = filled.every(([, right]) => right > 0) && filled.some(([left]) => left > 0);
+  const from = isOneSided ? Math.max(low, Math.min(0, ...filled.flat())) : low;
   panel.axes(
-    { title, range: padded(extent(rows.flat()), 0.02), format },
+    { title, range: padded([from, high], 0.02), format },
     rowAxis(histograms.map(({ layer }) => words[layer])),
   );
   histograms.forEach(({ layer, centres, shares, log10_unit }, row) => {

@@ -10,6 +10,7 @@ from app.lessons.depth import LESSON
 from app.lessons.depth.query import DepthQuery
 from app.lessons.question import Question
 from engine.initializers import INITIALIZERS
+from engine.measurement import Measurement
 
 
 def rise(band):
@@ -86,9 +87,10 @@ def test_the_flow_figure_alone_has_the_same_numbers_and_leaves_out_the_rest(ask,
 def test_a_nan_is_an_error_and_never_passes_for_zero(part):
     class Spoiling(Runtime):
         def recall(self, key, compute):
-            measurement, theory = compute()
-            getattr(measurement, part)[:, 3] = math.nan
-            return measurement, theory
+            found = compute()
+            if isinstance(found, tuple) and isinstance(found[0], Measurement):
+                getattr(found[0], part)[:, 3] = math.nan
+            return found
 
     with pytest.raises(ValidationError, match="finite"):
         Question.read(LESSON, {"figures": "units"}).answer(Spoiling())

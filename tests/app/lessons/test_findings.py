@@ -183,7 +183,7 @@ def test_above_the_limit_the_sentence_says_what_the_path_does(ask, loss):
             answer["display"]["convergence"]["caption"].partition("Normalized")[0],
             answer["raw"]["path"]["cost"],
         )
-        if outcome := re.search("diverges|jumps up|bounces|not grown yet", sentence):
+        if outcome := re.search("diverges|jumps up|bounces|not grown yet|still falling", sentence):
             seen.add(outcome[0])
             assert len(set(re.search(rf"the rate ({NUMBER}) is above the limit ({NUMBER})", sentence).groups())) == 2
             later = np.median(cost[len(cost) // 2 :])
@@ -192,6 +192,8 @@ def test_above_the_limit_the_sentence_says_what_the_path_does(ask, loss):
             )
             if outcome[0] == "diverges":
                 assert cost[-1] == max(cost)
+            if outcome[0] in ("bounces", "still falling"):
+                assert (np.diff(cost) > 0).any() == (outcome[0] == "bounces")
     assert seen >= {"jumps up", "bounces"} if loss == "logistic" else seen == {"diverges", "not grown yet"}
 
 
@@ -201,11 +203,24 @@ def test_a_logistic_rate_above_the_limit_can_bounce_below_its_start(ask):
     assert "bounces round the optimum for ever" in answer["display"]["surfaces"]["caption"]
 
 
+def test_a_bounce_that_comes_after_the_steps_drawn_is_not_said_to_be_seen(ask):
+    answer = ask("normalization", dataset="wine", loss="logistic", raw_rate=0.0000265, start_x=1.2)
+    assert answer["raw"]["status"] == "bouncing"
+    assert (np.diff(answer["raw"]["path"]["cost"]) < 0).all()
+    assert "still falling, but descent will never settle" in answer["display"]["surfaces"]["caption"]
+
+
 def test_a_printed_limit_is_never_above_the_real_one(ask):
     for seed in range(20):
         answer = ask("normalization", **random_descent(seed, "squared"), figures="surfaces")
         (printed,) = said("rate limit # raw", answer["display"]["surfaces"]["subject"])
         assert printed <= math.log10(answer["raw"]["max_stable_rate"]) + 1e-12 < printed + PRINTING
+
+
+def two_digits(count, side):
+    """An estimate is printed to two digits, rounded down if it is a lower bound. A true count is printed whole."""
+    unit = 10 ** (len(str(count)) - 2) if side["steps_are_estimated"] else 1
+    return (count + (0 if side["steps_are_lower_bound"] else unit // 2)) // unit * unit
 
 
 def test_times_faster_is_the_ratio_of_the_two_counts(ask):
@@ -216,8 +231,12 @@ def test_times_faster_is_the_ratio_of_the_two_counts(ask):
         captions.append((answer["display"]["surfaces"]["caption"], counts, answer))
     pattern = r"needs (?:≈ )?# steps? instead of (?:≈ |over )?# steps?: (?:over )?# times"
     for (normalized, raw, factor), counts, answer in saying(pattern, captions):
-        assert [normalized, raw] == pytest.approx(np.log10(counts), abs=1e-9)
-        assert factor == pytest.approx(abs(raw - normalized), abs=PRINTING)
+        printed = [two_digits(count, answer[side]) for count, side in zip(counts, ("normalized", "raw"), strict=True)]
+        assert [normalized, raw] == pytest.approx(np.log10(printed), abs=1e-9)
+        if answer["raw"]["steps_are_lower_bound"]:  # The factor is then cut, not rounded, after two digits.
+            assert -1e-9 <= raw - normalized - factor < math.log10(1.1)
+        else:
+            assert factor == pytest.approx(abs(raw - normalized), abs=PRINTING)
         assert ("faster" in answer["display"]["surfaces"]["caption"]) == (raw > normalized)
 
 

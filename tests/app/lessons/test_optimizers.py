@@ -40,7 +40,8 @@ def test_the_sentences_fit_the_paths(ask):
             name, count = LABELS[run["optimizer"]], run["steps_to_converge"]
             gaps = np.array([-np.inf if gap is None else gap for gap in run["path"]["log10_gap"]])
             if said := re.search(rf"stay there: [^:]*?{name} (?:≈ )?([\d,]+)\b(?!\.\d|×)", caption):
-                assert int(said[1].replace(",", "")) == count
+                unit = 10 ** (len(str(count)) - 2) if run["steps_are_estimated"] else 1
+                assert int(said[1].replace(",", "")) == (count + unit // 2) // unit * unit
                 assert (gaps[count:] <= -6).all()
                 assert count > len(gaps) or gaps[count - 1] > -6
                 seen.add("arrives")
