@@ -142,12 +142,11 @@ function drawHistograms(panel, histograms, title, colour) {
   const rows = bins.map(({ edges, unit }) => edges.map((edge) => edge * 10 ** (unit - shared)));
   const format = (/** @type {number} */ value) => numberText(value, shared);
   const [low, high] = extent(rows.flat());
-  // A ReLU gives no negative values, so that half of the axis would stand empty.
-  const filled = histograms.flatMap(({ shares }, row) =>
-    shares.flatMap((share, bin) => (share ? [rows[row].slice(bin, bin + 2)] : [])),
+  // A ReLU and its kin give next to no negative values, so that half of the axis would stand empty.
+  const [least, most] = extent(
+    histograms.flatMap(({ shares }, row) => rows[row].filter((_, edge) => shares[edge] || shares[edge - 1])),
   );
-  const isOneSided = filled.every(([, right]) => right > 0) && filled.some(([left]) => left > 0);
-  const from = isOneSided ? Math.max(low, Math.min(0, ...filled.flat())) : low;
+  const from = -least < most / 4 ? Math.max(low, Math.min(0, least)) : low;
   panel.axes(
     { title, range: padded([from, high], 0.02), format },
     rowAxis(histograms.map(({ layer }) => words[layer])),
@@ -170,10 +169,11 @@ function drawHistograms(panel, histograms, title, colour) {
       meta: { panel: words[layer], xValues: centres, values: shares, xLog10Unit: log10_unit },
     });
     if (tallest > top) {
-      const { left, top: middle } = panel.pixel(rows[row][shares.indexOf(tallest)], 0.5 - row);
+      const bin = shares.indexOf(tallest);
+      const isLeftmost = panel.pixel(rows[row][bin], 0).left < panel.box.left + 3 * em;
+      const { left, top: middle } = panel.pixel(rows[row][isLeftmost ? bin + 1 : bin], 0.5 - row);
       const font = { size: em * 0.85, color: palette.ink };
-      const isLeftmost = left < panel.box.left + 3 * em;
-      const side = { xanchor: isLeftmost ? "left" : "right", xshift: (isLeftmost ? 0.8 : -0.3) * em };
+      const side = { xanchor: isLeftmost ? "left" : "right", xshift: (isLeftmost ? 0.3 : -0.3) * em };
       panel.write(percentText(+tallest.toFixed(2)), left, middle, { font, ...side });
     }
   });
