@@ -9,6 +9,7 @@ from app.core.controls import Number, Several, Value, whole_stops
 from app.core.language import N_
 from app.lessons.shared.design_query import DesignQuery, Switches
 from app.lessons.shared.race_cost import MOST_RACE_BYTES, MOST_SECONDS, race_bytes
+from app.lessons.shared.stack_cost import Prices
 from app.lessons.shared.stack_query import StackQuery
 from app.lessons.training.query import TrainingQuery
 from engine.network import Network
@@ -93,8 +94,8 @@ class BlocksQuery(DesignQuery, StackQuery):
     def norms(self) -> list[str]:
         return [each.norm for each in self.compared().values()]
 
-    def cost_per_trial(self, networks: list[Network]) -> float:
-        return super().cost_per_trial(networks) / ALLOWANCE
+    def prices(self) -> Prices:
+        return Prices.of(self.networks(), times=1 / ALLOWANCE)
 
     def milliseconds(self, figures: tuple[str, ...]) -> float:
         one_trial = ALLOWANCE * super().milliseconds(figures) / self.trial_count

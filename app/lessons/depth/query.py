@@ -5,6 +5,7 @@ from typing import Annotated, Literal, Self
 from app.core import parameters as p
 from app.core.labels import OWN
 from app.lessons.shared.design_query import DesignQuery
+from app.lessons.shared.stack_cost import Prices
 from app.lessons.shared.stack_query import StackQuery
 from engine.initializers import INITIALIZERS
 from engine.network import Network
@@ -35,17 +36,17 @@ class DepthQuery(DesignQuery, StackQuery):
             )
         return self.network(self.init, self.compare_scale) if isinstance(self.compare_scale, float) else None
 
-    def cost_per_trial(self, networks: list[Network]) -> float:
+    def prices(self) -> Prices:
         """Doubles the cost for a second scale, unless the network is scale-free and one measurement serves both.
 
         The identity is an exception. It compares two scales by default, and at twice the cost its deepest stacks
         would be refused.
         """
-        (network,) = networks
+        (network,) = self.networks()
         twice = isinstance(self.compare_scale, float) and not (
             network.is_scale_free or (network.initializer.is_diagonal and network.design.is_plain)
         )
-        return super().cost_per_trial(networks) * (2 if twice else 1)
+        return Prices.of([network], times=2 if twice else 1)
 
     def resolved(self) -> Self:
         if (

@@ -6,6 +6,7 @@ comes with a remedy, which lists smaller sizes that the server would accept.
 
 import math
 from bisect import bisect_left
+from collections.abc import Callable
 
 from app.core.controls import Number, Value
 from app.core.language import _
@@ -25,6 +26,10 @@ class LimitedQuery(DataQuery):
         """Returns the work as a multiple of the limit. A setting that is left automatic counts at its lowest value."""
         raise NotImplementedError
 
+    def pricing(self) -> Callable[..., float]:
+        """Returns a function that gives the `excess` at other sizes, which it takes as keyword arguments."""
+        return lambda **sizes: self.model_copy(update=sizes).excess()
+
     def causes(self) -> tuple[str, ...]:
         """The parameters that a refusal advises to reduce."""
         return self.sizes()
@@ -39,10 +44,10 @@ class LimitedQuery(DataQuery):
             raise Refusal(self.causes()[0], message, display=display, remedy=self._remedy())
 
     def control_states(self) -> dict[str, ControlState]:
-        states, chosen = super().control_states(), self.as_chosen()
+        states, excess = super().control_states(), self.as_chosen().pricing()
         for name in self.sizes():
             stops = self.stops_of(name)
-            if len(fitting := chosen._fitting(name, stops)) < len(stops):
+            if len(fitting := _fitting(excess, name, stops)) < len(stops):
                 states[name] = ControlState(stops=fitting or stops[:1])
         return states
 
@@ -50,12 +55,6 @@ class LimitedQuery(DataQuery):
         control = self.controls()[name]
         assert isinstance(control, Number)
         return list(control.stops)
-
-    def _fitting(self, name: str, stops: list[float]) -> list[float]:
-        def is_too_much(stop: float) -> bool:
-            return self.model_copy(update={name: stop}).excess() > 1
-
-        return stops[: bisect_left(stops, True, key=is_too_much)] if is_too_much(stops[-1]) else stops
 
     def _remedy(self) -> Remedy | None:
         """Finds sizes that fit. It first lowers the one furthest above its default, and goes below defaults last."""
@@ -66,7 +65,7 @@ class LimitedQuery(DataQuery):
         for name, floor in [*((name, usual[name]) for name in chosen), *((name, 0) for name in chosen)]:
             query = self.model_copy(update=lowered)
             if stops := [stop for stop in self.stops_of(name) if floor <= stop < getattr(query, name)]:
-                fitting = query._fitting(name, stops)
+                fitting = _fitting(query.pricing(), name, stops)
                 lowered[name] = int(fitting[-1] if fitting else stops[0])
                 if fitting:
                     return Remedy(settings=lowered, display=self._describe(lowered))
@@ -75,3 +74,10 @@ class LimitedQuery(DataQuery):
     def _describe(self, lowered: dict[str, Value]) -> str:
         changes = ", ".join(f"{self.label_of(name)} = {value}" for name, value in lowered.items())
         return _("That was more work than one request may take, so now {changes}.").format(changes=changes)
+
+
+def _fitting(excess: Callable[..., float], name: str, stops: list[float]) -> list[float]:
+    def is_too_much(stop: float) -> bool:
+        return excess(**{name: stop}) > 1
+
+    return stops[: bisect_left(stops, True, key=is_too_much)] if is_too_much(stops[-1]) else stops

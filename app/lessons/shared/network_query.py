@@ -61,11 +61,12 @@ class NetworkQuery(LimitedQuery):
         """Returns the number of input features if a table fixes it, and otherwise None."""
         return None
 
-    def layer_widths(self) -> tuple[int, ...]:
+    def layer_widths(self, depth: int | None = None, width: int | None = None) -> tuple[int, ...]:
+        """The widths of this query's network, or those that it would have at another depth or width."""
         if self.is_typed:
             widths = tuple(map(int, (self.widths or USUAL_WIDTHS).split("-")))
         else:
-            widths = _shaped(self.shape, self.depth, self.width)
+            widths = _shaped(self.shape, depth or self.depth, width or self.width)
         return (inputs, *widths[1:]) if (inputs := self.input_width()) else widths
 
     def design(self) -> Design:

@@ -44,19 +44,34 @@ def copies_held(design: Design) -> float:
     return 1 + (bool(design.norm) + design.has_skip) / 2
 
 
-def cost_of_trial(network: Network, batch: int) -> float:
-    weights, units, _widest = tally(network.widths)
-    passing = 2 * _rows(network, batch) * (units + ROW_COST * network.depth)
-    return network.initializer.draw_cost * weights + effort(network.design) * (passing + LAYER_COST * network.depth)
+class Prices(NamedTuple):
+    """What some networks of the same widths cost together. The prices hold for any depth, width and batch."""
 
+    per_weight: float
+    per_value: float  # A value is one example's signal at one unit.
+    per_layer: float
+    copies: float  # The networks run one after another, so only the one that holds most counts.
 
-def memory_excess(network: Network, batch: int) -> float:
-    """The memory that one network needs, as a multiple of the limit."""
-    weights, units, widest = tally(network.widths)
-    per_row = network.widths[0] + units + WORKING_LAYERS * widest + ROW_COST * (len(network.widths) + WORKING_LAYERS)
-    return max(copies_held(network.design) * per_row * _rows(network, batch) / MOST_ACTIVATIONS, weights / MOST_WEIGHTS)
+    @classmethod
+    def of(cls, networks: list[Network], times: float = 1) -> "Prices":
+        """`times` multiplies the work, but not the memory."""
+        per_weight = per_value = per_layer = copies = 0.0
+        for network in networks:
+            # The batch counts double where identity weights may need the slow path of engine/diagonal.py.
+            rows, work = 1 + may_drift_apart(network), times * effort(network.design)
+            per_weight += times * network.initializer.draw_cost
+            per_value += 2 * rows * work
+            per_layer += LAYER_COST * work
+            copies = max(copies, rows * copies_held(network.design))
+        return cls(per_weight, per_value, per_layer, copies)
 
+    def of_trial(self, widths: tuple[int, ...], batch: int) -> float:
+        (weights, units, _widest), depth = tally(widths), len(widths) - 1
+        return self.per_weight * weights + self.per_value * batch * (units + ROW_COST * depth) + self.per_layer * depth
 
-def _rows(network: Network, batch: int) -> int:
-    """The batch counts double where the engine may need its slow path for identity weights (see engine/diagonal.py)."""
-    return 2 * batch if may_drift_apart(network) else batch
+    def excess(self, widths: tuple[int, ...], batch: int, trials: int) -> float:
+        """The work or the memory, whichever is nearer to its limit, as a multiple of that limit."""
+        weights, units, widest = tally(widths)
+        per_row = widths[0] + units + WORKING_LAYERS * widest + ROW_COST * (len(widths) + WORKING_LAYERS)
+        held = max(self.copies * per_row * batch / MOST_ACTIVATIONS, weights / MOST_WEIGHTS)
+        return max(self.of_trial(widths, batch) * trials / COST_LIMIT, held)

@@ -1,5 +1,6 @@
 """The parameters of a measurement, in every lesson that measures a stack."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from typing import Annotated, ClassVar, Literal, Self
 
@@ -9,7 +10,7 @@ from app.core.language import N_, _
 from app.core.query import ControlState, hide
 from app.core.refusal import Refusal
 from app.lessons.shared.network_query import NetworkQuery
-from app.lessons.shared.stack_cost import COST_LIMIT, COST_PER_MILLISECOND, cost_of_trial, memory_excess
+from app.lessons.shared.stack_cost import COST_LIMIT, COST_PER_MILLISECOND, Prices
 from engine.network import Network
 from engine.portrait import shown_layers
 
@@ -32,8 +33,11 @@ class StackQuery(NetworkQuery):
         """Returns the networks that this query measures, whose work counts towards the cost limit."""
         raise NotImplementedError
 
-    def cost_per_trial(self, networks: list[Network]) -> float:
-        return sum(cost_of_trial(network, self.batch) for network in networks)
+    def prices(self) -> Prices:
+        return Prices.of(self.networks())
+
+    def cost_per_trial(self) -> float:
+        return self.prices().of_trial(self.layer_widths(), self.batch)
 
     def sizes(self) -> tuple[str, ...]:
         return (*super().sizes(), "batch", "trials")
@@ -42,9 +46,16 @@ class StackQuery(NetworkQuery):
         return tuple(name for name in super().causes() if name != "trials" or self.trial_count > 1)
 
     def excess(self) -> float:
-        networks = self.networks()
-        held = max(memory_excess(network, self.batch) for network in networks)
-        return max(self.cost_per_trial(networks) * self.trial_count / COST_LIMIT, held)
+        return self.pricing()()
+
+    def pricing(self) -> Callable[..., float]:
+        """Builds the networks only once, since every answer tries a dozen sizes to find where its sliders end."""
+        prices = self.prices()
+
+        def excess(batch: int = self.batch, trials: int = self.trial_count, **sizes: int) -> float:
+            return prices.excess(self.layer_widths(**sizes), batch, trials)
+
+        return excess
 
     def resolved(self) -> Self:
         if target := self._own_target:
@@ -53,7 +64,7 @@ class StackQuery(NetworkQuery):
             if not self.features():
                 raise Refusal("target", _("Apart from the target, the table has no numeric column to learn from."))
         self.require_affordable()
-        affordable = int(COST_LIMIT / self.cost_per_trial(self.networks()))
+        affordable = int(COST_LIMIT / self.cost_per_trial())
         return super().resolved().with_defaults(trials=min(self.usual_trials, affordable))
 
     @property
@@ -62,7 +73,7 @@ class StackQuery(NetworkQuery):
 
     def milliseconds(self, figures: tuple[str, ...]) -> float:
         cells = 0 if self.dataset == "gaussian" else len(self.source(self.dataset).table) * self.layer_widths()[0]
-        return (self.cost_per_trial(self.networks()) * self.trial_count + cells) / COST_PER_MILLISECOND
+        return (self.cost_per_trial() * self.trial_count + cells) / COST_PER_MILLISECOND
 
     def control_states(self) -> dict[str, ControlState]:
         menu = ControlState(options={"": ""}, hidden=True)
