@@ -97,6 +97,10 @@ class Query(BaseModel):
     def control_states(self) -> dict[str, ControlState]:
         return {}
 
+    def key(self) -> Hashable:
+        """Stands for all the settings. A chosen value and the same one filled in can give different control states."""
+        return self._automatic, *vars(self).values()
+
     def states_key(self) -> Hashable:
         """Stands for the settings that `control_states` depends on. A free slider's keyword, such as "off", counts."""
         values = (

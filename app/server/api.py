@@ -1,10 +1,11 @@
 """The JSON routes. A route that can work on a visitor's table takes the file by POST, or its key by GET."""
 
-from collections.abc import Awaitable, Callable
+from collections.abc import Callable, Coroutine
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Request, Response
 from fastapi.responses import StreamingResponse
+from fastapi.routing import APIRoute
 
 from app.core import parameters as p
 from app.core.lesson import AnyLesson
@@ -26,7 +27,7 @@ from app.tables.upload import Upload, split_options
 
 CELLS_PER_MILLISECOND = 3000
 
-Endpoint = Callable[[Request], Awaitable[Response]]
+Endpoint = Callable[[Request], Coroutine[Any, Any, Response]]
 
 
 class Health(Record):
@@ -35,6 +36,13 @@ class Health(Record):
 
 class ReportQuery(Query):
     target: Annotated[str | None, p.TARGET] = None
+
+
+class _DirectRoute(APIRoute):
+    """The endpoints read their own parameters, so FastAPI need not look for any while a slider waits."""
+
+    def get_route_handler(self) -> Endpoint:
+        return self.endpoint
 
 
 async def read_question(lesson: AnyLesson, request: Request) -> Question:
@@ -58,6 +66,7 @@ def add_route(
             path,
             endpoint,
             methods=[method],
+            route_class_override=_DirectRoute,
             operation_id=method.lower() + path.removeprefix("/api").replace("/", "_"),
             openapi_extra=operation(method, parameters, takes_table),
             **{"responses": REFUSALS, **about},

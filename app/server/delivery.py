@@ -42,9 +42,7 @@ def packed(record: Record) -> bytes:
 
 def _tag(question: Question) -> str:
     """Stands for all that an answer depends on. That includes a hash of the table, so no two tables share a tag."""
-    # A value that the reader chose and the same value filled in for them give different control states.
-    settings = (question.query.model_dump(), question.query.as_chosen().model_dump())
-    asked = (question.lesson.slug, settings, question.figures, question.step and question.step.name)
+    asked = (question.lesson.slug, question.query.key(), question.figures, question.step and question.step.name)
     identity = (code_version(), asked, question.upload and question.upload.key, current_language.get())
     return f'W/"{hashlib.sha256(repr(identity).encode()).hexdigest()[:32]}"'
 

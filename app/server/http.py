@@ -3,7 +3,7 @@
 import asyncio
 import gzip
 from collections.abc import Awaitable
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from fastapi import Request, Response
 
@@ -38,18 +38,20 @@ def compressed_response(
 
 async def unless_departed(request: Request, work: Awaitable[T]) -> T:
     """Awaits the work, and cancels it if the visitor leaves first. The request's body must have been read."""
-    done = asyncio.ensure_future(work)
-    either: list[asyncio.Future[Any]] = [done, asyncio.ensure_future(_departure(request))]
     try:
-        await asyncio.wait(either, return_when=asyncio.FIRST_COMPLETED)
-        if not done.done():
-            raise VisitorLeft
-        return done.result()
-    finally:
-        for task in either:
-            task.cancel()
+        async with asyncio.timeout(None) as deadline:
+            watcher = asyncio.create_task(_expire_on_departure(request, deadline))
+            try:
+                return await work
+            finally:
+                watcher.cancel()
+    except TimeoutError:
+        if deadline.expired():
+            raise VisitorLeft from None
+        raise
 
 
-async def _departure(request: Request) -> None:
+async def _expire_on_departure(request: Request, deadline: asyncio.Timeout) -> None:
     while (await request.receive())["type"] != "http.disconnect":
         pass
+    deadline.reschedule(0)

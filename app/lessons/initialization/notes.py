@@ -1,6 +1,7 @@
 """The initialization lesson's results in words."""
 
 import math
+from functools import lru_cache
 
 import numpy as np
 
@@ -24,6 +25,7 @@ from app.lessons.shared.links import link_to_training
 from app.lessons.shared.recipes import recipes
 from app.lessons.shared.subjects import data_subject, joined, layers_subject, trials_subject
 from app.lessons.shared.verdicts import Fate
+from engine.arrays import Array
 
 # With fewer weights than this, their mean can exceed their standard deviation by chance.
 FEWEST_WEIGHTS = 16
@@ -124,21 +126,24 @@ def _neuron_note(query: InitializationQuery, neuron: Neuron) -> Note:
 
 
 def _safe_band(growth_map: GrowthMap, depth: int) -> str:
-    """Says which variance multipliers are stable at this depth, interpolating between the map's columns."""
-    known = np.log(growth_map.multipliers)
-    fine = np.linspace(known[0], known[-1], 2000)
-    is_safe = (
-        np.abs(np.interp(fine, known, growth_map.log10_growth[growth_map.depths.index(depth)]))
-        <= growth_map.log10_stable
-    )
-    if not is_safe.any():
+    """Says which variance multipliers are stable at this depth."""
+    growths = growth_map.log10_growth[growth_map.depths.index(depth)]
+    safe = _safe_multipliers(tuple(growth_map.multipliers), tuple(growths), growth_map.log10_stable)
+    if not len(safe):
         return _("At {layers}, no k on this map is stable.").format(layers=layer_count(depth))
-    if is_safe[-1]:
+    if math.isclose(safe[-1], growth_map.multipliers[-1]):
         sentence = _("At {layers}, any k on this map above {low} is stable.")
     else:
         sentence = _("At {layers}, k from {low} to {high} is stable.")
-    low, high = (number(math.exp(end)) for end in fine[is_safe][[0, -1]])
-    return sentence.format(layers=layer_count(depth), low=low, high=high)
+    return sentence.format(layers=layer_count(depth), low=number(safe[0]), high=number(safe[-1]))
+
+
+@lru_cache(maxsize=32)
+def _safe_multipliers(multipliers: tuple[float, ...], growths: tuple[float, ...], log10_stable: float) -> Array:
+    """Interpolates between the map's columns. The result is kept, as only the activation changes the map."""
+    known = np.log(multipliers)
+    fine = np.linspace(known[0], known[-1], 2000)
+    return np.exp(fine[np.abs(np.interp(fine, known, growths)) <= log10_stable])
 
 
 def _growth_note(query: InitializationQuery, growth_map: GrowthMap) -> Note:

@@ -14,6 +14,7 @@ from app.lessons.question import Question
 from app.main import create_app
 from app.server import delivery, memory, uploads, workload
 from app.server.flights import follow, shared
+from app.server.http import unless_departed
 from app.server.memory import MEGABYTE, Memory
 from app.server.workload import Lane, Room, busy, checkpoint
 
@@ -46,11 +47,14 @@ def test_work_stops_when_its_visitor_leaves():
             started.set()
             checkpoint()
 
+    async def leave_once_started():
+        await asyncio.to_thread(started.wait)
+        return {"type": "http.disconnect"}
+
     async def scenario():
         lane = Lane("test", places=2, is_background=True)
-        running = asyncio.ensure_future(lane.run(endless))
-        await asyncio.to_thread(started.wait)
-        running.cancel()
+        with pytest.raises(workload.VisitorLeft):
+            await unless_departed(Request({"type": "http"}, leave_once_started), lane.run(endless))
         return await lane.run(lambda: "the thread is free again")
 
     assert run(scenario())
