@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from app.lessons.shared.recipes import block_recipe
+from app.lessons.shared.recipes import _TORCH_ACTIVATIONS, block_recipe
 from engine.activations import ACTIVATIONS
 from engine.blocks import SKIPS, Design
 from engine.classifier import Classifier
@@ -51,7 +51,7 @@ def twin_of(model, hidden):
     [
         (Design(NORMS.get(norm), SKIPS[skip], 0.5), activation)
         for (skip, norm), activation in zip(
-            itertools.product(SKIPS, [None, *NORMS]), itertools.cycle(ACTIVATIONS), strict=False
+            itertools.product(SKIPS, [None, *NORMS]), itertools.cycle(_TORCH_ACTIVATIONS), strict=False
         )
     ],
     ids=lambda each: each if isinstance(each, str) else f"{each.skip.name}-{each.norm and each.norm.name}",
