@@ -44,9 +44,13 @@ def number(value: float | None, digits: int = 3) -> str:
     return ("−" if value < 0 else "") + magnitude(math.log10(abs(value)) if value else -math.inf, digits)
 
 
+def _to_digits(value: float, digits: int, rounding: str) -> float:
+    return float(Context(prec=digits, rounding=rounding).create_decimal(repr(value)))
+
+
 def rounded_down(limit: float) -> str:
     """Rounds an upper limit down to three digits, so that whatever is below the printed number is below the limit."""
-    return number(float(Context(prec=3, rounding=ROUND_DOWN).create_decimal(repr(limit))), digits=4)
+    return number(_to_digits(limit, 3, ROUND_DOWN), digits=4)
 
 
 def told_apart(first: float, second: float) -> tuple[str, str]:
@@ -64,8 +68,7 @@ def in_full(value: float | None) -> str:
 
 def roughly(estimate: float, is_lower_bound: bool = False) -> float:
     """Keeps two digits of an estimate, since more would claim too much. A lower bound is rounded down."""
-    rounding = ROUND_DOWN if is_lower_bound else ROUND_HALF_UP
-    return float(Context(prec=2, rounding=rounding).create_decimal(repr(estimate)))
+    return _to_digits(estimate, 2, ROUND_DOWN if is_lower_bound else ROUND_HALF_UP)
 
 
 def step_count(count: int | None) -> str:

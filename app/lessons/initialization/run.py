@@ -123,6 +123,7 @@ def _growth_map(activation: str, runtime: Runtime) -> GrowthMap:
         multipliers=multipliers.tolist(),
         weight_scales=np.sqrt(multipliers).round(6).tolist(),
         depths=depths,
+        # More decimals would only make the answer slower to write and to compress.
         log10_growth=np.array(columns).T[np.array(depths) - 1].round(9).tolist(),
         log10_stable=math.log10(STABLE_FACTOR),
     )

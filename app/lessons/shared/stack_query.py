@@ -46,7 +46,7 @@ class StackQuery(NetworkQuery):
         return tuple(name for name in super().causes() if name != "trials" or self.trial_count > 1)
 
     def excess(self) -> float:
-        return self.pricing()()
+        return self.prices().excess(self.layer_widths(), self.batch, self.trial_count)
 
     def pricing(self) -> Callable[..., float]:
         """Builds the networks only once, since every answer tries a dozen sizes to find where its sliders end."""

@@ -3,6 +3,7 @@
 import math
 import random
 import re
+from fractions import Fraction
 from urllib.parse import parse_qsl
 
 import numpy as np
@@ -234,7 +235,9 @@ def test_times_faster_is_the_ratio_of_the_two_counts(ask):
         printed = [two_digits(count, answer[side]) for count, side in zip(counts, ("normalized", "raw"), strict=True)]
         assert [normalized, raw] == pytest.approx(np.log10(printed), abs=1e-9)
         if answer["raw"]["steps_are_lower_bound"]:  # The factor is then cut, not rounded, after two digits.
-            assert -1e-9 <= raw - normalized - factor < math.log10(1.1)
+            ratio = Fraction(printed[1], printed[0])
+            unit = Fraction(10) ** (len(str(int(ratio))) - 2)
+            assert factor == pytest.approx(math.log10(ratio // unit * unit), abs=1e-9)
         else:
             assert factor == pytest.approx(abs(raw - normalized), abs=PRINTING)
         assert ("faster" in answer["display"]["surfaces"]["caption"]) == (raw > normalized)
